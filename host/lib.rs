@@ -1,1 +1,3 @@
-//! gridray
+//! A grid ray tracer whose CUDA kernels are written in Rust.
+
+pub mod scene;

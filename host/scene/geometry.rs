@@ -1,0 +1,72 @@
+//! The shapes of a scene.
+
+use nalgebra::{Point3, Vector3};
+
+/// Stands for an attribute that a triangle does not have.
+pub const NO_INDEX: u32 = u32::MAX;
+
+/// All shapes of a scene. Every index is in range and every number is finite.
+#[derive(Clone, Debug, Default)]
+pub struct Geometry {
+    /// Triangle corners.
+    pub positions: Vec<Point3<f64>>,
+    /// Shading normals, of any length.
+    pub normals: Vec<Vector3<f32>>,
+    /// Triangles, zero-area ones included.
+    pub triangles: Vec<Triangle>,
+    /// Spheres.
+    pub spheres: Vec<Sphere>,
+    /// Cones and cylinders.
+    pub cones: Vec<Cone>,
+    /// The name of each object, which shapes refer to by index.
+    pub objects: Vec<String>,
+}
+
+/// A two-sided triangle. Its outside is where the corners run counter-clockwise.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Triangle {
+    /// Indices into [`Geometry::positions`].
+    pub corners: [u32; 3],
+    /// Indices into [`Geometry::normals`], or all [`NO_INDEX`] for a flat triangle.
+    pub normals: [u32; 3],
+    /// Index into the scene's materials.
+    pub material: u32,
+    /// Index into [`Geometry::objects`].
+    pub object: u32,
+    /// Index within the object of the polygon that this triangle was cut from.
+    pub face: u32,
+}
+
+/// An exact sphere.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Sphere {
+    /// The centre.
+    pub center: Point3<f64>,
+    /// The radius, never negative.
+    pub radius: f64,
+    /// Index into the scene's materials.
+    pub material: u32,
+    /// Index into [`Geometry::objects`].
+    pub object: u32,
+    /// Index of this shape within the object.
+    pub face: u32,
+}
+
+/// An exact truncated cone with open ends; a cylinder when the radii are equal.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Cone {
+    /// The centre of one end.
+    pub base: Point3<f64>,
+    /// The radius at `base`, never negative.
+    pub base_radius: f64,
+    /// The centre of the other end.
+    pub apex: Point3<f64>,
+    /// The radius at `apex`, never negative.
+    pub apex_radius: f64,
+    /// Index into the scene's materials.
+    pub material: u32,
+    /// Index into [`Geometry::objects`].
+    pub object: u32,
+    /// Index of this shape within the object.
+    pub face: u32,
+}

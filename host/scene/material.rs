@@ -1,0 +1,54 @@
+//! What a surface is made of.
+
+use super::Color;
+
+/// A surface in glTF's metallic-roughness terms. With only `color` set it is Lambertian.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Material {
+    /// Diffuse albedo, a metal's reflectance, and the tint of transmitted light.
+    pub color: Color,
+    /// 0 for a dielectric, 1 for a metal.
+    pub metallic: f32,
+    /// 0 is polished, 1 is matt.
+    pub roughness: f32,
+    /// Strength of a dielectric's surface reflection: 0 leaves it purely diffuse, 1 is physical.
+    pub specular: f32,
+    /// The share of the light entering a dielectric that passes through it.
+    pub transmission: f32,
+    /// Index of refraction.
+    pub ior: f32,
+    /// Emitted radiance.
+    pub emission: Color,
+    /// The file's own Phong terms, which Whitted shading prefers to the fields above.
+    pub phong: Option<Phong>,
+}
+
+impl Default for Material {
+    fn default() -> Self {
+        Self {
+            color: Color::repeat(0.7),
+            metallic: 0.0,
+            roughness: 1.0,
+            specular: 0.0,
+            transmission: 0.0,
+            ior: 1.5,
+            emission: Color::zeros(),
+            phong: None,
+        }
+    }
+}
+
+/// The classic Whitted terms, as NFF and MTL give them.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Phong {
+    /// Diffuse albedo.
+    pub diffuse: Color,
+    /// Colour at the centre of a highlight from a light of irradiance π.
+    pub highlight: Color,
+    /// Phong exponent of the highlight.
+    pub shininess: f32,
+    /// Weight of the mirror ray.
+    pub reflection: Color,
+    /// Weight of the refracted ray, and of a shadow ray that passes through.
+    pub transmission: Color,
+}

@@ -1,0 +1,35 @@
+//! The one model of a scene. Readers fill it in; nothing here knows a device.
+//!
+//! Coordinates are those of the file, in f64. Packing recentres them before it rounds to f32.
+
+mod geometry;
+mod light;
+mod material;
+mod view;
+
+pub use geometry::{Cone, Geometry, NO_INDEX, Sphere, Triangle};
+pub use light::{Environment, Light};
+pub use material::{Material, Phong};
+pub use view::{Camera, Integrator, Projection, Settings};
+
+/// Linear RGB.
+pub type Color = nalgebra::Vector3<f32>;
+
+/// Shapes, their materials, and how to light and view them.
+#[derive(Clone, Debug, Default)]
+pub struct Scene {
+    /// Every shape, with instances already placed.
+    pub geometry: Geometry,
+    /// The materials that shapes refer to by index.
+    pub materials: Vec<Material>,
+    /// The lights. A scene with no light of any kind is lit automatically.
+    pub lights: Vec<Light>,
+    /// What rays that hit nothing see, if the file says.
+    pub environment: Option<Environment>,
+    /// The camera, as far as the file gives it.
+    pub camera: Camera,
+    /// Render settings, as far as the file gives them.
+    pub settings: Settings,
+    /// One sentence for each kind of thing that was ignored or replaced while reading.
+    pub warnings: Vec<String>,
+}

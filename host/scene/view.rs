@@ -1,0 +1,53 @@
+//! The camera and render settings. A field left `None` gets a default that suits the scene.
+
+use nalgebra::{Point3, Vector3};
+
+/// Where the picture is taken from.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Camera {
+    /// The eye.
+    pub from: Option<Point3<f64>>,
+    /// The point at the centre of the picture.
+    pub at: Option<Point3<f64>>,
+    /// The direction that is up in the picture.
+    pub up: Option<Vector3<f64>>,
+    /// How much the picture takes in.
+    pub projection: Option<Projection>,
+}
+
+/// How directions or positions map to the picture.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Projection {
+    /// Rays fan out from the eye.
+    Perspective {
+        /// Degrees from the top edge of the picture to its bottom edge.
+        fov: f64,
+    },
+    /// Rays are parallel.
+    Orthographic {
+        /// Scene units from the top edge of the picture to its bottom edge; `None` fits the scene.
+        height: Option<f64>,
+    },
+}
+
+/// How light is computed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Integrator {
+    /// Direct light with shadows, mirror reflection and refraction.
+    Whitted,
+}
+
+/// How the picture is rendered.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Settings {
+    /// Width and height in pixels.
+    pub size: Option<[u32; 2]>,
+    /// How light is computed.
+    pub integrator: Option<Integrator>,
+    /// Samples per pixel.
+    pub spp: Option<u32>,
+    /// Surface hits along a path.
+    pub depth: Option<u32>,
+    /// Seed of the sample pattern.
+    pub seed: Option<u64>,
+}
