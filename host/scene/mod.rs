@@ -2,14 +2,25 @@
 //!
 //! Coordinates are those of the file, in f64. Packing recentres them before it rounds to f32.
 
+mod bounds;
+mod copies;
 mod geometry;
 mod light;
 mod material;
+mod merge;
+mod smooth;
+mod sweep;
+mod transform;
 mod view;
 
+pub use bounds::Bounds;
+pub use copies::Placement;
 pub use geometry::{Cone, Geometry, NO_INDEX, Sphere, Triangle};
 pub use light::{Environment, Light};
 pub use material::{Material, Phong};
+pub use smooth::FLAT;
+pub use sweep::{Circle, sweep};
+pub use transform::{Transform, perpendicular, rotation, sin_cos_degrees};
 pub use view::{Camera, Integrator, Projection, Settings};
 
 /// Linear RGB.

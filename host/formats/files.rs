@@ -1,0 +1,133 @@
+//! Reading files, and finding the ones that other files name.
+
+use std::io::{self, Read};
+use std::path::{Component, Path, PathBuf};
+
+use flate2::bufread::MultiGzDecoder;
+
+use super::{ErrorKind, LoadError, Result};
+use crate::limits::MAX_DECOMPRESSED_BYTES;
+
+fn unreadable(path: &Path, error: &io::Error) -> LoadError {
+    let error = match error.kind() {
+        io::ErrorKind::NotFound => {
+            LoadError::new(ErrorKind::Io, "there is no such file").advise("Check the path")
+        }
+        _ => LoadError::new(ErrorKind::Io, format!("cannot read the file: {error}")),
+    };
+    error.in_file(path)
+}
+
+/// Fails for a path that is missing or a folder.
+pub fn check_readable(path: &Path) -> Result<()> {
+    if path
+        .metadata()
+        .map_err(|error| unreadable(path, &error))?
+        .is_dir()
+    {
+        return Err(LoadError::new(ErrorKind::Io, "this is a folder")
+            .advise("Name a scene file")
+            .in_file(path));
+    }
+    Ok(())
+}
+
+/// The file's contents, decompressed if they are gzipped. Browsers often unpack a download and keep
+/// its name, so the first bytes decide, not the extension.
+pub fn read(path: &Path) -> Result<Vec<u8>> {
+    let bytes = std::fs::read(path).map_err(|error| unreadable(path, &error))?;
+    let contents = if bytes.starts_with(&[0x1F, 0x8B]) {
+        gunzip(&bytes, MAX_DECOMPRESSED_BYTES).map_err(|error| error.in_file(path))?
+    } else {
+        bytes
+    };
+    if contents.starts_with(b"version https://git-lfs") {
+        let error = LoadError::malformed("this is a Git LFS pointer, not the file itself");
+        return Err(error.advise("Run `git lfs pull`").in_file(path));
+    }
+    Ok(contents)
+}
+
+fn gunzip(bytes: &[u8], limit: u64) -> Result<Vec<u8>> {
+    let too_large = |what: String| {
+        LoadError::new(
+            ErrorKind::Limit,
+            format!("the gzip data expands to more than {what}"),
+        )
+    };
+    let mut contents = Vec::new();
+    match MultiGzDecoder::new(bytes)
+        .take(limit + 1)
+        .read_to_end(&mut contents)
+    {
+        Ok(size) if size as u64 <= limit => Ok(contents),
+        Ok(_) => Err(too_large(format!("{limit} bytes"))
+            .advise("If it really is that large, unpack it first")),
+        Err(error) if error.kind() == io::ErrorKind::OutOfMemory => {
+            Err(too_large("fits in memory".into()))
+        }
+        Err(error) => Err(LoadError::malformed(format!(
+            "the gzip data is damaged or cut short ({error})"
+        ))
+        .advise("Copy or download the file again")),
+    }
+}
+
+/// Finds the regular file that `name` means, relative to `folder`. The name may come from another
+/// system, so backslashes and the wrong letter case are forgiven, and so is a missing `.gz`.
+pub fn find(folder: &Path, name: &str) -> Option<PathBuf> {
+    let literal = folder.join(name);
+    if literal.is_file() {
+        return Some(literal);
+    }
+    let name = name.replace('\\', "/");
+    [name.clone(), name + ".gz"]
+        .iter()
+        .find_map(|name| find_in_any_case(folder, Path::new(name)).filter(|path| path.is_file()))
+}
+
+/// Like [`find`], then in `folder` itself: exporters write paths that held on the author's machine.
+pub fn find_companion(folder: &Path, name: &str) -> Option<PathBuf> {
+    let name = name.trim_matches('"');
+    find(folder, name).or_else(|| find(folder, name.rsplit(['/', '\\']).next()?))
+}
+
+fn find_in_any_case(folder: &Path, name: &Path) -> Option<PathBuf> {
+    let mut path = folder.to_owned();
+    for component in name.components() {
+        if matches!(component, Component::Normal(_)) && !path.join(component).exists() {
+            let wanted = component.as_os_str().to_string_lossy().to_lowercase();
+            let entries = path
+                .join(".")
+                .read_dir()
+                .ok()?
+                .flatten()
+                .map(|entry| entry.file_name());
+            // The least match, because the order of a listing differs between file systems.
+            path.push(
+                entries
+                    .filter(|entry| entry.to_string_lossy().to_lowercase() == wanted)
+                    .min()?,
+            );
+        } else {
+            path.push(component);
+        }
+    }
+    Some(path)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::Write;
+
+    use super::*;
+
+    #[test]
+    fn gzip_stops_at_the_limit() {
+        let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+        encoder.write_all(&[7; 1000]).unwrap();
+        let bytes = encoder.finish().unwrap();
+        assert_eq!(gunzip(&bytes, 1000).unwrap(), [7; 1000]);
+        assert_eq!(gunzip(&bytes, 999).unwrap_err().kind(), ErrorKind::Limit);
+    }
+}

@@ -1,0 +1,205 @@
+//! One reader per format, each turning a file's bytes into a [`Scene`].
+
+mod error;
+mod files;
+mod nff;
+mod obj;
+mod ply;
+mod points;
+mod polygon;
+mod scene_file;
+mod text;
+mod tokens;
+mod warnings;
+
+use std::path::{Path, PathBuf};
+
+pub use error::{ErrorKind, LoadError, Place};
+pub use text::printable;
+
+use crate::limits::{MAX_LIGHTS, MAX_NESTING, MAX_PRIMITIVES};
+use crate::scene::Scene;
+
+type Result<T> = std::result::Result<T, LoadError>;
+type Reader = fn(&Source) -> Result<Scene>;
+
+/// Each format's extension, in lower case, and its reader.
+const FORMATS: &[(&str, Reader)] = &[
+    ("toml", scene_file::read),
+    ("nff", nff::read),
+    ("obj", obj::read),
+    ("ply", ply::read),
+];
+
+/// What a reader is given.
+struct Source<'a> {
+    path: &'a Path,
+    /// The contents, already decompressed.
+    bytes: &'a [u8],
+    /// The canonical paths of the files that include this one, outermost first.
+    includers: &'a [PathBuf],
+}
+
+impl Source<'_> {
+    /// The folder that paths in the file are relative to.
+    fn folder(&self) -> &Path {
+        self.path.parent().unwrap_or(Path::new(""))
+    }
+
+    /// The name of an object that the file does not name.
+    fn stem(&self) -> String {
+        stem(self.path).to_string_lossy().into_owned()
+    }
+
+    /// The chain of includers for `path`, a file that this one includes.
+    fn chain_to(&self, path: &Path) -> Result<Vec<PathBuf>> {
+        let canonical = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
+        let chain = [self.includers, &[canonical(self.path)]].concat();
+        if chain.contains(&canonical(path)) {
+            let cause = format!("{} includes itself", path.display());
+            return Err(
+                LoadError::malformed(cause).advise("Remove the model that closes the cycle")
+            );
+        }
+        if chain.len() >= MAX_NESTING {
+            return Err(LoadError::new(
+                ErrorKind::Limit,
+                format!("models are nested more than {MAX_NESTING} files deep"),
+            ));
+        }
+        Ok(chain)
+    }
+}
+
+/// The extensions that [`load`] knows, in lower case and without the dot.
+pub fn extensions() -> impl Iterator<Item = &'static str> {
+    FORMATS.iter().map(|(extension, _)| *extension)
+}
+
+/// The file's name without its extension and any `.gz`: `room` for `scans/room.ply.gz`.
+pub fn stem(path: &Path) -> &std::ffi::OsStr {
+    without_gz(path).file_stem().unwrap_or_default()
+}
+
+/// Reads a scene in any supported format, gzipped or not. The extension picks the format.
+///
+/// # Errors
+/// The file cannot be read, is malformed, breaks a limit, or holds no geometry.
+pub fn load(path: &Path) -> Result<Scene> {
+    load_included(path, &[])
+}
+
+/// Like [`load`], for decompressed contents that are already in memory. `path` gives the format,
+/// and the folder of the files that the contents refer to.
+///
+/// # Errors
+/// As for [`load`].
+pub fn load_bytes(path: &Path, bytes: &[u8]) -> Result<Scene> {
+    run(
+        reader_for(path)?,
+        &Source {
+            path,
+            bytes,
+            includers: &[],
+        },
+    )
+}
+
+fn load_included(path: &Path, includers: &[PathBuf]) -> Result<Scene> {
+    // A mistyped name should be reported as missing, whatever its extension.
+    files::check_readable(path)?;
+    let reader = reader_for(path)?;
+    run(
+        reader,
+        &Source {
+            path,
+            bytes: &files::read(path)?,
+            includers,
+        },
+    )
+}
+
+fn run(reader: Reader, source: &Source) -> Result<Scene> {
+    let checked = reader(source).and_then(|scene| {
+        check_counts(counts(&scene))?;
+        let is_light_rig = !source.includers.is_empty() && !scene.lights.is_empty();
+        if scene.geometry.primitive_count() == 0 && !is_light_rig {
+            let error = LoadError::new(
+                ErrorKind::Empty,
+                "no geometry: the file has no faces, shapes or points",
+            );
+            return Err(error.advise(
+                "Check that it was saved completely, and that its extension names its format",
+            ));
+        }
+        Ok(scene)
+    });
+    checked.map_err(|error| error.in_file(source.path))
+}
+
+/// The numbers of primitives, vertices, normals and lights.
+fn counts(scene: &Scene) -> [usize; 4] {
+    let geometry = &scene.geometry;
+    [
+        geometry.primitive_count(),
+        geometry.positions.len(),
+        geometry.normals.len(),
+        scene.lights.len(),
+    ]
+}
+
+/// Checks numbers in the order of [`counts`] against the limits.
+fn check_counts(counts: [usize; 4]) -> Result<()> {
+    let limits = [
+        ("primitives", MAX_PRIMITIVES),
+        ("vertices", MAX_PRIMITIVES),
+        ("normals", MAX_PRIMITIVES),
+        ("lights", MAX_LIGHTS),
+    ];
+    match counts
+        .into_iter()
+        .zip(limits)
+        .find(|(count, (_, limit))| count > limit)
+    {
+        Some((count, (what, limit))) => Err(LoadError::new(
+            ErrorKind::Limit,
+            format!("the scene would have {count} {what}, and the limit is {limit}"),
+        )),
+        None => Ok(()),
+    }
+}
+
+fn without_gz(path: &Path) -> &Path {
+    match (path.extension(), path.file_stem()) {
+        (Some(extension), Some(stem)) if extension.eq_ignore_ascii_case("gz") => Path::new(stem),
+        _ => path,
+    }
+}
+
+fn reader_for(path: &Path) -> Result<Reader> {
+    let extension = without_gz(path).extension().unwrap_or_default();
+    if let Some((_, reader)) = FORMATS
+        .iter()
+        .find(|(known, _)| extension.eq_ignore_ascii_case(known))
+    {
+        return Ok(*reader);
+    }
+    let cause = if extension.is_empty() {
+        "the name has no extension to tell the format by".to_owned()
+    } else {
+        format!(
+            "the extension .{} is not a format that can be read",
+            extension.display()
+        )
+    };
+    let known: Vec<_> = extensions()
+        .map(|extension| format!(".{extension}"))
+        .collect();
+    let advice = format!(
+        "Use one of {}, with or without .gz after it",
+        known.join(", ")
+    );
+    Err(LoadError::new(ErrorKind::UnknownFormat, cause)
+        .advise(advice)
+        .in_file(path))
+}

@@ -1,0 +1,334 @@
+//! Eric Haines' Neutral File Format. Records are read by words, wherever the lines break.
+
+use std::collections::HashMap;
+use std::f32::consts::PI;
+
+use nalgebra::Point3;
+
+use super::polygon::{self, Corner, Label};
+use super::tokens::Tokens;
+use super::warnings::Warnings;
+use super::{Result, Source, text};
+use crate::limits::check_image_size;
+use crate::scene::{Color, Cone, Environment, Light, Material, Phong, Projection, Scene, Sphere};
+
+pub fn read(source: &Source) -> Result<Scene> {
+    let text = text::decode(source.bytes);
+    let mut reader = Reader {
+        tokens: Tokens::new(&text),
+        scene: Scene::default(),
+        warnings: Warnings::default(),
+        fills: HashMap::new(),
+        material: None,
+        next_face: 0,
+        lights: Vec::new(),
+        background: None,
+        angle: None,
+        hither: 0.0,
+    };
+    reader.scene.geometry.objects.push(source.stem());
+    while reader.tokens.seek_word() {
+        reader.record()?;
+    }
+    Ok(reader.finish())
+}
+
+struct Reader<'a> {
+    tokens: Tokens<'a>,
+    scene: Scene,
+    warnings: Warnings,
+    /// The material of each distinct `f` record, by the bits of its numbers.
+    fills: HashMap<[u32; 8], u32>,
+    material: Option<u32>,
+    next_face: u32,
+    lights: Vec<(Point3<f64>, Option<Color>)>,
+    background: Option<Color>,
+    angle: Option<f64>,
+    hither: f64,
+}
+
+impl Reader<'_> {
+    fn record(&mut self) -> Result<()> {
+        match self.tokens.word().unwrap_or_default() {
+            // The fields of a view name themselves, so they are read as records.
+            b"v" => {}
+            b"from" => self.scene.camera.from = Some(self.point()?),
+            b"at" => self.scene.camera.at = Some(self.point()?),
+            b"up" => self.scene.camera.up = Some(self.point()?.coords),
+            b"angle" => self.angle()?,
+            b"hither" => self.hither = self.number("a distance")?,
+            b"resolution" => {
+                let size = [self.count("a width")?, self.count("a height")?];
+                check_image_size(size).map_err(|cause| self.tokens.error(cause))?;
+                self.scene.settings.size = Some(size);
+            }
+            b"b" => self.background = Some(self.color()?),
+            b"l" => self.light()?,
+            b"f" => self.fill()?,
+            b"s" => {
+                let (center, radius) = (self.point()?, self.radius()?);
+                let Label {
+                    material,
+                    object,
+                    face,
+                } = self.label();
+                self.scene.geometry.spheres.push(Sphere {
+                    center,
+                    radius,
+                    material,
+                    object,
+                    face,
+                });
+            }
+            b"c" => self.cone()?,
+            b"p" => self.polygon(false)?,
+            b"pp" => self.polygon(true)?,
+            other => {
+                return Err(self
+                    .tokens
+                    .unexpected(Some(other), "an NFF record (v, b, l, f, s, c, p or pp)"));
+            }
+        }
+        Ok(())
+    }
+
+    fn number(&mut self, what: &str) -> Result<f64> {
+        self.tokens.seek_word();
+        self.tokens.number(what)
+    }
+
+    fn count(&mut self, what: &str) -> Result<u32> {
+        let value = self.number(what)?;
+        if f64::from(value as u32) == value {
+            Ok(value as u32)
+        } else {
+            Err(self.tokens.error(format!(
+                "{what} must be a whole number from 0 to {}, not {value}",
+                u32::MAX
+            )))
+        }
+    }
+
+    fn point(&mut self) -> Result<Point3<f64>> {
+        let mut coordinate = || self.number("a coordinate");
+        Ok(Point3::new(coordinate()?, coordinate()?, coordinate()?))
+    }
+
+    fn weight(&mut self, what: &str) -> Result<f32> {
+        match self.number(what)? {
+            value if value < 0.0 => Err(self
+                .tokens
+                .error(format!("{what} is {value}, but it must not be negative"))),
+            value => Ok(value as f32),
+        }
+    }
+
+    fn color(&mut self) -> Result<Color> {
+        let mut channel = || self.weight("a colour value");
+        Ok(Color::new(channel()?, channel()?, channel()?))
+    }
+
+    fn radius(&mut self) -> Result<f64> {
+        let radius = self.number("a radius")?;
+        if radius < 0.0 {
+            self.warnings.add(
+                "shapes with a negative radius are shown from both sides, not only from inside",
+            );
+        }
+        Ok(radius.abs())
+    }
+
+    fn label(&mut self) -> Label {
+        let materials = &mut self.scene.materials;
+        let material = *self.material.get_or_insert_with(|| {
+            materials.push(Material::default());
+            materials.len() as u32 - 1
+        });
+        self.next_face += 1;
+        Label {
+            material,
+            object: 0,
+            face: self.next_face - 1,
+        }
+    }
+
+    fn angle(&mut self) -> Result<()> {
+        let angle = self.number("an angle")?;
+        if angle <= 0.0 || angle >= 180.0 {
+            return Err(self.tokens.error(format!(
+                "the angle is {angle}, but it must be between 0 and 180 degrees"
+            )));
+        }
+        self.angle = Some(angle);
+        Ok(())
+    }
+
+    fn light(&mut self) -> Result<()> {
+        let position = self.point()?;
+        let has_color = self.tokens.seek_word() && self.tokens.clone().try_number().is_some();
+        let color = has_color.then(|| self.color()).transpose()?;
+        self.lights.push((position, color));
+        Ok(())
+    }
+
+    fn fill(&mut self) -> Result<()> {
+        let mut fields = [0.0; 8];
+        let names = [
+            "red",
+            "green",
+            "blue",
+            "Kd",
+            "Ks",
+            "the Phong exponent",
+            "T",
+            "the index of refraction",
+        ];
+        for (field, name) in fields.iter_mut().zip(names) {
+            *field = self.weight(name)?;
+        }
+        let materials = &mut self.scene.materials;
+        self.material = Some(
+            *self
+                .fills
+                .entry(fields.map(f32::to_bits))
+                .or_insert_with(|| {
+                    materials.push(material(fields));
+                    materials.len() as u32 - 1
+                }),
+        );
+        Ok(())
+    }
+
+    fn cone(&mut self) -> Result<()> {
+        let (base, base_radius) = (self.point()?, self.radius()?);
+        let (apex, apex_radius) = (self.point()?, self.radius()?);
+        let Label {
+            material,
+            object,
+            face,
+        } = self.label();
+        if base == apex {
+            self.warnings
+                .add("cones whose two ends are the same point are ignored");
+        } else {
+            self.scene.geometry.cones.push(Cone {
+                base,
+                base_radius,
+                apex,
+                apex_radius,
+                material,
+                object,
+                face,
+            });
+        }
+        Ok(())
+    }
+
+    fn polygon(&mut self, has_normals: bool) -> Result<()> {
+        // The count is not trusted: the list grows only as corners are found.
+        let mut corners = Vec::new();
+        for _ in 0..self.count("the number of corners")? {
+            let mut corner = Corner::flat(self.scene.geometry.positions.len() as u32);
+            let position = self.point()?;
+            self.scene.geometry.positions.push(position);
+            if has_normals {
+                corner.normal = self.scene.geometry.normals.len() as u32;
+                let normal = self.point()?.coords.cast();
+                self.scene.geometry.normals.push(normal);
+            }
+            corners.push(corner);
+        }
+        if corners.len() < 3 {
+            self.warnings
+                .add("polygons with fewer than three corners are ignored");
+        }
+        let label = self.label();
+        polygon::push_fan(&mut self.scene.geometry.triangles, &corners, label);
+        Ok(())
+    }
+
+    /// Whether a corner or a sphere is nearer to the eye than the distance that NFF clips at.
+    fn hither_matters(&self) -> bool {
+        let geometry = &self.scene.geometry;
+        self.scene.camera.from.is_some_and(|eye| {
+            geometry
+                .positions
+                .iter()
+                .any(|position| (position - eye).norm() < self.hither)
+                || geometry.spheres.iter().any(|sphere| {
+                    ((sphere.center - eye).norm() - sphere.radius).abs() < self.hither
+                })
+        })
+    }
+
+    fn finish(mut self) -> Scene {
+        if self.hither_matters() {
+            self.warnings
+                .add("`hither` is ignored, so shapes close to the eye are not clipped");
+        }
+        let mut scene = self.scene;
+        polygon::split_concave(&mut scene.geometry);
+        self.warnings.flatten_bad_normals(&mut scene.geometry);
+        scene.warnings = self.warnings.into_messages();
+
+        // NFF's angle spans the centres of the first and last rows; ours spans their outer edges.
+        let rows = scene
+            .settings
+            .size
+            .map(|[_, height]| f64::from(height))
+            .filter(|&rows| rows > 1.0);
+        scene.camera.projection = self.angle.map(|angle| {
+            let widen = |rows: f64| {
+                2.0 * libm::atan(libm::tan(angle.to_radians() / 2.0) * rows / (rows - 1.0))
+                    .to_degrees()
+            };
+            Projection::Perspective {
+                fov: rows.map_or(angle, widen),
+            }
+        });
+
+        let count = self.lights.len() as f32;
+        let strength = Color::repeat(count.sqrt() / (2.0 * count));
+        let light = |&(position, color): &(_, Option<Color>)| Light::Unattenuated {
+            position,
+            irradiance: color.unwrap_or(strength) * PI,
+        };
+        scene.lights = self.lights.iter().map(light).collect();
+        let ambient = (count > 0.0).then_some(strength);
+        if self.background.is_some() || ambient.is_some() {
+            scene.environment = Some(Environment {
+                color: self.background.unwrap_or_default(),
+                ambient,
+            });
+        }
+        scene
+    }
+}
+
+fn material([red, green, blue, kd, ks, shininess, t, ior]: [f32; 8]) -> Material {
+    let color = Color::new(red, green, blue);
+    let total = (kd + ks + t).max(f32::MIN_POSITIVE);
+    let polished = ks > 0.0 || t > 0.0;
+    let default = Material::default();
+    Material {
+        color: (color * total.min(1.0)).map(|channel| channel.min(1.0)),
+        metallic: if t > 0.0 { 0.0 } else { ks / total },
+        roughness: if polished { 0.0 } else { 1.0 },
+        specular: if polished { 1.0 } else { 0.0 },
+        transmission: if t > 0.0 { t / (kd + t) } else { 0.0 },
+        // Files often say 0 where they mean no refraction.
+        ior: match (t > 0.0, ior > 0.0) {
+            (true, true) => ior,
+            (true, false) => 1.0,
+            (false, _) => default.ior,
+        },
+        phong: Some(Phong {
+            diffuse: (color * kd).map(|channel| channel.min(f32::MAX)),
+            highlight: Color::repeat(ks),
+            shininess,
+            reflection: Color::repeat(ks),
+            transmission: Color::repeat(t),
+        }),
+        ..default
+    }
+}

@@ -1,0 +1,278 @@
+//! Wavefront OBJ.
+
+mod library;
+mod mtl;
+mod objects;
+
+use nalgebra::{Point3, Vector3};
+
+use self::library::Library;
+use self::objects::Objects;
+use super::polygon::{self, Corner, Label};
+use super::text::{self, quote, to_text};
+use super::tokens::Tokens;
+use super::warnings::Warnings;
+use super::{LoadError, Place, Result, Source, points};
+use crate::limits::{MAX_COORDINATE, MAX_PRIMITIVES};
+use crate::scene::{FLAT, Geometry, Material, NO_INDEX, Scene};
+
+pub fn read(source: &Source) -> Result<Scene> {
+    let text = text::decode(source.bytes);
+    let mut reader = Reader {
+        source,
+        tokens: Tokens::new(&text),
+        geometry: Geometry::default(),
+        warnings: Warnings::default(),
+        library: Library::default(),
+        objects: Objects::new(source.stem()),
+        smoothing: Vec::new(),
+        corners: Vec::new(),
+        highest_position: Highest::default(),
+        highest_normal: Highest::default(),
+    };
+    while reader.tokens.seek_word() {
+        reader.statement()?;
+        reader.tokens.skip_line();
+    }
+    reader.finish(&text)
+}
+
+/// The highest index that a face uses, from 1, and where. A face may come before its vertices, so
+/// this can only be checked at the end.
+#[derive(Default)]
+struct Highest {
+    index: usize,
+    offset: usize,
+}
+
+impl Highest {
+    /// Turns an index from 1, or a negative one from the end of `count` items, into one from 0.
+    #[inline]
+    fn resolve(&mut self, index: i64, count: usize, tokens: &Tokens) -> Result<u32> {
+        let from_one = if index < 0 {
+            count as i64 + 1 + index
+        } else {
+            index
+        };
+        if !(1..=MAX_PRIMITIVES as i64).contains(&from_one) {
+            let error = tokens.error(format!(
+                "the index {index} is out of range, with {count} defined so far"
+            ));
+            return Err(error.advise("OBJ counts from 1, or backwards from -1"));
+        }
+        if from_one as usize > self.index {
+            *self = Self {
+                index: from_one as usize,
+                offset: tokens.offset(),
+            };
+        }
+        Ok(from_one as u32 - 1)
+    }
+
+    fn check(&self, count: usize, what: &str, text: &[u8]) -> Result<()> {
+        if self.index <= count {
+            return Ok(());
+        }
+        let error = LoadError::malformed(format!(
+            "the {what} index {} is out of range: the file has {count}",
+            self.index
+        ));
+        Err(error
+            .at(Place::Line(text::line_at(text, self.offset)))
+            .advise("Check that the file is complete"))
+    }
+}
+
+struct Reader<'a> {
+    source: &'a Source<'a>,
+    tokens: Tokens<'a>,
+    geometry: Geometry,
+    warnings: Warnings,
+    library: Library,
+    objects: Objects,
+    /// For each `s` statement, the index of the next triangle and its smoothing group.
+    smoothing: Vec<(usize, u32)>,
+    /// The corners of the current face, kept to reuse the allocation.
+    corners: Vec<Corner>,
+    highest_position: Highest,
+    highest_normal: Highest,
+}
+
+impl Reader<'_> {
+    fn statement(&mut self) -> Result<()> {
+        match self.tokens.word().unwrap_or_default() {
+            b"v" => self.vertex()?,
+            b"vn" => {
+                let mut component = || self.tokens.any_number("a component of a normal").map(|value| value as f32);
+                self.geometry.normals.push(Vector3::new(component()?, component()?, component()?));
+            }
+            // Only textures need these, and the material library warns about those.
+            b"vt" => {}
+            b"f" | b"fo" => self.face()?,
+            b"o" => self.objects.start_object(&to_text(self.tokens.name())),
+            b"g" => self.objects.start_group(&to_text(self.tokens.name())),
+            b"s" => self.smoothing_group(),
+            b"usemtl" => self.library.select(&to_text(self.tokens.name())),
+            b"mtllib" => self.library.load(self.source.folder(), &to_text(self.tokens.name()), &mut self.warnings)?,
+            b"l" => self.warnings.add("lines (`l`) have no surface and are ignored"),
+            b"p" => self.warnings.add("point statements (`p`) are ignored; vertices are drawn only in a file with no faces"),
+            b"vp" | b"cstype" | b"deg" | b"bmat" | b"step" | b"curv" | b"curv2" | b"surf" | b"parm" | b"trim" | b"hole"
+            | b"scrv" | b"sp" | b"end" | b"con" => {
+                self.warnings.add("free-form curves and surfaces are ignored; export them as polygons");
+            }
+            other => self.warnings.add_first("unknown statement", || {
+                format!("unknown statements are ignored, first {} on line {}", quote(other), self.tokens.line())
+            }),
+        }
+        Ok(())
+    }
+
+    fn vertex(&mut self) -> Result<()> {
+        let start = self.tokens.clone();
+        let position = match self.tokens.point() {
+            Ok(position) => position,
+            Err(error) => self.vertex_with_misplaced_signs(start).ok_or(error)?,
+        };
+        self.geometry.positions.push(position);
+        // One more number is a weight, which only curves use; three or more are a colour.
+        let mut extras = 0;
+        while self.tokens.word().is_some() {
+            extras += 1;
+        }
+        if extras >= 3 {
+            self.warnings.add("vertex colours are ignored");
+        }
+        Ok(())
+    }
+
+    /// Reads `3.1+e2` as `3.1e+2`, which is the only thing that it can mean.
+    #[cold]
+    fn vertex_with_misplaced_signs(&mut self, start: Tokens<'_>) -> Option<Point3<f64>> {
+        let mut tokens = start;
+        let mut coordinate = || {
+            let word = to_text(tokens.word()?)
+                .replace("+e", "e+")
+                .replace("-e", "e-");
+            word.parse()
+                .ok()
+                .filter(|value: &f64| value.abs() <= MAX_COORDINATE)
+        };
+        let position = Point3::new(coordinate()?, coordinate()?, coordinate()?);
+        self.warnings
+            .add("numbers with a sign before the `e`, such as 3.1+e2, are read as 3.1e+2");
+        self.tokens.skip_line();
+        Some(position)
+    }
+
+    fn face(&mut self) -> Result<()> {
+        self.corners.clear();
+        while self.tokens.has_word() {
+            let mut start = self.tokens.clone();
+            let Some((position, normal)) = corner_indices(&mut self.tokens) else {
+                let word = start.word();
+                return Err(start.unexpected(word, "a corner such as 7, 7/2, 7//3 or 7/2/3"));
+            };
+            let position = self.highest_position.resolve(
+                position,
+                self.geometry.positions.len(),
+                &self.tokens,
+            )?;
+            let normal = match normal {
+                // Some exporters write 0 for an attribute that they do not have.
+                0 => NO_INDEX,
+                index => {
+                    self.highest_normal
+                        .resolve(index, self.geometry.normals.len(), &self.tokens)?
+                }
+            };
+            self.corners.push(Corner { position, normal });
+        }
+        if self.corners.len() < 3 {
+            self.warnings
+                .add("faces with fewer than three corners are ignored");
+        }
+        let (object, face) = self.objects.next_face();
+        let label = Label {
+            material: self.library.current(),
+            object,
+            face,
+        };
+        polygon::push_fan(&mut self.geometry.triangles, &self.corners, label);
+        Ok(())
+    }
+
+    fn smoothing_group(&mut self) {
+        let group = match self.tokens.try_number() {
+            // 3ds Max writes a 32-bit mask, sometimes with a sign.
+            Some(number) => number as i64 as u32,
+            None if self
+                .tokens
+                .word()
+                .is_some_and(|word| word.eq_ignore_ascii_case(b"on")) =>
+            {
+                1
+            }
+            None => FLAT,
+        };
+        self.smoothing.push((self.geometry.triangles.len(), group));
+    }
+
+    fn finish(self, text: &[u8]) -> Result<Scene> {
+        let Self {
+            mut geometry,
+            mut warnings,
+            smoothing,
+            ..
+        } = self;
+        self.highest_position
+            .check(geometry.positions.len(), "vertex", text)?;
+        if geometry.normals.is_empty() && self.highest_normal.index > 0 {
+            warnings.add("faces refer to normals, but the file has none");
+            for triangle in &mut geometry.triangles {
+                triangle.normals = [NO_INDEX; 3];
+            }
+        } else {
+            self.highest_normal
+                .check(geometry.normals.len(), "normal", text)?;
+        }
+
+        let materials = if geometry.triangles.is_empty() {
+            points::into_spheres(&mut geometry, self.source.stem());
+            vec![Material::default()]
+        } else {
+            geometry.objects = self.objects.into_names();
+            polygon::split_concave(&mut geometry);
+            warnings.flatten_bad_normals(&mut geometry);
+            if smoothing.iter().any(|&(_, group)| group != FLAT) {
+                geometry.smooth(|triangle| {
+                    let statements = smoothing.partition_point(|&(first, _)| first <= triangle);
+                    smoothing[..statements]
+                        .last()
+                        .map_or(FLAT, |&(_, group)| group)
+                });
+            }
+            self.library.into_materials(&mut warnings)
+        };
+        Ok(Scene {
+            geometry,
+            materials,
+            warnings: warnings.into_messages(),
+            ..Scene::default()
+        })
+    }
+}
+
+/// The position and normal index of `v`, `v/vt`, `v//vn` or `v/vt/vn`, with 0 for no normal.
+#[inline]
+fn corner_indices(tokens: &mut Tokens) -> Option<(i64, i64)> {
+    let position = tokens.digits()?;
+    let mut attribute = || {
+        if tokens.take(b'/') {
+            tokens.digits().unwrap_or(0)
+        } else {
+            0
+        }
+    };
+    let (_texture, normal) = (attribute(), attribute());
+    tokens.at_word_end().then_some((position, normal))
+}

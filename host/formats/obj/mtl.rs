@@ -1,0 +1,261 @@
+//! Wavefront material libraries.
+
+use std::path::{Path, PathBuf};
+
+use crate::formats::text::{self, quote, to_text};
+use crate::formats::tokens::Tokens;
+use crate::formats::warnings::Warnings;
+use crate::formats::{Result, files};
+use crate::scene::{Color, Material, Phong};
+
+/// The materials of a library, with their names.
+pub fn read(path: &Path, warnings: &mut Warnings) -> Result<Vec<(String, Material)>> {
+    let bytes = files::read(path)?;
+    let text = text::decode(&bytes);
+    let mut tokens = Tokens::new(&text);
+    let mut entries: Vec<(String, Entry)> = Vec::new();
+    while tokens.seek_word() {
+        let keyword = tokens.word().unwrap_or_default();
+        if keyword.eq_ignore_ascii_case(b"newmtl") {
+            entries.push((to_text(tokens.name()).into_owned(), Entry::default()));
+        } else if let Some((_, entry)) = entries.last_mut() {
+            entry.statement(
+                keyword,
+                &mut tokens,
+                path.parent().unwrap_or(path),
+                warnings,
+            )?;
+        } else {
+            warnings.add("MTL statements before the first `newmtl` are ignored");
+        }
+        tokens.skip_line();
+    }
+    if let Some((name, _)) = entries
+        .iter()
+        .find(|(_, entry)| entry.opacity() == 0.0 && !entry.refracts())
+    {
+        warnings.add_first("invisible material", || {
+            format!(
+                "materials with `d 0` or `Tr 1` are invisible, first {}",
+                quote(name.as_bytes())
+            )
+        });
+    }
+    Ok(entries
+        .into_iter()
+        .map(|(name, entry)| (name, entry.material()))
+        .collect())
+}
+
+/// One material as the file states it.
+#[derive(Default)]
+struct Entry {
+    kd: Option<Color>,
+    ks: Color,
+    ke: Color,
+    tf: Option<Color>,
+    ns: Option<f32>,
+    ni: Option<f32>,
+    d: Option<f32>,
+    tr: Option<f32>,
+    illum: Option<u8>,
+    pr: Option<f32>,
+    pm: Option<f32>,
+    has_diffuse_map: bool,
+}
+
+impl Entry {
+    fn statement(
+        &mut self,
+        keyword: &[u8],
+        tokens: &mut Tokens,
+        folder: &Path,
+        warnings: &mut Warnings,
+    ) -> Result<()> {
+        let scalar =
+            |tokens: &mut Tokens| tokens.number("a number").map(|value| value.max(0.0) as f32);
+        let fraction = |tokens: &mut Tokens| scalar(tokens).map(|value| Some(value.min(1.0)));
+        match keyword.to_ascii_lowercase().as_slice() {
+            b"kd" => self.kd = color(tokens, warnings)?,
+            b"ks" => self.ks = color(tokens, warnings)?.unwrap_or_default(),
+            b"ke" => self.ke = color(tokens, warnings)?.unwrap_or_default(),
+            b"tf" | b"kt" => self.tf = color(tokens, warnings)?,
+            // Ambient light is reflected by Kd, like all other light.
+            b"ka" => {}
+            b"ns" => self.ns = Some(scalar(tokens)?),
+            b"ni" => self.ni = Some(scalar(tokens)?).filter(|&ior| ior > 0.0),
+            b"d" => {
+                if tokens.clone().word() == Some(b"-halo") {
+                    tokens.word();
+                    warnings.add("`d -halo` is read as a plain `d`");
+                }
+                self.d = fraction(tokens)?;
+            }
+            b"tr" => self.tr = fraction(tokens)?,
+            b"illum" => self.illum = Some(scalar(tokens)? as u8),
+            b"pr" => self.pr = fraction(tokens)?,
+            b"pm" => self.pm = fraction(tokens)?,
+            // Blender writes these for every material, as zero when they are off.
+            b"ps" | b"pc" | b"aniso" if tokens.clone().try_number() == Some(0.0) => {}
+            b"pcr" | b"anisor" => {}
+            map if map.starts_with(b"map_")
+                || matches!(map, b"bump" | b"disp" | b"decal" | b"refl" | b"norm") =>
+            {
+                self.has_diffuse_map |= map == b"map_kd";
+                match texture_path(tokens, folder) {
+                    Ok(path) => warnings.add_first("texture", || {
+                        format!("textures are ignored, first {}", path.display())
+                    }),
+                    Err(name) => warnings.add_first("missing texture", || {
+                        format!("some textures were not found, first {name}")
+                    }),
+                }
+            }
+            _ => warnings.add_first("unknown MTL statement", || {
+                format!(
+                    "unsupported MTL statements are ignored, first {}",
+                    quote(keyword)
+                )
+            }),
+        }
+        Ok(())
+    }
+
+    /// `d` wins over `Tr`, because exporters disagree on which way `Tr` runs.
+    fn opacity(&self) -> f32 {
+        self.d.or(self.tr.map(|tr| 1.0 - tr)).unwrap_or(1.0)
+    }
+
+    fn refracts(&self) -> bool {
+        matches!(self.illum, Some(6 | 7))
+    }
+
+    fn material(&self) -> Material {
+        let default = Material::default();
+        let unit = |color: Color| color.map(|channel| channel.min(1.0));
+        let illum = self.illum.unwrap_or(2);
+        // Exporters write a black Kd where the texture is all of the colour.
+        let kd = unit(
+            self.kd
+                .filter(|kd| !self.has_diffuse_map || kd.max() > 0.0)
+                .unwrap_or(default.color),
+        );
+        let ks = if illum >= 2 {
+            unit(self.ks)
+        } else {
+            Color::zeros()
+        };
+        let reflection = if matches!(illum, 3..=7) {
+            ks
+        } else {
+            Color::zeros()
+        };
+        let is_mirror = reflection.max() > 0.0;
+        let shininess = self.ns.unwrap_or(10.0).max(1.0);
+        let opacity = self.opacity();
+        // Most exporters write a meaningless Tf, so it counts only in the glass models.
+        let filter = unit(
+            self.tf
+                .filter(|tf| matches!(illum, 4 | 6 | 7 | 9) && tf.max() > 0.0)
+                .unwrap_or(Color::repeat(1.0)),
+        );
+        let is_solid_glass = self.refracts() && opacity == 1.0;
+        let clear = if is_solid_glass { 1.0 } else { 1.0 - opacity };
+
+        let passed = if is_solid_glass {
+            Color::repeat(1.0) - ks
+        } else {
+            Color::repeat(clear)
+        };
+        let phong = Phong {
+            diffuse: kd * opacity,
+            highlight: ks,
+            shininess,
+            reflection,
+            transmission: passed.component_mul(&filter),
+        };
+        let metallic = if is_mirror && clear == 0.0 {
+            reflection.max() / (reflection.max() + kd.max())
+        } else {
+            0.0
+        };
+        // Matches the width of the Phong lobe: alpha² = 2 / (n + 2), and roughness² = alpha.
+        let roughness = if is_mirror || clear > 0.0 {
+            0.0
+        } else if ks.max() > 0.0 {
+            (2.0 / (shininess + 2.0)).sqrt().sqrt()
+        } else {
+            1.0
+        };
+        let is_physical = self.pr.is_some() || self.pm.is_some();
+        let opaque_color = if metallic > 0.0 && !is_physical {
+            unit(kd + reflection)
+        } else {
+            kd
+        };
+        Material {
+            color: opaque_color * (1.0 - clear) + filter * clear,
+            metallic: self.pm.unwrap_or(metallic),
+            roughness: self.pr.unwrap_or(roughness),
+            specular: if ks.max() > 0.0 || is_physical || self.refracts() {
+                1.0
+            } else {
+                0.0
+            },
+            transmission: clear,
+            ior: match self.ni {
+                _ if clear > 0.0 && !self.refracts() => 1.0,
+                Some(ior) if self.refracts() || ior > 1.0 => ior,
+                _ => default.ior,
+            },
+            emission: self.ke,
+            // Model 7 asks for Fresnel's equations, which Phong's fixed weights cannot express.
+            phong: (!is_physical && illum != 7).then_some(phong),
+        }
+    }
+}
+
+/// `r g b`, or one value for grey, or the same after `xyz` in CIE coordinates.
+fn color(tokens: &mut Tokens, warnings: &mut Warnings) -> Result<Option<Color>> {
+    let form = tokens.clone().word();
+    if form == Some(b"spectral") {
+        warnings.add("spectral colours are ignored");
+        return Ok(None);
+    }
+    let is_xyz = form == Some(b"xyz");
+    if is_xyz {
+        tokens.word();
+    }
+    let mut color = Color::repeat(tokens.number("a colour value")? as f32);
+    if tokens.has_word() {
+        color.y = tokens.number("a green value")? as f32;
+        color.z = tokens.number("a blue value")? as f32;
+    }
+    if is_xyz {
+        let to_srgb = [
+            [3.2406, -1.5372, -0.4986],
+            [-0.9689, 1.8758, 0.0415],
+            [0.0557, -0.2040, 1.0570],
+        ];
+        color = to_srgb.map(|row| Color::from(row).dot(&color)).into();
+    }
+    Ok(Some(color.map(|channel| channel.max(0.0))))
+}
+
+/// Skips a map's options and finds its file; the error is the quoted name.
+fn texture_path(tokens: &mut Tokens, folder: &Path) -> std::result::Result<PathBuf, String> {
+    loop {
+        let mut rest = tokens.clone();
+        match rest.word().unwrap_or_default() {
+            b"-o" | b"-s" | b"-t" | b"-mm" => while rest.try_number().is_some() {},
+            b"-blendu" | b"-blendv" | b"-bm" | b"-boost" | b"-cc" | b"-clamp" | b"-colorspace"
+            | b"-imfchan" | b"-texres" | b"-type" => {
+                rest.word();
+            }
+            _ => break,
+        }
+        *tokens = rest;
+    }
+    let name = tokens.name();
+    files::find_companion(folder, &to_text(name)).ok_or_else(|| quote(name))
+}

@@ -1,0 +1,129 @@
+//! Splitting polygons into triangles. n corners always give n - 2 triangles, wound like the polygon.
+//!
+//! A reader calls [`push_fan`] for each polygon, when its vertices may be yet to come, and
+//! [`split_concave`] once at the end.
+
+use earcut::Earcut;
+use nalgebra::{Point3, Vector3};
+
+use crate::scene::{Geometry, NO_INDEX, Triangle};
+
+/// The attribute indices of one corner of a polygon.
+#[derive(Clone, Copy)]
+pub struct Corner {
+    pub position: u32,
+    /// [`NO_INDEX`] if it has none.
+    pub normal: u32,
+}
+
+impl Corner {
+    pub fn flat(position: u32) -> Self {
+        Self {
+            position,
+            normal: NO_INDEX,
+        }
+    }
+
+    fn of(triangle: &Triangle, k: usize) -> Self {
+        Self {
+            position: triangle.corners[k],
+            normal: triangle.normals[k],
+        }
+    }
+}
+
+/// What all triangles of a polygon share. No two polygons have the same `object` and `face`.
+#[derive(Clone, Copy, Default)]
+pub struct Label {
+    pub material: u32,
+    pub object: u32,
+    pub face: u32,
+}
+
+#[inline]
+fn triangle(
+    [a, b, c]: [Corner; 3],
+    Label {
+        material,
+        object,
+        face,
+    }: Label,
+) -> Triangle {
+    let normals = [a.normal, b.normal, c.normal];
+    let flat = a.normal == NO_INDEX || b.normal == NO_INDEX || c.normal == NO_INDEX;
+    Triangle {
+        corners: [a.position, b.position, c.position],
+        normals: if flat { [NO_INDEX; 3] } else { normals },
+        material,
+        object,
+        face,
+    }
+}
+
+/// Adds the polygon as a fan about its first corner; nothing if it has fewer than three.
+#[inline]
+pub fn push_fan(triangles: &mut Vec<Triangle>, corners: &[Corner], label: Label) {
+    for k in 2..corners.len() {
+        triangles.push(triangle([corners[0], corners[k - 1], corners[k]], label));
+    }
+}
+
+/// Splits anew each fan that does not cover exactly its polygon. Indices must be in range.
+pub fn split_concave(geometry: &mut Geometry) {
+    let mut earcut = Earcut::new();
+    let mut indices: Vec<u32> = Vec::new();
+    let positions = &geometry.positions;
+    let fans = geometry
+        .triangles
+        .chunk_by_mut(|a, b| a.face == b.face && a.object == b.object);
+    for fan in fans.filter(|fan| fan.len() > 1) {
+        let normal: Vector3<f64> = fan
+            .iter()
+            .map(|triangle| area_vector(positions, triangle))
+            .sum();
+        // Signed areas always sum to the polygon, so a fan is right if none of them is negative.
+        if fan
+            .iter()
+            .all(|triangle| area_vector(positions, triangle).dot(&normal) >= 0.0)
+        {
+            continue;
+        }
+
+        let first = fan[0];
+        let rim = fan.iter().map(|triangle| Corner::of(triangle, 2));
+        let corners: Vec<_> = [Corner::of(&first, 0), Corner::of(&first, 1)]
+            .into_iter()
+            .chain(rim)
+            .collect();
+        let axis = normal.iamax();
+        let flatten = |corner: &Corner| {
+            let offset = positions[corner.position as usize] - positions[first.corners[0] as usize];
+            [offset[(axis + 1) % 3], offset[(axis + 2) % 3]]
+        };
+        earcut.earcut(corners.iter().map(flatten), &[], &mut indices);
+
+        let label = Label {
+            material: first.material,
+            object: first.object,
+            face: first.face,
+        };
+        let mut ears = indices.as_chunks::<3>().0.iter();
+        for slot in fan {
+            // Earcut drops repeated and collinear corners; zero-area triangles keep the count.
+            let [a, b, c] = ears
+                .next()
+                .unwrap_or(&[0; 3])
+                .map(|index| corners[index as usize]);
+            *slot = triangle([a, b, c], label);
+            if area_vector(positions, slot)[axis] * normal[axis] < 0.0 {
+                *slot = triangle([a, c, b], label);
+            }
+        }
+    }
+}
+
+#[inline]
+fn area_vector(positions: &[Point3<f64>], triangle: &Triangle) -> Vector3<f64> {
+    let [a, b, c] = triangle.corners.map(|corner| positions[corner as usize]);
+    (b - a).cross(&(c - a))
+}

@@ -1,0 +1,283 @@
+//! The project's own TOML scene file, which docs/scene-file.md describes.
+
+mod materials;
+mod patterns;
+mod shapes;
+mod swept;
+mod syntax;
+mod value;
+mod view;
+
+use nalgebra::{Matrix3, Point3, Vector3};
+use rayon::prelude::*;
+
+use self::materials::Materials;
+use self::patterns::{PATTERNS, Pattern};
+use self::shapes::{SHAPES, Shape};
+use self::value::{Table, Value};
+use super::warnings::Warnings;
+use super::{ErrorKind, LoadError, Result, Source, check_counts, counts, files, load_included};
+use crate::limits::MAX_COORDINATE;
+use crate::scene::{Camera, Scene, Settings, Transform, rotation};
+
+const VERSION: u32 = 1;
+/// The top-level keys that occur once.
+const SECTIONS: [&str; 5] = ["version", "render", "camera", "environment", "material"];
+/// The top-level keys that may repeat, apart from the shapes.
+const ENTRIES: [&str; 3] = ["model", "point_light", "directional_light"];
+/// The keys of every shape and model, apart from the patterns.
+const COMMON_KEYS: [&str; 5] = ["name", "material", "scale", "rotate", "translate"];
+
+pub fn read(source: &Source) -> Result<Scene> {
+    let text = syntax::prepare(source.bytes);
+    let document = syntax::parse(&text)?;
+    let root = Table::root(&text, &document);
+    // The version comes first: a later one explains any unknown key.
+    root.optional("version", check_version)?;
+    root.allow(
+        &SECTIONS
+            .into_iter()
+            .chain(ENTRIES)
+            .chain(SHAPES.iter().map(|shape| shape.name))
+            .collect::<Vec<_>>(),
+    )?;
+
+    let mut reader = Reader {
+        source,
+        scene: Scene {
+            settings: root.or("render", Settings::default(), view::settings)?,
+            camera: root.or("camera", Camera::default(), view::camera)?,
+            environment: root.optional("environment", view::environment)?,
+            ..Scene::default()
+        },
+        materials: root.or("material", Materials::default(), Materials::read)?,
+        warnings: Warnings::default(),
+    };
+    let mut entries = Vec::new();
+    for value in root.values().filter(|value| !SECTIONS.contains(&value.key)) {
+        // `[sphere]` for `[[sphere]]` has only one meaning.
+        entries.extend(if value.is_array() {
+            value.list(Ok)?
+        } else {
+            vec![value]
+        });
+    }
+    // Objects are numbered in the order of the file.
+    entries.sort_by_key(|entry| entry.offset());
+    entries
+        .into_iter()
+        .try_for_each(|entry| reader.entry(entry))?;
+    Ok(Scene {
+        materials: reader.materials.list,
+        warnings: reader.warnings.into_messages(),
+        ..reader.scene
+    })
+}
+
+fn check_version(value: Value) -> Result<()> {
+    match value.whole(1..=u32::MAX)? {
+        VERSION => Ok(()),
+        later => Err(value
+            .error(format!(
+                "the file is version {later}, but this program reads version {VERSION}"
+            ))
+            .advise("Update gridray")),
+    }
+}
+
+struct Reader<'a> {
+    source: &'a Source<'a>,
+    scene: Scene,
+    materials: Materials<'a>,
+    warnings: Warnings,
+}
+
+impl Reader<'_> {
+    fn entry(&mut self, entry: Value) -> Result<()> {
+        let table = entry.table()?;
+        let allow = |own: &[&str]| {
+            table.allow(&[own, &COMMON_KEYS, &PATTERNS.map(|(key, _)| key)].concat())
+        };
+        if let Some(shape) = SHAPES.iter().find(|shape| shape.name == entry.key) {
+            let part = self.shape(shape, &allow(shape.keys)?)?;
+            return self.place(part, &table);
+        }
+        match entry.key {
+            "point_light" => self.scene.lights.push(view::point_light(table)?),
+            "directional_light" => self.scene.lights.push(view::directional_light(table)?),
+            _ => {
+                let part = self.model(&allow(&["file", "lights"])?)?;
+                self.place(part, &table)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn shape(&mut self, shape: &Shape, table: &Table) -> Result<Scene> {
+        let mut geometry = (shape.read)(table)?;
+        let index = table
+            .optional("material", |name| self.materials.index(name))?
+            .unwrap_or_else(|| self.materials.default_index());
+        geometry.relabel(|material, _, _| *material = index);
+        geometry
+            .objects
+            .push(table.or("name", shape.name, Value::string)?.to_owned());
+        Ok(Scene {
+            geometry,
+            ..Scene::default()
+        })
+    }
+
+    fn model(&mut self, table: &Table) -> Result<Scene> {
+        let file = table.require("file")?;
+        let (folder, name) = (self.source.folder(), file.string()?);
+        let replacement = table.optional("material", |name| self.materials.index(name))?;
+        let path = files::find(folder, name).ok_or_else(|| {
+            let error = LoadError::new(
+                ErrorKind::Io,
+                format!("there is no file {}", folder.join(name).display()),
+            );
+            error
+                .at(file.place())
+                .advise("Paths are relative to the scene file")
+        })?;
+        let chain = self
+            .source
+            .chain_to(&path)
+            .map_err(|error| error.at(file.place()))?;
+        let mut model = load_included(&path, &chain)?;
+
+        for warning in &model.warnings {
+            self.warnings.add_distinct(&format!("{name}: {warning}"));
+        }
+        if model.camera != Camera::default()
+            || model.settings != Settings::default()
+            || model.environment.is_some()
+        {
+            self.warnings
+                .add("a model's own camera, environment and render settings are ignored");
+        }
+        let first = self.materials.list.len() as u32;
+        model
+            .geometry
+            .relabel(|material, _, _| *material = replacement.unwrap_or(first + *material));
+        if replacement.is_none() {
+            self.materials.list.append(&mut model.materials);
+        }
+        if let Some(prefix) = table.optional("name", Value::string)? {
+            for object in &mut model.geometry.objects {
+                *object = format!("{prefix}/{object}");
+            }
+        }
+        if !table.or("lights", true, Value::flag)? {
+            model.lights.clear();
+        }
+        Ok(model)
+    }
+
+    /// Adds the shapes and lights of `part` where `table` puts them.
+    fn place(&mut self, mut part: Scene, table: &Table) -> Result<()> {
+        if let Some(transform) = transform(table)? {
+            if part.geometry.transform(&transform) > 0 {
+                self.warnings.add("spheres and cones that a scale stretches out of round are drawn as smooth meshes");
+            }
+            part.lights = part
+                .lights
+                .iter()
+                .map(|light| light.transformed(&transform))
+                .collect();
+        }
+        for (key, read) in PATTERNS {
+            if let Some(value) = table.get(key) {
+                let pattern = read(value.table()?, &mut self.materials)?;
+                part = self
+                    .copies(part, &pattern)
+                    .map_err(|error| error.at(value.place()))?;
+            }
+        }
+        self.check_room(&part, 1)
+            .map_err(|error| error.at(table.place()))?;
+        if !is_within_reach(&part) {
+            return Err(table.error(format!(
+                "this is scaled or moved beyond ±{MAX_COORDINATE:e}"
+            )));
+        }
+        self.scene.geometry.append(part.geometry);
+        self.scene.lights.append(&mut part.lights);
+        Ok(())
+    }
+
+    fn check_room(&self, part: &Scene, copies: usize) -> Result<()> {
+        let (present, added) = (counts(&self.scene), counts(part));
+        check_counts(std::array::from_fn(|k| {
+            added[k].saturating_mul(copies).saturating_add(present[k])
+        }))
+    }
+
+    fn copies(&self, part: Scene, Pattern { count, place }: &Pattern) -> Result<Scene> {
+        self.check_room(&part, *count)?;
+        let lights = part
+            .lights
+            .iter()
+            .flat_map(|light| (0..*count).map(|copy| light.transformed(&place(copy).transform())))
+            .collect();
+        let geometry = part.geometry.copies(*count, place).map_err(|_| {
+            LoadError::new(
+                ErrorKind::Limit,
+                format!("there is not enough memory for {count} copies"),
+            )
+        })?;
+        Ok(Scene {
+            geometry,
+            lights,
+            ..Scene::default()
+        })
+    }
+}
+
+/// Scale, then rotate, then translate; `None` if the table has none of them.
+fn transform(table: &Table) -> Result<Option<Transform>> {
+    let factor =
+        |value: Value| value.number_that("non-zero", |factor| factor.abs() >= 1.0 / MAX_COORDINATE);
+    let scale = table.optional("scale", |value| value.one_or_three(factor))?;
+    let turn = table.optional("rotate", |value| {
+        if value.is_table() {
+            let table = value.table()?.allow(&["axis", "angle"])?;
+            return Ok(rotation(
+                &table.require("axis")?.direction()?,
+                table.require("angle")?.number()?,
+            ));
+        }
+        let angles = value.vector()?;
+        Ok(rotation(&Vector3::z(), angles.z)
+            * rotation(&Vector3::y(), angles.y)
+            * rotation(&Vector3::x(), angles.x))
+    })?;
+    let translation = table.optional("translate", Value::vector)?;
+    Ok(
+        (scale.is_some() || turn.is_some() || translation.is_some()).then(|| Transform {
+            linear: turn.unwrap_or_else(Matrix3::identity)
+                * Matrix3::from_diagonal(&scale.unwrap_or([1.0; 3]).into()),
+            translation: translation.unwrap_or_default(),
+        }),
+    )
+}
+
+/// Nested scales multiply, so coordinates can outgrow the limit on each number in a file.
+fn is_within_reach(part: &Scene) -> bool {
+    let near =
+        |point: &Point3<f64>, radius: f64| point.iter().all(|x| x.abs() + radius <= MAX_COORDINATE);
+    let geometry = &part.geometry;
+    geometry
+        .positions
+        .par_iter()
+        .all(|position| near(position, 0.0))
+        && geometry
+            .spheres
+            .par_iter()
+            .all(|sphere| near(&sphere.center, sphere.radius))
+        && geometry
+            .cones
+            .par_iter()
+            .all(|cone| near(&cone.base, cone.base_radius) && near(&cone.apex, cone.apex_radius))
+}

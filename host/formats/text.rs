@@ -1,0 +1,74 @@
+//! Text encodings, line numbers, and making a file's text safe to show.
+
+use std::borrow::Cow;
+
+use encoding_rs::{UTF_16BE, UTF_16LE, WINDOWS_1252};
+
+/// Drops a byte order mark, and turns UTF-16 into UTF-8. Other bytes pass as they are: numbers and
+/// keywords are ASCII, so only names need [`to_text`].
+pub fn decode(bytes: &[u8]) -> Cow<'_, [u8]> {
+    let (encoding, text) = match bytes {
+        [0xEF, 0xBB, 0xBF, text @ ..] => return Cow::Borrowed(text),
+        [0xFF, 0xFE, text @ ..] => (UTF_16LE, text),
+        [0xFE, 0xFF, text @ ..] => (UTF_16BE, text),
+        [1..=0x7F, 0, ..] => (UTF_16LE, bytes),
+        [0, 1..=0x7F, ..] => (UTF_16BE, bytes),
+        _ => return Cow::Borrowed(bytes),
+    };
+    Cow::Owned(
+        encoding
+            .decode_without_bom_handling(text)
+            .0
+            .into_owned()
+            .into_bytes(),
+    )
+}
+
+/// Reads UTF-8 if that is what the bytes are, and else Latin-1 as Windows extends it.
+pub fn to_text(bytes: &[u8]) -> Cow<'_, str> {
+    str::from_utf8(bytes).map_or_else(
+        |_| WINDOWS_1252.decode_without_bom_handling(bytes).0,
+        Cow::Borrowed,
+    )
+}
+
+/// The line, from 1, that holds the byte at `offset`. A line ends in LF, CRLF or CR.
+pub fn line_at(text: &[u8], offset: usize) -> usize {
+    let ends_line =
+        |&at: &usize| text[at] == b'\n' || (text[at] == b'\r' && text.get(at + 1) != Some(&b'\n'));
+    1 + (0..offset.min(text.len())).filter(ends_line).count()
+}
+
+/// A piece of a file between backticks, cut short if it is long.
+pub fn quote(bytes: &[u8]) -> String {
+    const LONGEST: usize = 120;
+    let text = to_text(bytes);
+    match text.char_indices().nth(LONGEST) {
+        Some((end, _)) => format!("`{}...`", &text[..end]),
+        None => format!("`{text}`"),
+    }
+}
+
+/// Escapes the characters that could command a terminal, reorder its text or hide in it.
+pub fn printable(text: &str) -> String {
+    let mut safe = String::with_capacity(text.len());
+    for character in text.chars() {
+        let hidden = matches!(character, '\u{a0}' | '\u{61c}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{feff}');
+        if character.is_control() || hidden {
+            safe.extend(character.escape_default());
+        } else {
+            safe.push(character);
+        }
+    }
+    safe
+}
+
+/// Whether a comma stands between two digits, as in `0,5`.
+pub fn has_decimal_comma(text: &[u8]) -> bool {
+    text.windows(3)
+        .any(|three| matches!(three, [b'0'..=b'9', b',', b'0'..=b'9']))
+}
+
+/// What to do about a decimal comma.
+pub const DECIMAL_COMMA_ADVICE: &str =
+    "This looks like a decimal comma: write numbers with a decimal point, such as 0.5";

@@ -1,0 +1,39 @@
+//! Upper limits on what a file or a flag may ask for, all set well above real use.
+
+/// Triangles, spheres and cones in a scene, together. Vertices and normals have the same limit.
+pub const MAX_PRIMITIVES: usize = 1_000_000_000;
+/// Lights in a scene.
+pub const MAX_LIGHTS: usize = 65_536;
+/// The magnitude of a coordinate or a radius.
+pub const MAX_COORDINATE: f64 = 1e30;
+/// Pixels along one side of an image.
+pub const MAX_IMAGE_SIDE: u32 = 65_536;
+/// Pixels in an image.
+pub const MAX_IMAGE_PIXELS: u64 = 1 << 30;
+/// Samples per pixel.
+pub const MAX_SAMPLES: u32 = 1 << 24;
+/// Surface hits along a path.
+pub const MAX_DEPTH: u32 = 64;
+/// Files in a chain of models that include models.
+pub const MAX_NESTING: usize = 32;
+/// Bytes that one gzipped file may expand to.
+pub const MAX_DECOMPRESSED_BYTES: u64 = 32 << 30;
+
+/// Checks an image's width and height.
+///
+/// # Errors
+/// Says which limit the size breaks.
+pub fn check_image_size([width, height]: [u32; 2]) -> Result<(), String> {
+    let sides = 1..=MAX_IMAGE_SIDE;
+    if !sides.contains(&width) || !sides.contains(&height) {
+        Err(format!(
+            "the size is {width}x{height}, but each side must be 1 to {MAX_IMAGE_SIDE} pixels"
+        ))
+    } else if u64::from(width) * u64::from(height) > MAX_IMAGE_PIXELS {
+        Err(format!(
+            "the size is {width}x{height}, but an image may have at most {MAX_IMAGE_PIXELS} pixels"
+        ))
+    } else {
+        Ok(())
+    }
+}

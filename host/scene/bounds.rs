@@ -1,0 +1,102 @@
+//! Axis-aligned bounds of shapes.
+
+use nalgebra::{Point3, Vector3};
+use rayon::prelude::*;
+
+use super::{Cone, Geometry, Sphere};
+
+/// An axis-aligned box with `min <= max` on every axis.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Bounds {
+    /// The corner with the lowest coordinates.
+    pub min: Point3<f64>,
+    /// The corner with the highest coordinates.
+    pub max: Point3<f64>,
+}
+
+impl Bounds {
+    /// The box that holds just `point`.
+    pub fn of_point(point: Point3<f64>) -> Self {
+        Self {
+            min: point,
+            max: point,
+        }
+    }
+
+    fn around(center: Point3<f64>, reach: Vector3<f64>) -> Self {
+        Self {
+            min: center - reach,
+            max: center + reach,
+        }
+    }
+
+    /// The smallest box that holds both.
+    #[must_use]
+    pub fn union(self, other: Self) -> Self {
+        let (a, b) = (self, other);
+        Self {
+            min: Point3::new(
+                a.min.x.min(b.min.x),
+                a.min.y.min(b.min.y),
+                a.min.z.min(b.min.z),
+            ),
+            max: Point3::new(
+                a.max.x.max(b.max.x),
+                a.max.y.max(b.max.y),
+                a.max.z.max(b.max.z),
+            ),
+        }
+    }
+
+    /// The middle of the box.
+    pub fn center(&self) -> Point3<f64> {
+        nalgebra::center(&self.min, &self.max)
+    }
+
+    /// The length of each side.
+    pub fn size(&self) -> Vector3<f64> {
+        self.max - self.min
+    }
+}
+
+impl Sphere {
+    /// The exact bounds.
+    pub fn bounds(&self) -> Bounds {
+        Bounds::around(self.center, Vector3::repeat(self.radius))
+    }
+}
+
+impl Cone {
+    /// The exact bounds, which are those of its two end circles.
+    pub fn bounds(&self) -> Bounds {
+        let axis = (self.apex - self.base).try_normalize(0.0);
+        // Along each world axis, a unit circle reaches the sine of the angle to its own axis.
+        let reach = axis.map_or(Vector3::repeat(1.0), |axis| {
+            let square = axis.component_mul(&axis);
+            Vector3::new(
+                square.y + square.z,
+                square.x + square.z,
+                square.x + square.y,
+            )
+            .map(f64::sqrt)
+        });
+        Bounds::around(self.base, reach * self.base_radius)
+            .union(Bounds::around(self.apex, reach * self.apex_radius))
+    }
+}
+
+impl Geometry {
+    /// The exact bounds of all shapes, or `None` without any. Unused vertices do not count.
+    pub fn bounds(&self) -> Option<Bounds> {
+        let triangles = self.triangles.par_iter().map(|triangle| {
+            let [a, b, c] = triangle
+                .corners
+                .map(|corner| Bounds::of_point(self.positions[corner as usize]));
+            a.union(b).union(c)
+        });
+        triangles
+            .chain(self.spheres.par_iter().map(Sphere::bounds))
+            .chain(self.cones.par_iter().map(Cone::bounds))
+            .reduce_with(Bounds::union)
+    }
+}

@@ -1,0 +1,117 @@
+//! Placing many copies of the same shapes.
+
+use std::collections::TryReserveError;
+
+use nalgebra::{Matrix3, Point3, Vector3};
+use rayon::prelude::*;
+
+use super::{Cone, Geometry, Sphere, Transform, Triangle};
+
+/// Where one copy goes: it is scaled and turned about the origin, then moved.
+#[derive(Clone, Copy, Debug)]
+pub struct Placement {
+    /// A positive factor.
+    pub scale: f64,
+    /// A rotation matrix, if the copy is turned.
+    pub rotation: Option<Matrix3<f64>>,
+    /// Added last.
+    pub translation: Vector3<f64>,
+    /// Replaces every material of the copy.
+    pub material: Option<u32>,
+}
+
+impl Placement {
+    /// The same motion as a general transform.
+    pub fn transform(&self) -> Transform {
+        let linear = self.rotation.unwrap_or_else(Matrix3::identity) * self.scale;
+        Transform {
+            linear,
+            translation: self.translation,
+        }
+    }
+
+    fn point(&self, point: Point3<f64>) -> Point3<f64> {
+        self.rotation.map_or(point, |rotation| rotation * point) * self.scale + self.translation
+    }
+}
+
+impl Geometry {
+    /// `count` copies of every shape. They stay in their objects, and number their faces on from
+    /// one copy to the next. The caller keeps the totals within the limits.
+    ///
+    /// # Errors
+    /// There is not enough memory.
+    pub fn copies(
+        mut self,
+        count: usize,
+        place: impl Fn(usize) -> Placement + Sync,
+    ) -> Result<Self, TryReserveError> {
+        let mut faces = vec![0; self.objects.len()];
+        self.relabel(|_, object, face| {
+            faces[*object as usize] = faces[*object as usize].max(*face + 1)
+        });
+        let face = |copy: usize, object: u32, face: u32| {
+            (copy as u32)
+                .wrapping_mul(faces[object as usize])
+                .wrapping_add(face)
+        };
+        let (position_count, normal_count) = (self.positions.len(), self.normals.len());
+        Ok(Self {
+            positions: repeat(&self.positions, count, &place, |_, at, position| {
+                at.point(position)
+            })?,
+            normals: repeat(&self.normals, count, &place, |_, at, normal| {
+                at.rotation
+                    .map_or(normal, |rotation| rotation.cast::<f32>() * normal)
+            })?,
+            triangles: repeat(&self.triangles, count, &place, |copy, at, triangle| {
+                Triangle {
+                    material: at.material.unwrap_or(triangle.material),
+                    face: face(copy, triangle.object, triangle.face),
+                    ..triangle
+                        .with_offsets((copy * position_count) as u32, (copy * normal_count) as u32)
+                }
+            })?,
+            spheres: repeat(&self.spheres, count, &place, |copy, at, sphere| Sphere {
+                center: at.point(sphere.center),
+                radius: sphere.radius * at.scale,
+                material: at.material.unwrap_or(sphere.material),
+                object: sphere.object,
+                face: face(copy, sphere.object, sphere.face),
+            })?,
+            cones: repeat(&self.cones, count, &place, |copy, at, cone| Cone {
+                base: at.point(cone.base),
+                base_radius: cone.base_radius * at.scale,
+                apex: at.point(cone.apex),
+                apex_radius: cone.apex_radius * at.scale,
+                material: at.material.unwrap_or(cone.material),
+                object: cone.object,
+                face: face(copy, cone.object, cone.face),
+            })?,
+            objects: self.objects,
+        })
+    }
+}
+
+/// Fills the result in parallel and in place. Each thread asks for a placement once per copy.
+fn repeat<T: Copy + Send + Sync>(
+    items: &[T],
+    count: usize,
+    place: &(impl Fn(usize) -> Placement + Sync),
+    moved: impl Fn(usize, &Placement, T) -> T + Sync,
+) -> Result<Vec<T>, TryReserveError> {
+    let total = items.len() * count;
+    let mut copies = Vec::new();
+    copies.try_reserve_exact(total)?;
+    copies.par_extend((0..total).into_par_iter().map_init(
+        || (0, place(0)),
+        |(current, placement), index| {
+            let copy = index / items.len();
+            if copy != *current {
+                (*current, *placement) = (copy, place(copy));
+            }
+            moved(copy, placement, items[index % items.len()])
+        },
+    ));
+    Ok(copies)
+}

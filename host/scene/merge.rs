@@ -1,0 +1,69 @@
+//! Joining the shapes of several sources into one geometry.
+
+use super::{Geometry, NO_INDEX};
+
+impl Geometry {
+    /// The number of triangles, spheres and cones.
+    pub fn primitive_count(&self) -> usize {
+        self.triangles.len() + self.spheres.len() + self.cones.len()
+    }
+
+    /// Calls `change` with the material, object and face index of every shape.
+    pub fn relabel(&mut self, mut change: impl FnMut(&mut u32, &mut u32, &mut u32)) {
+        for shape in &mut self.triangles {
+            change(&mut shape.material, &mut shape.object, &mut shape.face);
+        }
+        for shape in &mut self.spheres {
+            change(&mut shape.material, &mut shape.object, &mut shape.face);
+        }
+        for shape in &mut self.cones {
+            change(&mut shape.material, &mut shape.object, &mut shape.face);
+        }
+    }
+
+    /// Adds the shapes and objects of `other`, whose material indices stay as they are.
+    pub fn append(&mut self, mut other: Self) {
+        let first_object = self.objects.len() as u32;
+        if first_object > 0 {
+            other.relabel(|_, object, _| *object += first_object);
+        }
+        self.objects.append(&mut other.objects);
+        self.append_shapes(other);
+    }
+
+    /// Adds the shapes of `other`, whose material, object and face indices stay as they are.
+    pub fn append_shapes(&mut self, mut other: Self) {
+        let (first_position, first_normal) =
+            (self.positions.len() as u32, self.normals.len() as u32);
+        for triangle in &mut other.triangles {
+            *triangle = triangle.with_offsets(first_position, first_normal);
+        }
+        join(&mut self.positions, other.positions);
+        join(&mut self.normals, other.normals);
+        join(&mut self.triangles, other.triangles);
+        join(&mut self.spheres, other.spheres);
+        join(&mut self.cones, other.cones);
+    }
+}
+
+impl super::Triangle {
+    /// The same triangle, for vertex arrays that have had so many items put in front.
+    pub(super) fn with_offsets(mut self, positions: u32, normals: u32) -> Self {
+        self.corners = self.corners.map(|index| index + positions);
+        if self.normals[0] != NO_INDEX {
+            self.normals = self.normals.map(|index| index + normals);
+        }
+        self
+    }
+}
+
+/// Keeps the larger allocation, so that a huge array is never held twice.
+fn join<T>(front: &mut Vec<T>, mut back: Vec<T>) {
+    if back.len() > front.len() {
+        back.reserve_exact(front.len());
+        back.splice(0..0, front.drain(..));
+        *front = back;
+    } else {
+        front.append(&mut back);
+    }
+}
