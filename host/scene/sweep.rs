@@ -78,5 +78,39 @@ pub fn sweep(circles: &[Circle], segments: u32, closed: bool) -> Geometry {
         }
     }
     geometry.smooth(|triangle| groups[triangle]);
+    let poles = circles
+        .iter()
+        .zip(firsts)
+        .filter(|(circle, _)| circle.radius == 0.0);
+    sharpen_tips(
+        &mut geometry,
+        &poles.map(|(_, vertex)| vertex).collect::<Vec<_>>(),
+    );
     geometry
+}
+
+/// A pointed end has no single normal, so there each triangle keeps its own. `poles` is sorted.
+fn sharpen_tips(geometry: &mut Geometry, poles: &[u32]) {
+    const ROUNDED_COSINE: f32 = 0.9;
+    for triangle in &mut geometry.triangles {
+        let pole = triangle
+            .corners
+            .iter()
+            .position(|corner| poles.binary_search(corner).is_ok());
+        let Some(k) = pole.filter(|&k| triangle.normals[k] != NO_INDEX) else {
+            continue;
+        };
+        let [a, b, c] = triangle
+            .corners
+            .map(|corner| geometry.positions[corner as usize]);
+        let own = (b - a).cross(&(c - a)).normalize().cast();
+        if geometry.normals[triangle.normals[k] as usize]
+            .normalize()
+            .dot(&own)
+            < ROUNDED_COSINE
+        {
+            triangle.normals[k] = geometry.normals.len() as u32;
+            geometry.normals.push(own);
+        }
+    }
 }

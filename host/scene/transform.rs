@@ -175,14 +175,18 @@ fn mesh_sphere(sphere: &Sphere, segments: u32) -> Geometry {
 }
 
 fn mesh_cone(cone: &Cone, segments: u32) -> Geometry {
-    // A tip has one normal, along the axis. The circles near the ends confine its effect.
-    let circles = [0.0, 0.01, 0.99, 1.0].map(|t| Circle {
-        center: cone.base.lerp(&cone.apex, t),
-        axis: (cone.apex - cone.base)
-            .try_normalize(0.0)
-            .unwrap_or_else(Vector3::y),
-        radius: cone.base_radius * (1.0 - t) + cone.apex_radius * t,
-        crease: false,
-    });
-    sweep(&circles, segments, false)
+    let axis = (cone.apex - cone.base)
+        .try_normalize(0.0)
+        .unwrap_or_else(Vector3::y);
+    let ends = [(cone.base, cone.base_radius), (cone.apex, cone.apex_radius)];
+    sweep(
+        &ends.map(|(center, radius)| Circle {
+            center,
+            axis,
+            radius,
+            crease: false,
+        }),
+        segments,
+        false,
+    )
 }
