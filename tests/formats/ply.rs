@@ -1,0 +1,163 @@
+use gridray::formats::Place;
+
+use crate::support::*;
+
+/// As a little-endian double, this starts with the byte of a line feed.
+const FIRST: f64 = f64::from_bits(0x3FE0_0000_0000_000A);
+const SQUARE: [[f64; 3]; 4] = [
+    [FIRST, 0.0, 0.0],
+    [2.0, 0.0, 0.0],
+    [2.0, 2.0, 0.0],
+    [0.0, 2.0, 5648349.895],
+];
+
+pub fn header(format: &str, scalar: &str, vertices: usize, faces: usize) -> String {
+    let properties = ["x", "y", "z"]
+        .map(|name| format!("property {scalar} {name}\n"))
+        .concat();
+    format!(
+        "ply\nformat {format} 1.0\nelement vertex {vertices}\n{properties}element face {faces}\nproperty list uchar int vertex_indices\nend_header\n"
+    )
+}
+
+pub fn text_square() -> String {
+    header("ascii", "double", 4, 1)
+        + &SQUARE.map(|[x, y, z]| format!("{x} {y} {z}\n")).concat()
+        + "4 0 1 2 3\n"
+}
+
+pub fn binary_square(big: bool, newline: &str) -> Vec<u8> {
+    let format = if big {
+        "binary_big_endian"
+    } else {
+        "binary_little_endian"
+    };
+    let mut bytes = header(format, "double", 4, 1)
+        .replace('\n', newline)
+        .into_bytes();
+    bytes.extend(SQUARE.as_flattened().iter().flat_map(|x| {
+        if big {
+            x.to_be_bytes()
+        } else {
+            x.to_le_bytes()
+        }
+    }));
+    bytes.push(4);
+    bytes.extend((0..4_i32).flat_map(|k| {
+        if big {
+            k.to_be_bytes()
+        } else {
+            k.to_le_bytes()
+        }
+    }));
+    bytes
+}
+
+#[test]
+fn every_encoding_gives_the_same_scene() {
+    let clean = read("ply", text_square());
+    assert_eq!(clean.geometry.positions, SQUARE.map(nalgebra::Point3::from));
+    for newline in ["\n", "\r\n", "\r"] {
+        assert_same(&read("ply", binary_square(false, newline)), &clean);
+        assert_same(&read("ply", binary_square(true, newline)), &clean);
+    }
+    assert_same(
+        &read(
+            "ply",
+            text_square().replace("vertex_indices", "vertex_index"),
+        ),
+        &clean,
+    );
+}
+
+#[test]
+fn unknown_elements_and_properties_are_skipped_in_any_order() {
+    let mut bytes = b"ply\nformat binary_big_endian 1.0\nelement void 4000000000\nelement note 1\nproperty list uchar short words\n\
+        element face 1\nproperty uchar flag\nproperty list char ushort vertex_indices\nproperty list uchar uchar more\n\
+        element vertex 3\nproperty char z\nproperty short y\nproperty uchar red\nproperty uchar x\n\
+        property char nx\nproperty char ny\nproperty char nz\nend_header\n".to_vec();
+    bytes.extend([2, 9, 9, 9, 9, 7, 3, 0, 2, 0, 1, 0, 0, 1, 9]);
+    bytes.extend(
+        [
+            [255, 0, 0, 9, 0, 0, 0, 1],
+            [0, 1, 0, 9, 0, 0, 0, 1],
+            [0, 0, 0, 9, 200, 0, 0, 1],
+        ]
+        .as_flattened(),
+    );
+    let scene = read("ply", bytes);
+    let triangle = scene.geometry.triangles[0];
+    assert_eq!(
+        points(&scene.geometry, &triangle).map(<[f64; 3]>::from),
+        [[200.0, 0.0, 0.0], [0.0, 256.0, 0.0], [0.0, 0.0, -1.0]]
+    );
+    assert_eq!((triangle.normals, scene.warnings.len()), ([2, 1, 0], 3));
+}
+
+#[test]
+fn strips_alternate_their_winding_and_restart() {
+    let text = text_square()
+        .replace("face", "tristrips")
+        .replace("4 0 1 2 3", "9 0 1 3 2 -1 1 1 2 3");
+    let corners: Vec<_> = read("ply", text)
+        .geometry
+        .triangles
+        .iter()
+        .map(|t| t.corners)
+        .collect();
+    assert_eq!(corners, [[0, 1, 3], [3, 1, 2], [2, 1, 3]]);
+}
+
+#[test]
+fn points_without_faces_become_spheres() {
+    let spheres = read(
+        "ply",
+        header("ascii", "float", 3, 0) + "0 0 0\n5 0 0\n5 0 0",
+    )
+    .geometry
+    .spheres;
+    assert_eq!((spheres.len(), spheres[0].radius), (3, 3.0));
+}
+
+#[test]
+fn counts_are_checked_against_the_size_of_the_file() {
+    for format in ["ascii", "binary_little_endian"] {
+        assert_refused(
+            "ply",
+            &(header(format, "float", 4_000_000_000, 0) + "0 0 0"),
+            3,
+            "shorter than the header declares",
+        );
+        assert_refused(
+            "ply",
+            &(header(format, "float", 0, usize::MAX) + "0 0 0"),
+            7,
+            "shorter than the header declares",
+        );
+    }
+}
+
+#[test]
+fn faults_give_their_line_or_byte() {
+    for index in ["4", "-1", "1.5"] {
+        assert_refused(
+            "ply",
+            &text_square().replace("2 3\n", &format!("2 {index}\n")),
+            14,
+            "out of range",
+        );
+    }
+    assert_refused(
+        "ply",
+        &text_square().replace("2 2 0", "2 2"),
+        12,
+        "`z` is missing",
+    );
+    let bytes = binary_square(false, "\n");
+    assert_eq!(
+        try_read("ply", &bytes[..bytes.len() - 1])
+            .unwrap_err()
+            .place(),
+        Some(Place::Byte(bytes.len() - 4))
+    );
+}

@@ -1,0 +1,82 @@
+//! Public sample files against the counts in `expected.tsv`, in the folder `GRIDRAY_TEST_DATA`.
+
+use std::path::{Path, PathBuf};
+
+use gridray::formats::{extensions, load};
+use libtest_mimic::{Arguments, Failed, Trial};
+
+fn main() {
+    let data = std::env::var_os("GRIDRAY_TEST_DATA").map(PathBuf::from);
+    // The scene file is the project's own, so it has no public samples.
+    let trials = extensions()
+        .filter(|&extension| extension != "toml")
+        .map(|extension| {
+            let folder = data.clone().unwrap_or_default();
+            Trial::test(format!("samples_{extension}"), move || {
+                check_format(&folder, extension)
+            })
+            .with_ignored_flag(data.is_none())
+        });
+    libtest_mimic::run(&Arguments::from_args(), trials.collect()).exit();
+}
+
+/// The SPD scenes, with the counts of their `p`, `pp` and `s` records after splitting.
+const SPD: &str = "\
+spd/balls.nff\t2\t7381\tloads
+spd/gears.nff\t36610\t0\tloads
+spd/lattice.nff\t0\t2197\tloads
+spd/mount.nff\t8192\t4\tloads
+spd/rings.nff\t2\t4200\tloads
+spd/teapot.nff\t9408\t0\tloads
+spd/tetra.nff\t4096\t0\tloads
+spd/tree.nff\t2\t4095\tloads";
+
+fn check_format(data: &Path, extension: &str) -> Result<(), Failed> {
+    let table = std::fs::read_to_string(data.join("expected.tsv"))?;
+    let rows = table
+        .lines()
+        .skip(1)
+        .chain(SPD.lines())
+        .map(|line| line.split('\t').collect::<Vec<_>>());
+    let rows: Vec<_> = rows
+        .filter(|row| {
+            row[0]
+                .to_lowercase()
+                .trim_end_matches(".gz")
+                .ends_with(&format!(".{extension}"))
+        })
+        .collect();
+    assert!(!rows.is_empty());
+    let faults: Vec<_> = rows
+        .iter()
+        .filter_map(|row| check_row(data, row).err())
+        .collect();
+    if faults.is_empty() {
+        Ok(())
+    } else {
+        Err(faults.join("\n").into())
+    }
+}
+
+fn check_row(data: &Path, row: &[&str]) -> Result<(), String> {
+    let [file, triangles, spheres, outcome] = row else {
+        return Err(format!("{row:?} does not have four columns"));
+    };
+    match (load(&data.join(file)), outcome.strip_prefix("refused: ")) {
+        (Ok(scene), None) => {
+            let found = [scene.geometry.triangles.len(), scene.geometry.spheres.len()];
+            let agrees = [triangles, spheres]
+                .iter()
+                .zip(found)
+                .all(|(cell, count)| cell.is_empty() || cell.parse() == Ok(count));
+            if agrees {
+                Ok(())
+            } else {
+                Err(format!("{row:?}, but found {found:?}"))
+            }
+        }
+        (Err(error), Some(words)) if error.to_string().contains(words) => Ok(()),
+        (Err(error), _) => Err(error.to_string()),
+        (Ok(_), Some(_)) => Err(format!("{file} was not refused")),
+    }
+}
