@@ -161,3 +161,36 @@ fn faults_give_their_line_or_byte() {
         Some(Place::Byte(bytes.len() - 4))
     );
 }
+
+#[test]
+fn binary_triangles_keep_their_order_and_are_checked() {
+    for big in [false, true] {
+        let with_triangle = |indices: [i32; 3]| {
+            let mut bytes = binary_square(big, "\n");
+            bytes.truncate(bytes.len() - 17);
+            bytes.push(3);
+            bytes.extend(
+                indices
+                    .map(if big {
+                        i32::to_be_bytes
+                    } else {
+                        i32::to_le_bytes
+                    })
+                    .as_flattened(),
+            );
+            try_read("ply", bytes)
+        };
+        assert_eq!(
+            with_triangle([3, 0, 2]).unwrap().geometry.triangles[0].corners,
+            [3, 0, 2]
+        );
+        for bad in [[0, 1, 4], [0, -1, 2]] {
+            assert!(
+                with_triangle(bad)
+                    .unwrap_err()
+                    .to_string()
+                    .contains("out of range")
+            );
+        }
+    }
+}

@@ -24,6 +24,12 @@ pub trait Body {
     /// An error at the last value read.
     fn error(&self, cause: String) -> LoadError;
 
+    /// Takes the next record if it is a binary triangle, as a one-byte length and three 32-bit
+    /// indices below `limit`. Nearly all bytes of a large file are these.
+    fn plain_triangle(&mut self, _limit: u32) -> Option<[u32; 3]> {
+        None
+    }
+
     /// The length of the list `property`.
     #[inline(always)]
     fn length(&mut self, scalar: Scalar, property: &Property) -> Result<u32> {
@@ -131,6 +137,17 @@ impl<const BIG_ENDIAN: bool> Body for Binary<'_, BIG_ENDIAN> {
     #[inline(always)]
     fn value(&mut self, scalar: Scalar, property: &Property) -> Result<f64> {
         self.next(scalar).ok_or_else(|| missing(self, property))
+    }
+
+    #[inline(always)]
+    fn plain_triangle(&mut self, limit: u32) -> Option<[u32; 3]> {
+        let mut cursor = Self { ..*self };
+        let [length] = cursor.bytes()?;
+        let [a, b, c] = [cursor.bytes()?, cursor.bytes()?, cursor.bytes()?].map(u32::from_le_bytes);
+        (length == 3 && a.max(b).max(c) < limit).then(|| {
+            *self = cursor;
+            [a, b, c]
+        })
     }
 
     fn has_more(&mut self) -> bool {

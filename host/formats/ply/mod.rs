@@ -6,7 +6,7 @@ mod header;
 use nalgebra::{Point3, Vector3};
 
 use self::body::{Binary, Body};
-use self::header::{Element, Encoding, Header, Property};
+use self::header::{Element, Encoding, Header, Property, Scalar};
 use super::polygon::{self, Corner, Label};
 use super::text::{self, quote};
 use super::tokens::{Tokens, out_of_range};
@@ -247,8 +247,20 @@ impl Reader {
             self.vertex_count,
             if self.has_normals { 0 } else { NO_INDEX },
         );
+        let corner = |position| Corner {
+            position,
+            normal: position | normal_mask,
+        };
+        let is_plain = !is_strip
+            && element.properties.len() == 1
+            && length.size() == 1
+            && matches!(indices.scalar, Scalar::I32 | Scalar::U32);
         let mut corners = Vec::new();
         for _ in 0..element.count {
+            if is_plain && let Some(triangle) = body.plain_triangle(vertex_count as u32) {
+                self.polygon(&triangle.map(corner));
+                continue;
+            }
             body.start_record();
             before.iter().try_for_each(|property| body.skip(property))?;
             corners.clear();
@@ -256,10 +268,7 @@ impl Reader {
                 let value = body.value(indices.scalar, indices)?;
                 let position = value as u32;
                 if f64::from(position) == value && (position as usize) < vertex_count {
-                    corners.push(Corner {
-                        position,
-                        normal: position | normal_mask,
-                    });
+                    corners.push(corner(position));
                 } else if is_strip && (value == -1.0 || value == f64::from(u32::MAX)) {
                     self.strip(&corners);
                     corners.clear();
