@@ -1,5 +1,7 @@
 //! Eric Haines' Neutral File Format. Records are read by words, wherever the lines break.
 
+mod fill;
+
 use std::collections::HashMap;
 use std::f32::consts::PI;
 
@@ -10,7 +12,7 @@ use super::tokens::Tokens;
 use super::warnings::Warnings;
 use super::{Result, Source, text};
 use crate::limits::check_image_size;
-use crate::scene::{Color, Cone, Environment, Light, Material, Phong, Projection, Scene, Sphere};
+use crate::scene::{Color, Cone, Environment, Light, Material, Projection, Scene, Sphere};
 
 pub fn read(source: &Source) -> Result<Scene> {
     let text = text::decode(source.bytes);
@@ -192,7 +194,7 @@ impl Reader<'_> {
                 .fills
                 .entry(fields.map(f32::to_bits))
                 .or_insert_with(|| {
-                    materials.push(material(fields));
+                    materials.push(fill::material(fields));
                     materials.len() as u32 - 1
                 }),
         );
@@ -302,33 +304,5 @@ impl Reader<'_> {
             });
         }
         scene
-    }
-}
-
-fn material([red, green, blue, kd, ks, shininess, t, ior]: [f32; 8]) -> Material {
-    let color = Color::new(red, green, blue);
-    let total = (kd + ks + t).max(f32::MIN_POSITIVE);
-    let polished = ks > 0.0 || t > 0.0;
-    let default = Material::default();
-    Material {
-        color: (color * total.min(1.0)).map(|channel| channel.min(1.0)),
-        metallic: if t > 0.0 { 0.0 } else { ks / total },
-        roughness: if polished { 0.0 } else { 1.0 },
-        specular: if polished { 1.0 } else { 0.0 },
-        transmission: if t > 0.0 { t / (kd + t) } else { 0.0 },
-        // Files often say 0 where they mean no refraction.
-        ior: match (t > 0.0, ior > 0.0) {
-            (true, true) => ior,
-            (true, false) => 1.0,
-            (false, _) => default.ior,
-        },
-        phong: Some(Phong {
-            diffuse: (color * kd).map(|channel| channel.min(f32::MAX)),
-            highlight: Color::repeat(ks),
-            shininess,
-            reflection: Color::repeat(ks),
-            transmission: Color::repeat(t),
-        }),
-        ..default
     }
 }

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::value::{Value, suggest};
+use super::table::suggest;
+use super::value::Value;
 use crate::formats::Result;
 use crate::formats::text::quote;
 use crate::scene::{Color, Material};

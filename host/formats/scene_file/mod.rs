@@ -5,6 +5,7 @@ mod patterns;
 mod shapes;
 mod swept;
 mod syntax;
+mod table;
 mod value;
 mod view;
 
@@ -14,7 +15,8 @@ use rayon::prelude::*;
 use self::materials::Materials;
 use self::patterns::{PATTERNS, Pattern};
 use self::shapes::{SHAPES, Shape};
-use self::value::{Table, Value};
+use self::table::Table;
+use self::value::Value;
 use super::warnings::Warnings;
 use super::{ErrorKind, LoadError, Result, Source, check_counts, counts, files, load_included};
 use crate::limits::MAX_COORDINATE;

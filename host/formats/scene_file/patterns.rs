@@ -4,7 +4,8 @@ use nalgebra::{Matrix3, Point3, Quaternion, UnitQuaternion, Vector3};
 
 use super::materials::Materials;
 use super::shapes::{center, corners};
-use super::value::{Table, Value};
+use super::table::Table;
+use super::value::Value;
 use crate::formats::Result;
 use crate::limits::MAX_PRIMITIVES;
 use crate::scene::{Placement, perpendicular, rotation, sin_cos_degrees};

@@ -3,7 +3,8 @@
 use nalgebra::{Point3, Vector3};
 
 use super::swept;
-use super::value::{Table, Value};
+use super::table::Table;
+use super::value::Value;
 use crate::formats::Result;
 use crate::formats::polygon::{self, Corner, Label};
 use crate::scene::{Cone, Geometry, Sphere};

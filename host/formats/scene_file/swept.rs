@@ -3,7 +3,8 @@
 use nalgebra::{Point3, Vector3, Vector4};
 
 use super::shapes::center;
-use super::value::{Table, Value};
+use super::table::Table;
+use super::value::Value;
 use crate::formats::{Result, check_counts};
 use crate::scene::{Circle, Geometry, NO_INDEX, sin_cos_degrees, sweep};
 

@@ -1,6 +1,7 @@
 //! The `render`, `camera` and `environment` tables, and the lights.
 
-use super::value::{Table, Value};
+use super::table::Table;
+use super::value::Value;
 use crate::formats::Result;
 use crate::limits::{MAX_DEPTH, MAX_IMAGE_SIDE, MAX_SAMPLES, check_image_size};
 use crate::scene::{Camera, Color, Environment, Integrator, Light, Projection, Settings};
