@@ -1,0 +1,34 @@
+//! Small kernels that check the compiler and the driver, and what the host shares with them.
+
+mod arithmetic;
+#[cfg(target_os = "cuda")]
+mod kernels;
+
+pub use arithmetic::{OPERATIONS, evaluate};
+
+/// The threads in each block of a probe.
+pub const BLOCK_SIZE: u32 = 128;
+/// The words of output that `probe_warp` writes for each thread.
+pub const WARP_RESULTS: usize = 6;
+
+/// What every probe is given. It is as large as a renderer's parameters.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Params {
+    /// One [`Operands`] for each thread.
+    pub input: *const Operands,
+    /// Room for the results.
+    pub output: *mut u64,
+    /// Numbers that `probe_memory` indexes at run time.
+    pub table: [u32; 120],
+}
+
+/// One thread's input, which a single vector load fetches.
+#[derive(Clone, Copy, Debug, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C, align(16))]
+pub struct Operands {
+    /// The first operand's bits. Narrower types take the low ones.
+    pub a: u64,
+    /// The second operand's bits.
+    pub b: u64,
+}
