@@ -1,0 +1,92 @@
+//! The host's side of each kernel: its name on the GPU, and its code for the CPU.
+
+use core::ops::Range;
+
+/// The `#[repr(C)]` parameters of a kernel, which a device runs once for each thread index.
+pub trait Kernel: Sync {
+    /// The GPU function that takes these parameters.
+    fn name(&self) -> &'static str;
+
+    /// Runs some of the threads here. The views must be of host memory.
+    fn run_on_cpu(&self, threads: Range<u32>);
+}
+
+/// Calls `work`, compiled for FMA where the processor has it. Without, each fused operation is a
+/// library call that gives the same bits.
+#[inline(always)]
+pub(super) fn with_fma(work: impl FnOnce()) {
+    #[cfg(target_arch = "x86_64")]
+    {
+        use std::is_x86_feature_detected as has;
+
+        #[target_feature(enable = "avx2,fma,bmi1,bmi2,popcnt")]
+        fn call(work: impl FnOnce()) {
+            work();
+        }
+        if has!("avx2") && has!("fma") && has!("bmi1") && has!("bmi2") && has!("popcnt") {
+            // SAFETY: the processor has these features.
+            return unsafe { call(work) };
+        }
+    }
+    work();
+}
+
+macro_rules! kernel {
+    ($type:ty, $step:ident => $name:expr, $threads:ident => $body:expr) => {
+        impl Kernel for $type {
+            fn name(&self) -> &'static str {
+                let $step = self;
+                $name
+            }
+
+            fn run_on_cpu(&self, $threads: core::ops::Range<u32>) {
+                let $step = self;
+                cpu::with_fma(
+                    #[inline(always)]
+                    || $body,
+                );
+            }
+        }
+    };
+}
+
+macro_rules! steps {
+    ($($name:ident: $module:ident::$step:ident,)*) => {$(
+        cpu::kernel!($module::$step<'_>, _step => stringify!($name), threads => {
+            for index in threads {
+                _step.run(index);
+            }
+        });
+    )*};
+}
+
+/// The CPU predicts the branches that a variant would save, so it always runs the general one.
+macro_rules! tracers {
+    ($($tracer:ident: $mesh:ident, $particles:ident, $general:ident, $counted:ident;)*) => {
+        use crate::trace::{General, Mesh, Particles};
+        $(
+            cpu::kernel!(
+                $tracer<'_>,
+                step => if step.world().suits::<Mesh>() {
+                    stringify!($mesh)
+                } else if step.world().suits::<Particles>() {
+                    stringify!($particles)
+                } else {
+                    stringify!($general)
+                },
+                threads => for index in threads {
+                    step.trace::<General>(index, &mut ());
+                }
+            );
+            cpu::kernel!(Counted<'_, $tracer<'_>>, _step => stringify!($counted), threads => {
+                let (first, mut counters) = (threads.start, Counters::default());
+                for index in threads {
+                    _step.kernel.trace::<General>(index, &mut counters);
+                }
+                _step.record(first, counters);
+            });
+        )*
+    };
+}
+
+pub(super) use {kernel, steps, tracers};

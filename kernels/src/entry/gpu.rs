@@ -1,0 +1,47 @@
+//! The `#[kernel]` functions: each takes its step, which the host passes by value, and the number of threads.
+
+use cuda_std::thread;
+
+/// This thread's index, unless it only pads the last block.
+#[inline(always)]
+pub(super) fn thread_below(count: u32) -> Option<u32> {
+    let index = thread::block_idx_x() * thread::block_dim_x() + thread::thread_idx_x();
+    (index < count).then_some(index)
+}
+
+macro_rules! entry {
+    ($name:ident, $step:ident: $type:ty, $index:ident => $body:expr) => {
+        /// # Safety
+        /// The step's views must be of memory on this GPU.
+        #[cuda_std::kernel]
+        pub unsafe fn $name($step: &$type, count: u32) {
+            if let Some($index) = gpu::thread_below(count) {
+                $body
+            }
+        }
+    };
+}
+
+macro_rules! steps {
+    ($($name:ident: $step:ty,)*) => {$(
+        gpu::entry!($name, step: $step, index => step.run(index));
+    )*};
+}
+
+macro_rules! tracers {
+    ($($tracer:ident: $mesh:ident, $particles:ident, $general:ident, $counted:ident;)*) => {
+        use crate::trace::{General, Mesh, Particles};
+        $(
+            gpu::entry!($mesh, step: $tracer, index => step.trace::<Mesh>(index, &mut ()));
+            gpu::entry!($particles, step: $tracer, index => step.trace::<Particles>(index, &mut ()));
+            gpu::entry!($general, step: $tracer, index => step.trace::<General>(index, &mut ()));
+            gpu::entry!($counted, step: Counted<$tracer>, index => {
+                let mut counters = Counters::default();
+                step.kernel.trace::<General>(index, &mut counters);
+                step.record(index, counters);
+            });
+        )*
+    };
+}
+
+pub(super) use {entry, steps, tracers};

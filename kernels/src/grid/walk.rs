@@ -1,0 +1,281 @@
+//! Walking a line through the cells of a grid by DDA. The walk knows no geometry.
+
+use bytemuck::{Pod, Zeroable};
+
+use super::{Grid, GridKind, Lattice, ReferenceList};
+use crate::math::{Vec3, add_scaled, fma, max, min};
+use crate::ray::Line;
+
+/// Where a walk stands. Distances are values of the line's `w`.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+pub struct TraverseInfo {
+    /// The signed distance per cell along each axis; in a nested grid, per lattice unit.
+    pub delta: Vec3,
+    /// The distance at which the line next crosses a wall on each axis.
+    pub d: Vec3,
+    /// +1 or -1 per axis, from the sign bit of `delta`.
+    pub step: [i32; 3],
+    /// The distance at which the line leaves the grid.
+    pub s: f32,
+    /// The current cell; in a nested grid, the bits of a lattice position inside it.
+    pub voxel: [u32; 3],
+}
+
+/// A [`TraverseInfo`] with the constants of its line. Copying it saves the walk for later.
+#[derive(Clone, Copy, Debug)]
+pub struct Walk {
+    pub info: TraverseInfo,
+    /// The lattice position at distance 0, nudged forwards, and its change per distance.
+    origin: Vec3,
+    direction: Vec3,
+    /// A wall is crossed at `wall * delta + bias`. Summing `delta` instead would drift.
+    bias: Vec3,
+}
+
+impl Walk {
+    /// Starts in the line's first cell. The flag is false if it meets none, and then the walk
+    /// must not be used.
+    #[inline(always)]
+    pub fn enter(grid: &Grid, kind: GridKind, line: &Line) -> (Self, bool) {
+        let origin = grid.lattice.position(line.point(0.0));
+        let direction = line.per_w() * grid.lattice.scale;
+        let delta = line.w_per_unit() * grid.lattice.unit;
+        let bias = -origin.component_mul(&delta);
+        let (low, high) = (
+            crossings(grid.clip.min, delta, bias),
+            crossings(grid.clip.max, delta, bias),
+        );
+        let enter = max(
+            max(min(low.x, high.x), min(low.y, high.y)),
+            max(min(low.z, high.z), line.near),
+        );
+        let s = min(
+            min(max(low.x, high.x), max(low.y, high.y)),
+            max(low.z, high.z),
+        );
+        // Far from the grid the crossings may overflow to NaN, which `min` and `max` pass over.
+        let is_finite = (bias.x + bias.y + bias.z).is_finite();
+        let is_inside = (enter <= min(s, line.far)) & is_finite & !line.is_empty();
+
+        let step = |delta: f32| if delta.is_sign_negative() { -1 } else { 1 };
+        let nudge = |delta: f32| Lattice::NUDGE.copysign(delta);
+        let mut walk = Self {
+            info: TraverseInfo {
+                delta,
+                d: Vec3::zeros(),
+                step: [step(delta.x), step(delta.y), step(delta.z)],
+                s,
+                voxel: [0; 3],
+            },
+            origin: origin + Vec3::new(nudge(delta.x), nudge(delta.y), nudge(delta.z)),
+            direction,
+            bias,
+        };
+        walk.jump_to(enter);
+        if kind == GridKind::Uniform {
+            walk.count_in_cells(grid.shift);
+        }
+        (walk, is_inside)
+    }
+
+    /// Looks up the current cell, and sets `d` to the walls by which the line leaves it.
+    #[inline(always)]
+    pub fn visit(&mut self, grid: &Grid, kind: GridKind) -> ReferenceList {
+        let TraverseInfo {
+            delta, step, voxel, ..
+        } = self.info;
+        let (walls, list) = match kind {
+            GridKind::Uniform => {
+                let [x, y, z] = voxel;
+                let list = grid.lists.get((z * grid.size[1] + y) * grid.size[0] + x);
+                (Vec3::new(x as f32, y as f32, z as f32), list)
+            }
+            GridKind::Nested => {
+                let leaf = grid.root.descend(&grid.cells, voxel);
+                let [x, y, z] = leaf.reach();
+                (
+                    Vec3::new(
+                        x.exit_wall(step[0]),
+                        y.exit_wall(step[1]),
+                        z.exit_wall(step[2]),
+                    ),
+                    leaf.list(),
+                )
+            }
+        };
+        self.info.d = crossings(walls, delta, self.bias);
+        list
+    }
+
+    /// The distance at which the line leaves the visited cell.
+    #[inline(always)]
+    pub fn exit(&self) -> f32 {
+        min(min(self.info.d.x, self.info.d.y), self.info.d.z)
+    }
+
+    /// Moves from the visited cell to the next, unless that lies beyond `far` or the grid.
+    #[inline(always)]
+    pub fn advance(&mut self, kind: GridKind, far: f32) -> bool {
+        let exit = self.exit();
+        if exit >= min(far, self.info.s) {
+            return false;
+        }
+        match kind {
+            // Amanatides and Woo, *A Fast Voxel Traversal Algorithm for Ray Tracing*, 1987.
+            GridKind::Uniform => {
+                let TraverseInfo { d, step, voxel, .. } = self.info;
+                let cross = |d: f32, voxel: u32, step: i32| {
+                    if d == exit {
+                        voxel.wrapping_add_signed(step)
+                    } else {
+                        voxel
+                    }
+                };
+                self.info.voxel = [
+                    cross(d.x, voxel[0], step[0]),
+                    cross(d.y, voxel[1], step[1]),
+                    cross(d.z, voxel[2], step[2]),
+                ];
+            }
+            GridKind::Nested => self.jump_to(exit),
+        }
+        true
+    }
+
+    #[inline(always)]
+    fn jump_to(&mut self, distance: f32) {
+        let position = add_scaled(self.origin, self.direction, distance);
+        self.info.voxel = [
+            position.x.to_bits(),
+            position.y.to_bits(),
+            position.z.to_bits(),
+        ];
+    }
+
+    /// Changes the walk's unit to cells of `2^shift` lattice units.
+    #[inline(always)]
+    fn count_in_cells(&mut self, shift: u32) {
+        let width = (1u32 << shift) as f32;
+        let TraverseInfo {
+            delta, step, voxel, ..
+        } = self.info;
+        let first_exit = |step: i32| {
+            if step > 0 {
+                Lattice::START + width
+            } else {
+                Lattice::START
+            }
+        };
+        let first_exits = Vec3::new(
+            first_exit(step[0]),
+            first_exit(step[1]),
+            first_exit(step[2]),
+        );
+        let cell = |bits: u32| {
+            bits.wrapping_sub(Lattice::wall_bits(0)) >> (Lattice::FRACTION_BITS + shift)
+        };
+        self.bias = crossings(first_exits, delta, self.bias);
+        self.info.delta = delta * width;
+        self.info.voxel = [cell(voxel[0]), cell(voxel[1]), cell(voxel[2])];
+    }
+}
+
+#[inline(always)]
+fn crossings(walls: Vec3, delta: Vec3, bias: Vec3) -> Vec3 {
+    Vec3::new(
+        fma(walls.x, delta.x, bias.x),
+        fma(walls.y, delta.y, bias.y),
+        fma(walls.z, delta.z, bias.z),
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    use std::vec::Vec;
+
+    use super::*;
+    use crate::grid::{Cell, Span};
+    use crate::ray::Ray;
+    use crate::shapes::Bounds;
+    use crate::view::View;
+
+    /// Walks 4 × 4 × 1 unit cells, returning each cell's index and the ray's `t` on leaving it.
+    fn walk(kind: GridKind, origin: [f32; 3], direction: [f32; 3]) -> Vec<(u32, f32)> {
+        let lists: Vec<_> = (0..16).map(ReferenceList).collect();
+        let span = |cell: u32| Span::new(cell << 10, (cell + 1) << 10);
+        let cells: Vec<_> = (0..16)
+            .map(|i| Cell::leaf([span(i % 4), span(i / 4), span(0)], ReferenceList(i)))
+            .collect();
+        let start = Vec3::repeat(Lattice::START);
+        let grid = Grid {
+            root: Cell::link(0, [0; 3], [4, 4, 1], 10),
+            cells: View::from_slice(&cells),
+            lists: View::from_slice(&lists),
+            references: View::from_slice(&[]),
+            lattice: Lattice {
+                offset: start,
+                scale: 1024.0,
+                unit: 1.0 / 1024.0,
+            },
+            clip: Bounds {
+                min: start.add_scalar(0.5),
+                max: start + Vec3::new(4095.5, 4095.5, 1023.5),
+            },
+            size: [4, 4, 1],
+            shift: 10,
+            kind,
+        };
+        let line = Line::new(&Ray::new(origin.into(), direction.into()));
+        let (mut walk, mut inside) = Walk::enter(&grid, kind, &line);
+        let mut visited = Vec::new();
+        while inside {
+            let cell = walk.visit(&grid, kind).0;
+            visited.push((cell, line.t(walk.exit())));
+            inside = walk.advance(kind, line.far);
+        }
+        visited
+    }
+
+    const KINDS: [GridKind; 2] = [GridKind::Uniform, GridKind::Nested];
+
+    #[test]
+    fn crosses_the_walls_worked_out_by_hand() {
+        for kind in KINDS {
+            let forwards = [(0, 2.0), (1, 2.5), (5, 3.0), (6, 4.0), (7, 4.5), (11, 5.0)];
+            assert_eq!(walk(kind, [-1.0, -0.25, 0.5], [1.0, 0.5, 0.0]), forwards);
+            let backwards = [
+                (11, 0.25),
+                (7, 0.75),
+                (6, 1.75),
+                (5, 2.25),
+                (1, 2.75),
+                (0, 3.75),
+            ];
+            assert_eq!(walk(kind, [3.75, 2.125, 0.5], [-1.0, -0.5, 0.0]), backwards);
+        }
+    }
+
+    #[test]
+    fn a_zero_of_either_sign_never_steps() {
+        for (kind, zero) in KINDS
+            .into_iter()
+            .flat_map(|kind| [(kind, 0.0), (kind, -0.0)])
+        {
+            let column = [(13, 6.0), (9, 7.0), (5, 8.0), (1, 9.0)];
+            assert_eq!(walk(kind, [1.5, 9.0, 0.5], [zero, -1.0, zero]), column);
+            assert_eq!(walk(kind, [2.0, 9.0, 0.5], [zero, -1.0, zero]).len(), 4);
+        }
+    }
+
+    #[test]
+    fn lines_that_miss_visit_nothing() {
+        for kind in KINDS {
+            assert_eq!(walk(kind, [5.0, 1.0, 0.5], [1.0, 0.0, 0.0]), []);
+            assert_eq!(walk(kind, [1.0, 1.0, 2.0], [1.0, 0.0, 0.0]), []);
+            assert_eq!(walk(kind, [1.0, 3e38, 0.5], [1.0, 0.0, 0.0]), []);
+            assert_eq!(walk(kind, [1.0, 1.0, 0.5], [0.0, 0.0, 0.0]), []);
+            assert_eq!(walk(kind, [f32::NAN, 1.0, 0.5], [1.0, 0.0, 0.0]), []);
+        }
+    }
+}

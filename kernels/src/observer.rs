@@ -1,0 +1,82 @@
+//! Watching the tracer work. The default observer is empty, so watching costs nothing when off.
+
+use bytemuck::{Pod, Zeroable};
+
+use crate::grid::TraverseInfo;
+use crate::ray::Ray;
+use crate::shapes::Hit;
+
+/// Why a ray is traced.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RayKind {
+    Eye,
+    Reflection,
+    Refraction,
+    Shadow,
+}
+
+/// Is told of each thing that one thread does.
+pub trait Observer {
+    #[inline(always)]
+    fn ray(&mut self, _kind: RayKind, _ray: &Ray) {}
+
+    /// The walk has come to a cell.
+    #[inline(always)]
+    fn cell(&mut self, _walk: &TraverseInfo) {}
+
+    /// A sphere, a cone or a pair of triangles is tested.
+    #[inline(always)]
+    fn test(&mut self, _primitive: u32) {}
+
+    /// The ray has ended, at `hit` if that is some.
+    #[inline(always)]
+    fn outcome(&mut self, _kind: RayKind, _hit: &Hit) {}
+}
+
+impl Observer for () {}
+
+/// How much work was done.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
+pub struct Counters {
+    pub eye: u64,
+    pub eye_hits: u64,
+    pub reflection: u64,
+    pub refraction: u64,
+    pub shadow: u64,
+    pub steps: u64,
+    pub tests: u64,
+}
+
+impl Counters {
+    pub const FIELDS: usize = size_of::<Self>() / size_of::<u64>();
+
+    pub fn rays(&self) -> u64 {
+        self.eye + self.reflection + self.refraction + self.shadow
+    }
+}
+
+impl Observer for Counters {
+    #[inline(always)]
+    fn ray(&mut self, kind: RayKind, _ray: &Ray) {
+        self.eye += u64::from(kind == RayKind::Eye);
+        self.reflection += u64::from(kind == RayKind::Reflection);
+        self.refraction += u64::from(kind == RayKind::Refraction);
+        self.shadow += u64::from(kind == RayKind::Shadow);
+    }
+
+    #[inline(always)]
+    fn cell(&mut self, _walk: &TraverseInfo) {
+        self.steps += 1;
+    }
+
+    #[inline(always)]
+    fn test(&mut self, _primitive: u32) {
+        self.tests += 1;
+    }
+
+    #[inline(always)]
+    fn outcome(&mut self, kind: RayKind, hit: &Hit) {
+        self.eye_hits += u64::from(kind == RayKind::Eye && hit.is_some());
+    }
+}

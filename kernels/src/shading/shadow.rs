@@ -1,0 +1,91 @@
+//! Shadows, also of surfaces that let light through.
+
+use crate::math::{Vec3, largest_magnitude};
+use crate::observer::{Observer, RayKind};
+use crate::ray::{Line, Ray};
+use crate::shapes::{Hit, Shapes};
+use crate::trace::{Judge, Traversal, Variant, Verdict, World};
+
+use super::Surface;
+
+/// Says how much light passes through a surface.
+pub trait Filter {
+    /// Whether the scene has no surface that lets light through.
+    fn blocks_all(&self) -> bool;
+
+    fn passes(&self, hit: &Hit) -> Vec3;
+}
+
+/// The share of light that gets along a ray. Each surface on the way filters it once, in order,
+/// however many cells it lies in.
+#[inline(always)]
+pub fn transmittance<V: Variant>(
+    world: &World,
+    ray: &Ray,
+    filter: &impl Filter,
+    observer: &mut impl Observer,
+) -> Vec3 {
+    observer.ray(RayKind::Shadow, ray);
+    let line = Line::new(ray);
+    let mut traversal = Traversal::<V>::new(world, &line);
+    let mut next = NextSurface {
+        shapes: &world.shapes,
+        filter,
+        passed: Hit::none(f32::NEG_INFINITY),
+    };
+    let mut light = Vec3::repeat(1.0);
+    loop {
+        let hit = traversal.search(&mut next, observer);
+        if hit.is_some() {
+            let passes = if filter.blocks_all() {
+                Vec3::zeros()
+            } else {
+                filter.passes(&hit)
+            };
+            if largest_magnitude(passes) == 0.0
+                || !is_same_crossing(&world.shapes, &next.passed, &hit)
+            {
+                light.component_mul_assign(&passes);
+            }
+        }
+        if !hit.is_some() || largest_magnitude(light) == 0.0 {
+            observer.outcome(RayKind::Shadow, &hit);
+            return light;
+        }
+        next.passed = hit;
+    }
+}
+
+/// Stops at any opaque surface, and otherwise finds the first after `passed`.
+struct NextSurface<'a, F> {
+    shapes: &'a Shapes<'a>,
+    filter: &'a F,
+    passed: Hit,
+}
+
+impl<F: Filter> Judge for NextSurface<'_, F> {
+    #[inline(always)]
+    fn judge(&mut self, hit: &Hit) -> Verdict {
+        if self.filter.blocks_all() || largest_magnitude(self.filter.passes(hit)) == 0.0 {
+            Verdict::Stop
+        } else if self.shapes.comes_before(&self.passed, hit) {
+            Verdict::Keep
+        } else {
+            Verdict::Ignore
+        }
+    }
+}
+
+/// A line exactly through an edge or corner hits every triangle there, but crosses the surface
+/// only once.
+#[inline(always)]
+fn is_same_crossing(shapes: &Shapes, passed: &Hit, hit: &Hit) -> bool {
+    let is_on_edge = |hit: &Hit| {
+        hit.primitive() < shapes.first_sphere
+            && (hit.u == 0.0 || hit.v == 0.0 || hit.u + hit.v >= 1.0 - 2.0 * f32::EPSILON)
+    };
+    is_on_edge(passed) && is_on_edge(hit) && {
+        let magnitude = shapes.pair(hit.primitive()).bounds().magnitude();
+        hit.w - passed.w <= Surface::CLEARANCE * magnitude
+    }
+}

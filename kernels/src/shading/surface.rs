@@ -1,0 +1,165 @@
+//! From a hit to the point, normals and material there.
+
+use bytemuck::{Pod, Zeroable};
+
+use crate::math::{Float4, Vec3, add_scaled, dot, largest_magnitude, normalize_or};
+use crate::ray::{Line, Ray};
+use crate::shapes::{Content, Hit, Primitive, Shapes};
+use crate::view::View;
+
+/// How half of a triangle pair is shaded.
+#[repr(C, align(16))]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
+pub struct TriangleShading {
+    /// Indices of the corners' normals in the pair's order, or all [`TriangleShading::FLAT`].
+    pub normals: [u32; 3],
+    pub material: u32,
+}
+
+impl TriangleShading {
+    pub const FLAT: u32 = u32::MAX;
+}
+
+/// What shading needs to know of each shape.
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct Surfaces<'a> {
+    /// Two for each pair.
+    pub triangles: View<'a, TriangleShading>,
+    /// Unit vectors.
+    pub normals: View<'a, Float4>,
+    /// The material of each sphere, then of each cone.
+    pub round_materials: View<'a, u32>,
+}
+
+/// A point that was hit. Surfaces are two-sided: both normals are turned towards the ray.
+#[derive(Clone, Copy, Debug)]
+pub struct Surface {
+    pub position: Vec3,
+    /// The unit normal of the shape itself.
+    pub normal: Vec3,
+    /// The unit normal to shade with.
+    pub shading_normal: Vec3,
+    /// Whether the ray came from the shape's outside.
+    pub is_entering: bool,
+    /// How far off the surface a ray must start never to hit it by rounding.
+    pub clearance: f32,
+    pub material: u32,
+}
+
+impl Surface {
+    /// The clearance per unit of the largest coordinate involved: 32 roundings, which covers
+    /// placing this hit and testing the same shape again.
+    pub const CLEARANCE: f32 = 16.0 * f32::EPSILON;
+
+    /// Where rays start that stay on the side from which the surface was hit.
+    #[inline(always)]
+    pub fn above(&self) -> Vec3 {
+        add_scaled(self.position, self.normal, self.clearance)
+    }
+
+    /// Where rays start that pass through.
+    #[inline(always)]
+    pub fn below(&self) -> Vec3 {
+        add_scaled(self.position, self.normal, -self.clearance)
+    }
+
+    /// A ray that leaves on whichever side `direction` points to.
+    #[inline(always)]
+    pub fn ray(&self, direction: Vec3) -> Ray {
+        Ray::new(
+            if dot(direction, self.normal) >= 0.0 {
+                self.above()
+            } else {
+                self.below()
+            },
+            direction,
+        )
+    }
+}
+
+impl Surfaces<'_> {
+    #[inline(always)]
+    pub fn material(&self, shapes: &Shapes, content: Content, hit: &Hit) -> u32 {
+        match shapes.classify(content, hit.primitive()) {
+            Primitive::Pair(_) => self.triangles.get(hit.shape).material,
+            _ => self
+                .round_materials
+                .get(hit.primitive() - shapes.first_sphere),
+        }
+    }
+
+    /// The surface at a hit of `line`, whose unit direction is `direction`.
+    #[inline(always)]
+    pub fn at(
+        &self,
+        shapes: &Shapes,
+        content: Content,
+        line: &Line,
+        direction: Vec3,
+        hit: &Hit,
+    ) -> Surface {
+        let position = line.point(hit.w);
+        let (outwards, magnitude) = outward_normal(shapes, content, hit, position);
+        let outwards = normalize_or(outwards, -direction);
+        let is_outside = dot(outwards, direction) <= 0.0;
+        let normal = if is_outside { outwards } else { -outwards };
+        let mut surface = Surface {
+            position,
+            normal,
+            shading_normal: normal,
+            is_entering: is_outside,
+            clearance: Surface::CLEARANCE * magnitude,
+            material: self.material(shapes, content, hit),
+        };
+        if let Primitive::Pair(_) = shapes.classify(content, hit.primitive()) {
+            let [a, b, c] = self.triangles.get(hit.shape).normals;
+            if a != TriangleShading::FLAT {
+                let corner = |index: u32| self.normals.get(index).xyz();
+                let blend = corner(a) * (1.0 - hit.u - hit.v);
+                let blend = add_scaled(add_scaled(blend, corner(b), hit.u), corner(c), hit.v);
+                let smooth = normalize_or(blend, outwards);
+                // Where a file's normals and winding disagree, its normals say what is outside.
+                surface.is_entering = dot(smooth, normal) >= 0.0;
+                surface.shading_normal = if surface.is_entering { smooth } else { -smooth };
+            }
+        }
+        surface
+    }
+}
+
+/// The shape's normal, of any length, and the largest coordinate that went into the hit.
+#[inline(always)]
+fn outward_normal(shapes: &Shapes, content: Content, hit: &Hit, position: Vec3) -> (Vec3, f32) {
+    if let Some(index) = shapes.outsider_index(hit.primitive()) {
+        let outsider = shapes.outsiders.get(index);
+        if let Some(surface) = outsider.surface(hit.is_second_of_pair()) {
+            let magnitude = largest_magnitude(position) + surface.distance.abs();
+            return (outsider.normal(&surface, position), magnitude);
+        }
+    }
+    match shapes.classify(content, hit.primitive()) {
+        Primitive::Pair(index) => {
+            let pair = shapes.pair(index);
+            (
+                pair.area_normal(hit.is_second_of_pair()),
+                pair.bounds().magnitude(),
+            )
+        }
+        Primitive::Sphere(index) => {
+            let sphere = shapes.spheres.get(index);
+            (
+                position - sphere.center,
+                largest_magnitude(sphere.center) + sphere.radius,
+            )
+        }
+        Primitive::Cone(index) => {
+            let cone = shapes.cones.get(index);
+            let ends = largest_magnitude(cone.base) + cone.height;
+            (
+                cone.normal(position),
+                ends + cone.base_radius + cone.radius_at(cone.height),
+            )
+        }
+    }
+}

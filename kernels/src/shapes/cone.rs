@@ -1,0 +1,96 @@
+//! Truncated cones and cylinders, with open ends.
+
+use bytemuck::{Pod, Zeroable};
+
+use super::{Bounds, Hit, HitSink};
+use crate::math::{Vec3, add_scaled, cross, dot, fma, normalize_or, quadratic_roots, sqrt};
+use crate::ray::Line;
+
+#[repr(C, align(16))]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+pub struct Cone {
+    pub base: Vec3,
+    pub base_radius: f32,
+    /// The unit vector from the base to the other end.
+    pub axis: Vec3,
+    pub height: f32,
+    /// How much the radius grows per unit of height.
+    pub flare: f32,
+    pub padding: [u32; 3],
+}
+
+impl Cone {
+    #[inline(always)]
+    pub fn apex(&self) -> Vec3 {
+        add_scaled(self.base, self.axis, self.height)
+    }
+
+    #[inline(always)]
+    pub fn radius_at(&self, height: f32) -> f32 {
+        fma(self.flare, height, self.base_radius)
+    }
+
+    #[inline(always)]
+    pub fn bounds(&self) -> Bounds {
+        let squares = self.axis.component_mul(&self.axis);
+        let unit_rim = Vec3::new(
+            sqrt(squares.y + squares.z),
+            sqrt(squares.z + squares.x),
+            sqrt(squares.x + squares.y),
+        );
+        Bounds::around(self.base, unit_rim * self.base_radius).union(Bounds::around(
+            self.apex(),
+            unit_rim * self.radius_at(self.height).abs(),
+        ))
+    }
+
+    /// The outward normal at a point of the surface, of any length.
+    #[inline(always)]
+    pub fn normal(&self, point: Vec3) -> Vec3 {
+        let from_base = point - self.base;
+        let outwards = add_scaled(from_base, self.axis, -dot(from_base, self.axis));
+        add_scaled(
+            normalize_or(outwards, Vec3::zeros()),
+            self.axis,
+            -self.flare,
+        )
+    }
+
+    #[inline(always)]
+    pub(super) fn intersect(&self, line: &Line, shape: u32, sink: &mut impl HitSink) {
+        let (base, axis) = (line.to_line_axes(self.base), line.to_line_axes(self.axis));
+        // The line from its point level with the base, split along and across the axis.
+        let (start, per_w) = (line.at_z(base.z) - base, line.per_z() * line.sign);
+        let (start_height, height_per_w) = (dot(start, axis), dot(per_w, axis));
+        let start_across = add_scaled(start, axis, -start_height);
+        let across_per_w = add_scaled(per_w, axis, -height_per_w);
+        let (radius, radius_per_w) = (self.radius_at(start_height), self.flare * height_per_w);
+
+        // Lagrange's identity gives the discriminant without cancellation for thin or flat cones.
+        let reach = add_scaled(across_per_w * radius, start_across, -radius_per_w);
+        let twist = cross(start_across, across_per_w);
+        let discriminant = dot(reach, reach) - dot(twist, twist);
+        if discriminant > 0.0 {
+            let (entry, exit) = quadratic_roots(
+                fma(-radius_per_w, radius_per_w, dot(across_per_w, across_per_w)),
+                fma(-radius, radius_per_w, dot(start_across, across_per_w)),
+                fma(-radius, radius, dot(start_across, start_across)),
+                discriminant,
+            );
+            let is_on_cone =
+                |root| (0.0..=self.height).contains(&fma(root, height_per_w, start_height));
+            let hit = |root| Hit {
+                w: fma(line.sign, base.z, root),
+                shape,
+                u: 0.0,
+                v: 0.0,
+            };
+            if is_on_cone(entry) {
+                sink.offer(hit(entry));
+            }
+            if is_on_cone(exit) {
+                sink.offer(hit(exit));
+            }
+        }
+    }
+}

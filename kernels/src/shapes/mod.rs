@@ -1,0 +1,190 @@
+//! Primitives and their intersection tests.
+//!
+//! Primitives are numbered in one run: triangle pairs, then spheres, then cones. Shape number
+//! `2 p` is primitive `p`, and `2 p + 1` the second triangle of a pair.
+
+mod bounds;
+mod cone;
+mod outsider;
+mod sphere;
+mod triangle;
+
+pub use bounds::Bounds;
+pub use cone::Cone;
+pub use outsider::{BoundsFilter, Outsider, Quadric};
+pub use sphere::Sphere;
+pub use triangle::{TrianglePair, TriangleSource};
+
+use bytemuck::{Pod, Zeroable};
+
+use crate::math::{Float4, partition_point};
+use crate::ray::Line;
+use crate::view::View;
+
+/// Where a line meets a shape.
+#[repr(C, align(16))]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+pub struct Hit {
+    /// The place on the [`Line`].
+    pub w: f32,
+    /// The shape's number, or [`Hit::NO_SHAPE`].
+    pub shape: u32,
+    /// For a triangle, the weights of its second and third corner as its pair stores them.
+    pub u: f32,
+    pub v: f32,
+}
+
+impl Hit {
+    pub const NO_SHAPE: u32 = u32::MAX;
+
+    /// No hit up to `w`.
+    #[inline(always)]
+    pub fn none(w: f32) -> Self {
+        Self {
+            w,
+            shape: Self::NO_SHAPE,
+            u: 0.0,
+            v: 0.0,
+        }
+    }
+
+    #[inline(always)]
+    pub fn is_some(&self) -> bool {
+        self.shape != Self::NO_SHAPE
+    }
+
+    #[inline(always)]
+    pub fn primitive(&self) -> u32 {
+        self.shape >> 1
+    }
+
+    #[inline(always)]
+    pub fn is_second_of_pair(&self) -> bool {
+        self.shape & 1 != 0
+    }
+}
+
+/// Takes the hits of an intersection test, wherever on the line they are.
+pub trait HitSink {
+    fn offer(&mut self, hit: Hit);
+}
+
+/// A primitive's kind, and its index among those of that kind.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Primitive {
+    Pair(u32),
+    Sphere(u32),
+    Cone(u32),
+}
+
+/// Which kinds of primitive a kernel is compiled for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Content {
+    Triangles,
+    Spheres,
+    Anything,
+}
+
+/// The geometry of a scene.
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct Shapes<'a> {
+    /// Three rows for each [`TrianglePair`].
+    pub pair_rows: View<'a, Float4>,
+    /// Two for each pair.
+    pub triangle_sources: View<'a, TriangleSource>,
+    pub spheres: View<'a, Sphere>,
+    pub cones: View<'a, Cone>,
+    /// The primitives that the grid leaves out, in rising order.
+    pub outsiders: View<'a, Outsider>,
+    /// The number of the first sphere, and of the first cone.
+    pub first_sphere: u32,
+    pub first_cone: u32,
+}
+
+impl Shapes<'_> {
+    #[inline(always)]
+    pub fn primitive_count(&self) -> u32 {
+        self.first_cone + self.cones.len()
+    }
+
+    #[inline(always)]
+    pub fn classify(&self, content: Content, primitive: u32) -> Primitive {
+        match content {
+            Content::Triangles => Primitive::Pair(primitive),
+            Content::Spheres => Primitive::Sphere(primitive),
+            Content::Anything if primitive < self.first_sphere => Primitive::Pair(primitive),
+            Content::Anything if primitive < self.first_cone => {
+                Primitive::Sphere(primitive - self.first_sphere)
+            }
+            Content::Anything => Primitive::Cone(primitive - self.first_cone),
+        }
+    }
+
+    #[inline(always)]
+    pub fn pair(&self, index: u32) -> TrianglePair {
+        self.pair_in_axes(index, [0, 1, 2])
+    }
+
+    /// Loading the rows in another order turns the axes for free.
+    #[inline(always)]
+    fn pair_in_axes(&self, index: u32, [x, y, z]: [u32; 3]) -> TrianglePair {
+        let row = |axis: u32| self.pair_rows.get(3 * index + axis);
+        TrianglePair {
+            x: row(x),
+            y: row(y),
+            z: row(z),
+        }
+    }
+
+    /// Offers every place where the line meets the primitive.
+    #[inline(always)]
+    pub fn intersect(
+        &self,
+        content: Content,
+        primitive: u32,
+        line: &Line,
+        sink: &mut impl HitSink,
+    ) {
+        let shape = 2 * primitive;
+        match self.classify(content, primitive) {
+            Primitive::Pair(index) => {
+                self.pair_in_axes(index, line.axes())
+                    .intersect(line, shape, sink);
+            }
+            Primitive::Sphere(index) => self.spheres.get(index).intersect(line, shape, sink),
+            Primitive::Cone(index) => self.cones.get(index).intersect(line, shape, sink),
+        }
+    }
+
+    #[inline(always)]
+    pub fn bounds(&self, primitive: u32) -> Bounds {
+        match self.classify(Content::Anything, primitive) {
+            Primitive::Pair(index) => self.pair(index).bounds(),
+            Primitive::Sphere(index) => self.spheres.get(index).bounds(),
+            Primitive::Cone(index) => self.cones.get(index).bounds(),
+        }
+    }
+
+    /// Whether `a` comes before `b` along their line. At the same place the shape that the scene
+    /// lists first does, so that no result depends on the grid or the order of tests.
+    #[inline(always)]
+    pub fn comes_before(&self, a: &Hit, b: &Hit) -> bool {
+        if a.w != b.w {
+            return a.w < b.w;
+        }
+        if a.shape == b.shape || a.primitive().max(b.primitive()) >= self.first_sphere {
+            return a.shape < b.shape;
+        }
+        self.triangle_sources.get(a.shape).triangle()
+            < self.triangle_sources.get(b.shape).triangle()
+    }
+
+    /// The primitive's place in [`Shapes::outsiders`], if the grid leaves it out.
+    #[inline(always)]
+    pub fn outsider_index(&self, primitive: u32) -> Option<u32> {
+        let outsiders = &self.outsiders;
+        let index = partition_point(outsiders.len(), |i| outsiders.get(i).primitive < primitive);
+        (index < outsiders.len() && outsiders.get(index).primitive == primitive).then_some(index)
+    }
+}

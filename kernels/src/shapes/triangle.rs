@@ -1,0 +1,171 @@
+//! Watertight triangles, stored and tested two at a time.
+
+use bytemuck::{Pod, Zeroable};
+
+use super::{Bounds, Hit, HitSink};
+use crate::math::{Float4, Vec3, cross, difference_of_products, fma, max, min};
+use crate::ray::Line;
+
+/// Two triangles that share an edge: corners 0, 1, 2 and, wound the other way, 0, 1, 3.
+/// Corner 3 is NaN for a lone triangle. Each row holds one coordinate of all four corners.
+#[derive(Clone, Copy, Debug)]
+pub struct TrianglePair {
+    pub x: Float4,
+    pub y: Float4,
+    pub z: Float4,
+}
+
+/// Which of the scene's triangles half of a pair is, and which of its corners is corner 0.
+#[repr(transparent)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
+pub struct TriangleSource(u32);
+
+impl TriangleSource {
+    /// `triangle` must be below 2³⁰.
+    pub fn new(triangle: u32, first_corner: u32) -> Self {
+        Self(triangle << 2 | first_corner)
+    }
+
+    #[inline(always)]
+    pub fn triangle(self) -> u32 {
+        self.0 >> 2
+    }
+
+    /// The scene triangle's corner at each of the three places that the pair gives it.
+    pub fn corners(self, is_second_of_pair: bool) -> [usize; 3] {
+        let first = (self.0 & 3) as usize;
+        let (next, previous) = ((first + 1) % 3, (first + 2) % 3);
+        if is_second_of_pair {
+            [first, previous, next]
+        } else {
+            [first, next, previous]
+        }
+    }
+}
+
+/// A corner as seen along the line, which passes through x = y = 0.
+#[derive(Clone, Copy)]
+struct Projected {
+    x: f32,
+    y: f32,
+    z: f32,
+}
+
+impl TrianglePair {
+    pub fn new(corners: [Vec3; 4]) -> Self {
+        let row = |axis: usize| Float4(corners.map(|corner| corner[axis]));
+        Self {
+            x: row(0),
+            y: row(1),
+            z: row(2),
+        }
+    }
+
+    #[inline(always)]
+    pub fn corner<const INDEX: usize>(&self) -> Vec3 {
+        Vec3::new(self.x.0[INDEX], self.y.0[INDEX], self.z.0[INDEX])
+    }
+
+    #[inline(always)]
+    pub fn has_second(&self) -> bool {
+        !self.x.0[3].is_nan()
+    }
+
+    #[inline(always)]
+    pub fn triangle(&self, second: bool) -> [Vec3; 3] {
+        let apex = if second {
+            self.corner::<3>()
+        } else {
+            self.corner::<2>()
+        };
+        [self.corner::<0>(), self.corner::<1>(), apex]
+    }
+
+    /// Points outwards, and is twice as long as the triangle's area.
+    #[inline(always)]
+    pub fn area_normal(&self, second: bool) -> Vec3 {
+        let [a, b, c] = self.triangle(second);
+        let normal = cross(b - a, c - a);
+        if second { -normal } else { normal }
+    }
+
+    #[inline(always)]
+    pub fn bounds(&self) -> Bounds {
+        Bounds {
+            min: self.corner::<0>(),
+            max: self.corner::<0>(),
+        }
+        .including(self.corner::<1>())
+        .including(self.corner::<2>())
+        .including(self.corner::<3>())
+    }
+
+    /// Tests both triangles. The pair must be in the line's axes.
+    ///
+    /// A corner projects to the same point in every triangle that has it, and the side of an edge
+    /// is decided exactly, so no line slips between neighbours.
+    #[inline(always)]
+    pub(super) fn intersect(&self, line: &Line, shape: u32, sink: &mut impl HitSink) {
+        let project = |corner: Vec3| Projected {
+            x: fma(-line.slope[0], corner.z, corner.x) - line.offset[0],
+            y: fma(-line.slope[1], corner.z, corner.y) - line.offset[1],
+            z: corner.z,
+        };
+        let (a, b) = (project(self.corner::<0>()), project(self.corner::<1>()));
+        let (first_apex, second_apex) = (project(self.corner::<2>()), project(self.corner::<3>()));
+
+        // Unfused, an edge function may round to zero but never takes the wrong sign.
+        let side = |from: Projected, to: Projected| from.x * to.y - from.y * to.x;
+        let shared = side(a, b);
+        let may_hit = |apex| (side(b, apex) * shared >= 0.0) & (side(apex, a) * shared >= 0.0);
+        let (first_may_hit, second_may_hit) = (may_hit(first_apex), may_hit(second_apex));
+        if !(first_may_hit | second_may_hit) {
+            return;
+        }
+        // One copy of the exact test serves both, so that a warp's lanes run it together.
+        let mut second = !first_may_hit;
+        loop {
+            let apex = if second { second_apex } else { first_apex };
+            if let Some((z, u, v)) = intersect_exactly(a, b, apex) {
+                sink.offer(Hit {
+                    w: z * line.sign,
+                    shape: shape + u32::from(second),
+                    u,
+                    v,
+                });
+            }
+            if second | !second_may_hit {
+                return;
+            }
+            second = true;
+        }
+    }
+}
+
+/// The z at which the line meets a triangle, and the weights of `b` and `c` there.
+/// z does not depend on the order of the corners, so duplicate faces tie exactly.
+#[inline(always)]
+fn intersect_exactly(a: Projected, b: Projected, c: Projected) -> Option<(f32, f32, f32)> {
+    let side = |from: Projected, to: Projected| difference_of_products(from.x, to.y, from.y, to.x);
+    let (side_a, side_b, side_c) = (side(b, c), side(c, a), side(a, b));
+    let (least, most) = (
+        min(min(side_a, side_b), side_c),
+        max(max(side_a, side_b), side_c),
+    );
+    let (weight_a, weight_b, weight_c) = (side_a.abs(), side_b.abs(), side_c.abs());
+    let (smaller, larger) = (min(weight_a, weight_b), max(weight_a, weight_b));
+    let total = (smaller + min(larger, weight_c)) + max(larger, weight_c);
+    let is_inside = (least >= 0.0) | (most <= 0.0);
+    if !(is_inside & (total >= f32::MIN_POSITIVE)) {
+        return None;
+    }
+    let scale = 1.0 / total;
+    // One of the three terms is zero, and the sum of the other two has no order.
+    let base = min(min(a.z, b.z), c.z);
+    let rise = weight_a * (a.z - base) + weight_b * (b.z - base) + weight_c * (c.z - base);
+    Some((
+        fma(rise + 0.0, scale, base),
+        weight_b * scale,
+        weight_c * scale,
+    ))
+}

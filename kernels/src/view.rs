@@ -1,0 +1,154 @@
+//! How kernels see device memory: a pointer and a length.
+//!
+//! Indices are checked on the CPU, and on the GPU with the `checked` feature.
+
+use core::marker::PhantomData;
+use core::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
+
+use bytemuck::Pod;
+
+#[cfg(target_os = "cuda")]
+use crate::entry::intrinsics::load_read_only;
+#[cfg(not(target_os = "cuda"))]
+use core::ptr::read as load_read_only;
+
+const CHECKED: bool = cfg!(any(not(target_os = "cuda"), feature = "checked"));
+
+/// An array that no thread writes while the kernel runs.
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct View<'a, T> {
+    start: *mut T,
+    len: u32,
+    borrow: PhantomData<&'a [T]>,
+}
+
+// SAFETY: a view only copies plain data in and out, under the contracts of its constructors.
+unsafe impl<T: Pod> Sync for View<'_, T> {}
+// SAFETY: as above.
+unsafe impl<T: Pod> Send for View<'_, T> {}
+
+impl<'a, T: Pod> View<'a, T> {
+    /// Views `len` elements at `address`.
+    ///
+    /// # Safety
+    /// They must be aligned, valid and unchanged for `'a` on the device that uses the view.
+    pub unsafe fn from_address(address: u64, len: u32) -> Self {
+        Self {
+            start: address as *mut T,
+            len,
+            borrow: PhantomData,
+        }
+    }
+
+    /// Views host memory, for code that runs on the CPU.
+    pub fn from_slice(slice: &'a [T]) -> Self {
+        let len = u32::try_from(slice.len()).unwrap_or(u32::MAX);
+        Self {
+            start: slice.as_ptr().cast_mut(),
+            len,
+            borrow: PhantomData,
+        }
+    }
+
+    #[inline(always)]
+    pub fn len(&self) -> u32 {
+        self.len
+    }
+
+    #[inline(always)]
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    #[inline(always)]
+    pub fn get(&self, index: u32) -> T {
+        // SAFETY: `element` is in bounds, and nothing writes to a view.
+        unsafe { load_read_only(self.element(index)) }
+    }
+
+    #[inline(always)]
+    fn element(&self, index: u32) -> *mut T {
+        if CHECKED && index >= self.len {
+            out_of_range(index, self.len);
+        }
+        self.start.wrapping_add(index as usize)
+    }
+}
+
+/// An array that threads write. A kernel gives each element to one thread, or uses atomics.
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct Slots<'a, T>(View<'a, T>);
+
+impl<T: Pod> Slots<'_, T> {
+    /// Views `len` elements at `address` for writing.
+    ///
+    /// # Safety
+    /// They must be aligned and valid on the device that uses them, nothing else may touch them
+    /// while a kernel runs, and its threads must share no element but through the atomic methods.
+    pub unsafe fn from_address(address: u64, len: u32) -> Self {
+        // SAFETY: the inner view is used only for its bounds check.
+        Self(unsafe { View::from_address(address, len) })
+    }
+
+    #[inline(always)]
+    pub fn len(&self) -> u32 {
+        self.0.len
+    }
+
+    #[inline(always)]
+    pub fn is_empty(&self) -> bool {
+        self.0.len == 0
+    }
+
+    #[inline(always)]
+    pub fn get(&self, index: u32) -> T {
+        // SAFETY: in bounds, and no other thread writes this element.
+        unsafe { self.0.element(index).read() }
+    }
+
+    #[inline(always)]
+    pub fn set(&self, index: u32, value: T) {
+        // SAFETY: in bounds, and no other thread touches this element.
+        unsafe { self.0.element(index).write(value) }
+    }
+}
+
+impl Slots<'_, u32> {
+    #[inline(always)]
+    fn atomic(&self, index: u32) -> &AtomicU32 {
+        // SAFETY: in bounds and aligned, and every thread reaches this element atomically.
+        unsafe { AtomicU32::from_ptr(self.0.element(index)) }
+    }
+
+    /// Adds atomically and returns the value before.
+    #[inline(always)]
+    pub fn fetch_add(&self, index: u32, amount: u32) -> u32 {
+        self.atomic(index).fetch_add(amount, Relaxed)
+    }
+
+    /// Raises the element to at least `value`, atomically.
+    #[inline(always)]
+    pub fn raise_to(&self, index: u32, value: u32) {
+        // Most calls change nothing, and a load is far cheaper than a contended update.
+        if self.atomic(index).load(Relaxed) < value {
+            self.atomic(index).fetch_max(value, Relaxed);
+        }
+    }
+}
+
+impl Slots<'_, u64> {
+    /// Adds atomically and returns the value before.
+    #[inline(always)]
+    pub fn fetch_add(&self, index: u32, amount: u64) -> u64 {
+        // SAFETY: in bounds and aligned, and every thread reaches this element atomically.
+        unsafe { AtomicU64::from_ptr(self.0.element(index)) }.fetch_add(amount, Relaxed)
+    }
+}
+
+#[cold]
+#[inline(never)]
+fn out_of_range(index: u32, len: u32) -> ! {
+    panic!("index {index} is out of range for a buffer of {len}")
+}
