@@ -3,7 +3,7 @@
 use nalgebra::{Point3, Vector3};
 use rayon::prelude::*;
 
-use super::{Cone, Geometry, Sphere};
+use super::{Cone, Geometry, Sphere, Triangle};
 
 /// An axis-aligned box with `min <= max` on every axis.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -59,6 +59,16 @@ impl Bounds {
     }
 }
 
+impl Triangle {
+    /// The exact bounds.
+    pub fn bounds(&self, positions: &[Point3<f64>]) -> Bounds {
+        let [a, b, c] = self
+            .corners
+            .map(|corner| Bounds::of_point(positions[corner as usize]));
+        a.union(b).union(c)
+    }
+}
+
 impl Sphere {
     /// The exact bounds.
     pub fn bounds(&self) -> Bounds {
@@ -88,13 +98,8 @@ impl Cone {
 impl Geometry {
     /// The exact bounds of all shapes, or `None` without any. Unused vertices do not count.
     pub fn bounds(&self) -> Option<Bounds> {
-        let triangles = self.triangles.par_iter().map(|triangle| {
-            let [a, b, c] = triangle
-                .corners
-                .map(|corner| Bounds::of_point(self.positions[corner as usize]));
-            a.union(b).union(c)
-        });
-        triangles
+        (self.triangles.par_iter())
+            .map(|triangle| triangle.bounds(&self.positions))
             .chain(self.spheres.par_iter().map(Sphere::bounds))
             .chain(self.cones.par_iter().map(Cone::bounds))
             .reduce_with(Bounds::union)

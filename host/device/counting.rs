@@ -1,0 +1,66 @@
+//! Launching tracing kernels, timed, and counted on request.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use gridray_kernels::entry::{COUNTER_COPIES, Counted, Kernel};
+use gridray_kernels::observer::Counters;
+
+use super::{Buffer, Device, DeviceError};
+
+/// Adds up the time and the work of a series of launches.
+pub struct Meter {
+    device: Arc<dyn Device>,
+    totals: Option<Buffer<u64>>,
+    pub elapsed: Duration,
+}
+
+impl Meter {
+    /// Counting takes a slower build of each kernel.
+    pub fn new(device: &Arc<dyn Device>, counts: bool) -> Result<Self, DeviceError> {
+        let zeros = vec![0; Counters::FIELDS * COUNTER_COPIES as usize];
+        let totals = counts
+            .then(|| Buffer::from_slice(device, &zeros))
+            .transpose()?;
+        Ok(Self {
+            device: Arc::clone(device),
+            totals,
+            elapsed: Duration::ZERO,
+        })
+    }
+
+    /// Runs a kernel to its end, and returns how long it took.
+    pub fn run<K>(&mut self, kernel: K, threads: u32) -> Result<Duration, DeviceError>
+    where
+        K: Kernel,
+        for<'a> Counted<'a, K>: Kernel,
+    {
+        let kernel: &dyn Kernel = match &mut self.totals {
+            Some(totals) => &Counted {
+                kernel,
+                totals: totals.slots(),
+            },
+            None => &kernel,
+        };
+        // Loading the kernel is no part of its time.
+        self.device.launch(kernel, 0)?;
+        let elapsed = self
+            .device
+            .time(&mut || self.device.launch(kernel, threads))?;
+        self.elapsed += elapsed;
+        Ok(elapsed)
+    }
+
+    /// The work of all launches so far, if it was counted.
+    pub fn counters(&self) -> Result<Option<Counters>, DeviceError> {
+        let Some(totals) = &self.totals else {
+            return Ok(None);
+        };
+        let copies = totals.to_vec()?;
+        let sums: Vec<u64> = copies
+            .chunks(COUNTER_COPIES as usize)
+            .map(|copies| copies.iter().sum())
+            .collect();
+        Ok(Some(*bytemuck::from_bytes(bytemuck::cast_slice(&sums))))
+    }
+}
