@@ -1,0 +1,144 @@
+//! `gridray info`.
+
+use std::path::PathBuf;
+
+use serde::Serialize;
+
+use super::setup::GridArgs;
+use super::{Failure, console};
+use crate::device::DeviceChoice;
+use crate::formats::printable;
+use crate::output::GridReport;
+use crate::scene::Geometry;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The scene, in any supported format
+    scene: PathBuf,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    grid: GridArgs,
+}
+
+#[derive(Serialize)]
+struct Info<'a> {
+    triangles: usize,
+    spheres: usize,
+    cones: usize,
+    lights: usize,
+    frames: usize,
+    objects: Vec<Object<'a>>,
+    bounds: Option<[[f64; 3]; 2]>,
+    grid: GridReport,
+    warnings: &'a [String],
+}
+
+#[derive(Default, Serialize)]
+struct Object<'a> {
+    name: &'a str,
+    triangles: usize,
+    spheres: usize,
+    cones: usize,
+}
+
+/// The text form lists this many objects; JSON lists all.
+const LISTED_OBJECTS: usize = 20;
+
+pub fn run(args: &Args) -> Result<(), Failure> {
+    let (loaded, device) = args.grid.load(&args.scene, DeviceChoice::Cpu)?;
+    let geometry = &loaded.scene.geometry;
+    let info = Info {
+        triangles: geometry.triangles.len(),
+        spheres: geometry.spheres.len(),
+        cones: geometry.cones.len(),
+        lights: loaded.scene.lights.len(),
+        frames: 1,
+        objects: objects(geometry),
+        bounds: geometry
+            .bounds()
+            .map(|bounds| [bounds.min.into(), bounds.max.into()]),
+        grid: loaded.build(&device, false)?.grid().summary().into(),
+        warnings: &loaded.scene.warnings,
+    };
+    loaded.print_warnings();
+    console::say(if args.json {
+        serde_json::to_string_pretty(&info)?
+    } else {
+        describe(&info)
+    })
+}
+
+fn objects(geometry: &Geometry) -> Vec<Object<'_>> {
+    let mut objects: Vec<_> = geometry
+        .objects
+        .iter()
+        .map(|name| Object {
+            name,
+            ..Object::default()
+        })
+        .collect();
+    for triangle in &geometry.triangles {
+        objects[triangle.object as usize].triangles += 1;
+    }
+    for sphere in &geometry.spheres {
+        objects[sphere.object as usize].spheres += 1;
+    }
+    for cone in &geometry.cones {
+        objects[cone.object as usize].cones += 1;
+    }
+    objects
+}
+
+fn describe(info: &Info) -> String {
+    let GridReport {
+        kind,
+        levels,
+        cells,
+        references,
+        bytes,
+        ..
+    } = info.grid;
+    let mut lines = vec![
+        format!("triangles  {}", info.triangles),
+        format!("spheres    {}", info.spheres),
+        format!("cones      {}", info.cones),
+        format!("lights     {}", info.lights),
+        format!("frames     {}", info.frames),
+    ];
+    lines.extend(
+        info.bounds
+            .map(|[min, max]| format!("bounds     {min:?} to {max:?}")),
+    );
+    lines.push(format!(
+        "grid       {kind}, {levels} level{}, {cells} cells, {references} references, {:.1} MB",
+        if levels == 1 { "" } else { "s" },
+        bytes as f64 / 1e6
+    ));
+    lines.push(format!("warnings   {}", info.warnings.len()));
+    lines.push(format!("objects    {}", info.objects.len()));
+    for (index, object) in info.objects.iter().enumerate().take(LISTED_OBJECTS) {
+        let counts = [
+            (object.triangles, "triangle"),
+            (object.spheres, "sphere"),
+            (object.cones, "cone"),
+        ];
+        let present = counts.iter().filter(|(count, _)| *count > 0);
+        let counts: Vec<_> = present
+            .map(|&(n, kind)| format!("{n} {kind}{}", if n == 1 { "" } else { "s" }))
+            .collect();
+        lines.push(format!(
+            "{index:>9}  {}: {}",
+            printable(object.name),
+            counts.join(", ")
+        ));
+    }
+    if info.objects.len() > LISTED_OBJECTS {
+        lines.push(format!(
+            "           and {} more; --json lists all",
+            info.objects.len() - LISTED_OBJECTS
+        ));
+    }
+    lines.join("\n")
+}

@@ -1,0 +1,63 @@
+//! Lights for a scene that has none, and packing lights for the kernels.
+
+use std::f32::consts::PI;
+
+use gridray_kernels::shading::{self as packed, LightKind};
+
+use super::Viewpoint;
+use crate::scene::{Color, Environment, Frame, Light};
+
+/// A warm key light over the camera's left shoulder, and a cool fill light next to the eye, which
+/// also reaches the inside of a room.
+pub fn automatic_lights(viewpoint: &Viewpoint) -> Vec<Light> {
+    let axes = viewpoint.axes;
+    vec![
+        Light::Directional {
+            direction: axes.forward * 0.7 + axes.right * 0.7 - axes.up * 0.8,
+            irradiance: Color::new(0.80, 0.75, 0.67) * PI,
+        },
+        Light::Unattenuated {
+            position: viewpoint.from,
+            irradiance: Color::new(0.27, 0.29, 0.33) * PI,
+        },
+    ]
+}
+
+/// What surrounds a scene that is lit automatically.
+pub fn automatic_environment() -> Environment {
+    Environment {
+        color: Color::new(0.035, 0.04, 0.05),
+        ambient: Some(Color::repeat(0.07)),
+    }
+}
+
+pub fn pack(light: &Light, frame: &Frame) -> packed::Light {
+    let (kind, place, strength) = match *light {
+        Light::Point {
+            position,
+            intensity,
+        } => (
+            LightKind::POINT,
+            frame.point(position),
+            (intensity.cast::<f64>() * frame.scale.powi(2)).cast(),
+        ),
+        Light::Unattenuated {
+            position,
+            irradiance,
+        } => (LightKind::UNATTENUATED, frame.point(position), irradiance),
+        Light::Directional {
+            direction,
+            irradiance,
+        } => (
+            LightKind::DIRECTIONAL,
+            -direction.normalize().cast(),
+            irradiance,
+        ),
+    };
+    packed::Light {
+        place,
+        kind,
+        strength,
+        padding: 0,
+    }
+}
