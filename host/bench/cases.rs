@@ -135,6 +135,7 @@ impl Case {
                 at: Some(at),
                 up: None,
                 projection,
+                ..Camera::default()
             };
         }
         let own_light = scene.lights.iter().find_map(|light| match light {

@@ -15,6 +15,7 @@ pub fn automatic_lights(viewpoint: &Viewpoint) -> Vec<Light> {
         Light::Directional {
             direction: axes.forward * 0.7 + axes.right * 0.7 - axes.up * 0.8,
             irradiance: Color::new(0.80, 0.75, 0.67) * PI,
+            angle: 0.0,
         },
         Light::Unattenuated {
             position: viewpoint.from,
@@ -28,6 +29,7 @@ pub fn automatic_environment() -> Environment {
     Environment {
         color: Color::new(0.035, 0.04, 0.05),
         ambient: Some(Color::repeat(0.07)),
+        ..Environment::default()
     }
 }
 
@@ -36,6 +38,11 @@ pub fn pack(light: &Light, frame: &Frame) -> packed::Light {
         Light::Point {
             position,
             intensity,
+        }
+        | Light::Spot {
+            position,
+            intensity,
+            ..
         } => (
             LightKind::POINT,
             frame.point(position),
@@ -48,6 +55,7 @@ pub fn pack(light: &Light, frame: &Frame) -> packed::Light {
         Light::Directional {
             direction,
             irradiance,
+            ..
         } => (
             LightKind::DIRECTIONAL,
             -direction.normalize().cast(),

@@ -5,7 +5,7 @@ use std::collections::TryReserveError;
 use nalgebra::{Matrix3, Point3, Vector3};
 use rayon::prelude::*;
 
-use super::{Cone, Geometry, Sphere, Transform, Triangle};
+use super::{Cone, Geometry, NO_UVS, Sphere, Transform, Triangle, WHITE};
 
 /// Where one copy goes: it is scaled and turned about the origin, then moved.
 #[derive(Clone, Copy, Debug)]
@@ -88,9 +88,28 @@ impl Geometry {
                 object: cone.object,
                 face: face(copy, cone.object, cone.face),
             })?,
+            uvs: repeat_attribute(self.uvs, self.triangles.len(), NO_UVS, count)?,
+            colors: repeat_attribute(self.colors, position_count, WHITE, count)?,
+            sphere_colors: repeat_attribute(self.sphere_colors, self.spheres.len(), WHITE, count)?,
             objects: self.objects,
         })
     }
+}
+
+/// Repeats an attribute that may stop short of its full `length`.
+fn repeat_attribute<T: Copy>(
+    mut values: Vec<T>,
+    length: usize,
+    filler: T,
+    count: usize,
+) -> Result<Vec<T>, TryReserveError> {
+    let mut copies = Vec::new();
+    if !values.is_empty() {
+        values.resize(length, filler);
+        copies.try_reserve_exact(length * count)?;
+        (0..count).for_each(|_| copies.extend_from_slice(&values));
+    }
+    Ok(copies)
 }
 
 /// Fills the result in parallel and in place. Each thread asks for a placement once per copy.

@@ -5,7 +5,20 @@ use nalgebra::{Point3, Vector3};
 /// Stands for an attribute that a triangle does not have.
 pub const NO_INDEX: u32 = u32::MAX;
 
+/// The texture coordinates at a triangle's corners.
+pub type Uvs = [[f32; 2]; 3];
+/// The texture coordinates of a triangle that has none.
+pub const NO_UVS: Uvs = [[0.0; 2]; 3];
+
+/// Linear red, green and blue, and alpha, each from 0 to 1.
+pub type Rgba = [f32; 4];
+/// The vertex colour that changes nothing.
+pub const WHITE: Rgba = [1.0; 4];
+
 /// All shapes of a scene. Every index is in range and every number is finite.
+///
+/// `uvs`, `colors` and `sphere_colors` may be shorter than the arrays that they go with, or empty:
+/// the rest is then [`NO_UVS`] or [`WHITE`]. Spheres and cones have texture coordinates by nature.
 #[derive(Clone, Debug, Default)]
 pub struct Geometry {
     /// Triangle corners.
@@ -18,6 +31,12 @@ pub struct Geometry {
     pub spheres: Vec<Sphere>,
     /// Cones and cylinders.
     pub cones: Vec<Cone>,
+    /// The texture coordinates of each triangle.
+    pub uvs: Vec<Uvs>,
+    /// A colour for each position, which multiplies the material's `color` and `alpha`.
+    pub colors: Vec<Rgba>,
+    /// A colour for each sphere, which does the same.
+    pub sphere_colors: Vec<Rgba>,
     /// The name of each object, which shapes refer to by index.
     pub objects: Vec<String>,
 }

@@ -1,5 +1,8 @@
 //! Lights and the environment.
 
+use std::fmt;
+use std::sync::Arc;
+
 use nalgebra::{Point3, Vector3};
 
 use super::Color;
@@ -21,20 +24,58 @@ pub enum Light {
         /// Irradiance on a surface that faces it. π makes a white surface white.
         irradiance: Color,
     },
-    /// Parallel light from infinitely far away.
+    /// A point light that shines into a cone, and fades towards its rim as in glTF.
+    Spot {
+        /// Where it is.
+        position: Point3<f64>,
+        /// The cone's axis, of any non-zero length.
+        direction: Vector3<f64>,
+        /// Irradiance on a surface that faces it on the axis from one unit away.
+        intensity: Color,
+        /// Degrees from the axis at which it starts to fade.
+        inner_angle: f64,
+        /// Degrees from the axis at which it ends; at least `inner_angle`.
+        outer_angle: f64,
+    },
+    /// Light from infinitely far away: a sun.
     Directional {
         /// The way that the light travels, of any non-zero length.
         direction: Vector3<f64>,
         /// Irradiance on a surface that faces it. π makes a white surface white.
         irradiance: Color,
+        /// Degrees across its disc, below 180. At 0 the light is parallel and shadows are sharp.
+        angle: f64,
     },
 }
 
 /// What surrounds the scene.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Environment {
-    /// The radiance that a ray sees when it hits nothing.
+    /// The radiance that a ray sees when it hits nothing; with an `image`, a factor on that.
     pub color: Color,
-    /// The unshadowed light that Whitted shading adds everywhere; `None` means `color`.
+    /// Radiance that varies with the direction.
+    pub image: Option<Arc<Panorama>>,
+    /// Degrees by which the image is turned about Y.
+    pub rotation: f64,
+    /// The unshadowed light that Whitted shading adds everywhere; `None` means the mean radiance.
     pub ambient: Option<Color>,
+    /// What the camera sees in its place, which lights nothing.
+    pub backdrop: Option<Color>,
+}
+
+/// A latitude-longitude image. Its top is +Y, its middle −Z, and +X is right of the middle.
+#[derive(Clone, PartialEq)]
+pub struct Panorama {
+    /// At least 1.
+    pub width: u32,
+    /// At least 1.
+    pub height: u32,
+    /// Finite linear radiance, never negative, row by row from the top.
+    pub pixels: Vec<[f32; 3]>,
+}
+
+impl fmt::Debug for Panorama {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "Panorama({}x{})", self.width, self.height)
+    }
 }

@@ -1,6 +1,6 @@
 //! What a surface is made of.
 
-use super::Color;
+use super::{Color, Textures};
 
 /// A surface in glTF's metallic-roughness terms. With only `color` set it is Lambertian.
 #[derive(Clone, Debug, PartialEq)]
@@ -19,6 +19,17 @@ pub struct Material {
     pub ior: f32,
     /// Emitted radiance.
     pub emission: Color,
+    /// Whether what is transmitted passes straight through, as through a pane or a bubble, in
+    /// place of entering a solid. glTF's transmission is thin unless the material has a volume.
+    pub thin: bool,
+    /// How much of the surface is there, from 0 to 1.
+    pub alpha: f32,
+    /// What `alpha` does.
+    pub alpha_mode: AlphaMode,
+    /// What varies over the surface.
+    pub textures: Textures,
+    /// Scales the tilt that a normal map gives.
+    pub normal_scale: f32,
     /// The file's own Phong terms, which Whitted shading prefers to the fields above.
     pub phong: Option<Phong>,
 }
@@ -33,9 +44,28 @@ impl Default for Material {
             transmission: 0.0,
             ior: 1.5,
             emission: Color::zeros(),
+            thin: false,
+            alpha: 1.0,
+            alpha_mode: AlphaMode::Opaque,
+            textures: Textures::default(),
+            normal_scale: 1.0,
             phong: None,
         }
     }
+}
+
+/// What the product of a material's, its texture's and the vertices' alpha does, to shadows too.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum AlphaMode {
+    /// Nothing.
+    Opaque,
+    /// The surface has a hole wherever alpha is below the cutoff.
+    Mask {
+        /// The least alpha of the surface that stays.
+        cutoff: f32,
+    },
+    /// Alpha is the share of rays that meet the surface.
+    Blend,
 }
 
 /// The classic Whitted terms, as NFF and MTL give them.

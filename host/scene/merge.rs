@@ -1,6 +1,6 @@
 //! Joining the shapes of several sources into one geometry.
 
-use super::{Geometry, NO_INDEX};
+use super::{Geometry, NO_INDEX, NO_UVS, WHITE};
 
 impl Geometry {
     /// The number of triangles, spheres and cones.
@@ -38,6 +38,14 @@ impl Geometry {
         for triangle in &mut other.triangles {
             *triangle = triangle.with_offsets(first_position, first_normal);
         }
+        join_at(&mut self.uvs, self.triangles.len(), NO_UVS, other.uvs);
+        join_at(&mut self.colors, self.positions.len(), WHITE, other.colors);
+        join_at(
+            &mut self.sphere_colors,
+            self.spheres.len(),
+            WHITE,
+            other.sphere_colors,
+        );
         join(&mut self.positions, other.positions);
         join(&mut self.normals, other.normals);
         join(&mut self.triangles, other.triangles);
@@ -54,6 +62,14 @@ impl super::Triangle {
             self.normals = self.normals.map(|index| index + normals);
         }
         self
+    }
+}
+
+/// Joins an attribute that may stop short, so that `back` starts at index `start`.
+fn join_at<T: Clone>(front: &mut Vec<T>, start: usize, filler: T, back: Vec<T>) {
+    if !back.is_empty() {
+        front.resize(start, filler);
+        join(front, back);
     }
 }
 

@@ -11,19 +11,21 @@ mod merge;
 mod pack;
 mod smooth;
 mod sweep;
+mod texture;
 mod transform;
 mod view;
 
 pub use bounds::Bounds;
 pub use copies::Placement;
-pub use geometry::{Cone, Geometry, NO_INDEX, Sphere, Triangle};
-pub use light::{Environment, Light};
-pub use material::{Material, Phong};
+pub use geometry::{Cone, Geometry, NO_INDEX, NO_UVS, Rgba, Sphere, Triangle, Uvs, WHITE};
+pub use light::{Environment, Light, Panorama};
+pub use material::{AlphaMode, Material, Phong};
 pub use pack::{Frame, PackedGeometry, power_of_two_below};
 pub use smooth::FLAT;
 pub use sweep::{Circle, sweep};
+pub use texture::{Bitmap, Texels, Texture, Textures, Wrap};
 pub use transform::{Transform, perpendicular, rotation, sin_cos_degrees};
-pub use view::{Camera, Integrator, Projection, Settings};
+pub use view::{Camera, Integrator, Projection, Settings, ToneMapping};
 
 /// Linear RGB.
 pub type Color = nalgebra::Vector3<f32>;

@@ -81,6 +81,14 @@ impl Light {
                 *position = transform.point(position)
             }
             Self::Directional { direction, .. } => *direction = transform.linear * *direction,
+            Self::Spot {
+                position,
+                direction,
+                ..
+            } => {
+                *position = transform.point(position);
+                *direction = transform.linear * *direction;
+            }
         }
         light
     }
@@ -113,6 +121,7 @@ impl Geometry {
                 triangle.corners.swap(1, 2);
                 triangle.normals.swap(1, 2);
             }
+            self.uvs.iter_mut().for_each(|uvs| uvs.swap(1, 2));
         }
 
         let scale = transform.uniform_scale().unwrap_or_default();
@@ -136,6 +145,7 @@ impl Geometry {
             return 0;
         }
         let spheres = std::mem::take(&mut self.spheres);
+        let colors = std::mem::take(&mut self.sphere_colors);
         let is_stretched =
             |cone: &mut Cone| transform.scale_around(&(cone.apex - cone.base)).is_none();
         let cones: Vec<_> = self.cones.extract_if(.., is_stretched).collect();
@@ -148,7 +158,10 @@ impl Geometry {
         let cones = cones
             .iter()
             .map(|c| (mesh_cone(c, segments), (c.material, c.object, c.face)));
-        for (mut mesh, labels) in spheres.chain(cones) {
+        for (index, (mut mesh, labels)) in spheres.chain(cones).enumerate() {
+            if let Some(&color) = colors.get(index) {
+                mesh.colors = vec![color; mesh.positions.len()];
+            }
             mesh.relabel(|material, object, face| (*material, *object, *face) = labels);
             self.append_shapes(mesh);
         }

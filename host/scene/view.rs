@@ -13,6 +13,10 @@ pub struct Camera {
     pub up: Option<Vector3<f64>>,
     /// How much the picture takes in.
     pub projection: Option<Projection>,
+    /// The lens's diameter in scene units. Without one, everything is sharp.
+    pub aperture: Option<f64>,
+    /// The distance along the line of sight that is sharp; `None` means that of `at`.
+    pub focus: Option<f64>,
 }
 
 /// How directions or positions map to the picture.
@@ -35,6 +39,24 @@ pub enum Projection {
 pub enum Integrator {
     /// Direct light with shadows, mirror reflection and refraction.
     Whitted,
+    /// Direct light, and ambient light that nearby shapes shut out.
+    Ao,
+    /// All the ways that light takes.
+    Path,
+}
+
+/// How radiance is fitted into the range of a display.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum ToneMapping {
+    /// Each channel is cut off at 1.
+    #[default]
+    Clamp,
+    /// Luminance L becomes L / (1 + L).
+    Reinhard,
+    /// A film-like curve with more contrast.
+    Aces,
+    /// Khronos PBR Neutral, which keeps colours true and compresses only highlights.
+    Neutral,
 }
 
 /// How the picture is rendered.
@@ -50,4 +72,12 @@ pub struct Settings {
     pub depth: Option<u32>,
     /// Seed of the sample pattern.
     pub seed: Option<u64>,
+    /// How far away a shape still shuts out ambient light, in scene units; `None` is any distance.
+    pub ao_range: Option<f64>,
+    /// Stops by which a picture for display is brightened.
+    pub exposure: Option<f32>,
+    /// How a picture for display is fitted into its range.
+    pub tone_mapping: Option<ToneMapping>,
+    /// Whether the picture is transparent where the camera sees no shape.
+    pub transparent: Option<bool>,
 }

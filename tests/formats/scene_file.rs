@@ -39,7 +39,8 @@ fn every_table_is_read() {
             },
             Light::Directional {
                 direction: -Vector3::y(),
-                irradiance: Color::repeat(3.0)
+                irradiance: Color::repeat(3.0),
+                angle: 0.0
             },
         ]
     );

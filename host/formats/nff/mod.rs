@@ -301,6 +301,7 @@ impl Reader<'_> {
             scene.environment = Some(Environment {
                 color: self.background.unwrap_or_default(),
                 ambient,
+                ..Environment::default()
             });
         }
         scene

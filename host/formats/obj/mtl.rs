@@ -211,6 +211,7 @@ impl Entry {
             emission: self.ke,
             // Model 7 asks for Fresnel's equations, which Phong's fixed weights cannot express.
             phong: (!is_physical && illum != 7).then_some(phong),
+            ..default
         }
     }
 }

@@ -22,6 +22,7 @@ pub fn settings(value: Value) -> Result<Settings> {
         spp: table.optional("spp", |value| value.whole(1..=MAX_SAMPLES))?,
         depth: table.optional("depth", |value| value.whole(1..=MAX_DEPTH))?,
         seed: table.optional("seed", |value| value.whole(0..=u64::MAX))?,
+        ..Settings::default()
     })
 }
 
@@ -34,6 +35,7 @@ pub fn camera(value: Value) -> Result<Camera> {
         at: table.optional("at", Value::point)?,
         up: table.optional("up", Value::direction)?,
         projection: projection(&table)?,
+        ..Camera::default()
     };
     if let (Some(from), Some(at)) = (camera.from, camera.at) {
         let Some(forward) = (at - from).try_normalize(0.0) else {
@@ -79,6 +81,7 @@ pub fn environment(value: Value) -> Result<Environment> {
     Ok(Environment {
         color: table.or("color", Color::zeros(), Value::light)?,
         ambient: table.optional("ambient", Value::light)?,
+        ..Environment::default()
     })
 }
 
@@ -95,5 +98,6 @@ pub fn directional_light(table: Table) -> Result<Light> {
     Ok(Light::Directional {
         direction: table.require("direction")?.direction()?,
         irradiance: table.require("intensity")?.light()?,
+        angle: 0.0,
     })
 }
