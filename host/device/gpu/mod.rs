@@ -1,5 +1,7 @@
 //! The GPU as a device.
 
+pub mod driver;
+
 use std::sync::Arc;
 
 #[derive(Debug, thiserror::Error)]

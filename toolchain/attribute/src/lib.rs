@@ -25,7 +25,8 @@ pub fn kernel(_hints: TokenStream, item: TokenStream) -> TokenStream {
         {
             let name = format_ident!("kernel_parameter_{index}");
             let (pattern, ty) = (parameter.pat, parameter.ty);
-            bindings.push(quote!(let #pattern: #ty = *#name;));
+            // The read is sound, because the body cannot name the original.
+            bindings.push(quote!(let #pattern: #ty = unsafe { ::core::ptr::read(#name) };));
             *input = parse_quote!(#name: &#ty);
         }
     }

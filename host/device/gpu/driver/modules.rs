@@ -1,0 +1,182 @@
+//! Loads PTX modules when a kernel of theirs is first wanted.
+
+use super::error::{Code, GpuError, check};
+use super::ptx;
+use super::session::State;
+use cust::module::{Module, ModuleJitOption, OptLevel};
+use cust::sys::{self, CUjit_option};
+use std::borrow::Cow;
+use std::collections::HashMap;
+use std::ffi::{CStr, CString};
+use std::path::PathBuf;
+use std::ptr;
+use std::sync::Arc;
+
+/// Which PTX a session loads, and how the driver compiles it.
+#[derive(Clone, Debug, Default)]
+pub struct LoadOptions {
+    /// A folder of `MODULE.ptx` files to use in place of the embedded ones.
+    pub ptx_folder: Option<PathBuf>,
+    /// The driver's optimisation level, from 0 up to its default of 4.
+    pub jit_level: Option<u8>,
+}
+
+impl LoadOptions {
+    /// Takes the folder from `GRIDRAY_PTX_DIR`.
+    pub fn from_environment() -> Self {
+        let folder = std::env::var_os("GRIDRAY_PTX_DIR").filter(|folder| !folder.is_empty());
+        Self {
+            ptx_folder: folder.map(PathBuf::from),
+            jit_level: None,
+        }
+    }
+
+    fn text(&self, module: &str) -> Result<Cow<'static, str>, String> {
+        let Some(folder) = &self.ptx_folder else {
+            let found = ptx::MODULES.iter().find(|(name, _)| *name == module);
+            return Ok(found
+                .ok_or(format!("there is no module `{module}`"))?
+                .1
+                .into());
+        };
+        let path = folder.join(format!("{module}.ptx"));
+        let text = std::fs::read_to_string(&path).map(Cow::Owned);
+        text.map_err(|error| format!("{}: {error}", path.display()))
+    }
+
+    fn jit_options(&self) -> Option<ModuleJitOption> {
+        Some(ModuleJitOption::OptLevel(match self.jit_level? {
+            0 => OptLevel::O0,
+            1 => OptLevel::O1,
+            2 => OptLevel::O2,
+            3 => OptLevel::O3,
+            _ => OptLevel::O4,
+        }))
+    }
+}
+
+/// A kernel that is ready to launch, for as long as its session lasts.
+#[derive(Clone)]
+pub(super) struct Kernel {
+    pub(super) name: Arc<str>,
+    pub(super) function: sys::CUfunction,
+    /// The size of its first parameter.
+    pub(super) params_size: usize,
+}
+
+// SAFETY: a function's handle belongs to a context, not to a thread.
+unsafe impl Send for Kernel {}
+
+pub(super) struct Modules {
+    options: LoadOptions,
+    loaded: HashMap<String, (Module, Cow<'static, str>)>,
+    kernels: HashMap<Arc<str>, Kernel>,
+}
+
+impl Modules {
+    pub(super) fn new(options: LoadOptions) -> Self {
+        Self {
+            options,
+            loaded: HashMap::new(),
+            kernels: HashMap::new(),
+        }
+    }
+}
+
+impl State {
+    pub(super) fn kernel(&mut self, name: &str) -> Result<Kernel, GpuError> {
+        if let Some(kernel) = self.modules.kernels.get(name) {
+            return Ok(kernel.clone());
+        }
+        let bad = |cause| GpuError::BadKernel {
+            kernel: name.to_owned(),
+            cause,
+        };
+        let module_name = name.rsplit_once('_').unwrap_or_default().0;
+        if !self.modules.loaded.contains_key(module_name) {
+            let text = self.modules.options.text(module_name).map_err(bad)?;
+            let code = CString::new(&*text).map_err(|error| bad(error.to_string()))?;
+            let module = self.compile(module_name, &code)?;
+            self.modules
+                .loaded
+                .insert(module_name.to_owned(), (module, text));
+        }
+        let (module, text) = &self.modules.loaded[module_name];
+        let params_size = params_size(text, name)
+            .ok_or_else(|| bad(format!("module `{module_name}` lacks {name}(params, u32)")))?;
+        let function = module.get_function(name).map(|function| function.to_raw());
+        let function = self.outcome("load a kernel", function)?;
+        let kernel = Kernel {
+            name: name.into(),
+            function,
+            params_size,
+        };
+        self.modules
+            .kernels
+            .insert(kernel.name.clone(), kernel.clone());
+        Ok(kernel)
+    }
+
+    fn compile(&mut self, name: &str, code: &CStr) -> Result<Module, GpuError> {
+        let options = self.modules.options.jit_options();
+        Module::from_ptx_cstr(code, options.as_slice()).or_else(|error| {
+            // An earlier kernel's fault is no fault of this module.
+            self.synchronize()?;
+            let (cause, log) = diagnose(code).unwrap_or((error.into(), String::new()));
+            Err(GpuError::Jit {
+                module: name.to_owned(),
+                cause: cause.name(),
+                log,
+            })
+        })
+    }
+}
+
+/// `cust` drops the compiler's log and some codes, so this repeats a failed load to get them.
+fn diagnose(code: &CStr) -> Option<(Code, String)> {
+    let mut log = vec![0_u8; 16 << 10];
+    let mut keys = [
+        CUjit_option::CU_JIT_ERROR_LOG_BUFFER,
+        CUjit_option::CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES,
+    ];
+    let mut values = [
+        log.as_mut_ptr().cast(),
+        ptr::without_provenance_mut(log.len() - 1),
+    ];
+    let mut module = ptr::null_mut();
+    // SAFETY: there is a value for each key, and the log has the size that is stated.
+    let cause = unsafe {
+        let (keys, values) = (keys.as_mut_ptr(), values.as_mut_ptr());
+        let result = sys::cuModuleLoadDataEx(&mut module, code.as_ptr().cast(), 2, keys, values);
+        if check(result).is_ok() {
+            sys::cuModuleUnload(module);
+        }
+        check(result).err()?
+    };
+    let log = CStr::from_bytes_until_nul(&log).ok()?;
+    Some((cause, log.to_string_lossy().into_owned()))
+}
+
+/// The size of a kernel's first parameter, if the only other has the size of a `u32`.
+fn params_size(ptx: &str, kernel: &str) -> Option<usize> {
+    let (_, rest) = ptx.split_once(&format!(".entry {kernel}("))?;
+    let size = |parameter: &str| parameter.split(['[', ']']).nth(1)?.parse().ok();
+    let sizes: Vec<_> = rest.split_once(')')?.0.split(',').map(size).collect();
+    match sizes[..] {
+        [first, Some(4)] => first,
+        _ => None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use gridray_kernels::entry::probe::Params;
+
+    #[test]
+    fn the_ptx_and_the_host_agree_on_a_parameters_size() {
+        let ptx = LoadOptions::default().text("probe").unwrap();
+        assert_eq!(params_size(&ptx, "probe_warp"), Some(size_of::<Params>()));
+        assert_eq!(params_size(&ptx, "probe_war"), None);
+    }
+}

@@ -1,0 +1,166 @@
+//! One GPU in use: its context, its one stream, and whether it has faulted.
+
+use super::discovery::{DeviceInfo, devices};
+use super::error::{Code, GpuError, check};
+use super::modules::{LoadOptions, Modules};
+use cust::context::{Context, CurrentContext};
+use cust::device::Device;
+use cust::event::{Event, EventFlags};
+use cust::stream::{Stream, StreamFlags};
+use cust::sys;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+/// An open GPU. Clones share it, any thread may use it, and its work happens in order.
+#[derive(Clone)]
+pub struct Session(Arc<Shared>);
+
+struct Shared {
+    info: DeviceInfo,
+    state: Mutex<State>,
+}
+
+/// Fields drop in order, and the context must go last.
+pub(super) struct State {
+    pub(super) modules: Modules,
+    pub(super) stream: Stream,
+    /// The kernels launched since the stream was last known to be idle.
+    pub(super) in_flight: Vec<Arc<str>>,
+    faulted: bool,
+    context: Context,
+}
+
+/// A point in a session's work.
+pub struct Timer {
+    start: Event,
+    /// Keeps the event's context alive.
+    _session: Session,
+}
+
+impl Session {
+    /// Opens `gpu:ordinal`, with the embedded kernels or those in `GRIDRAY_PTX_DIR`.
+    pub fn open(ordinal: u32) -> Result<Self, GpuError> {
+        Self::open_with(ordinal, LoadOptions::from_environment())
+    }
+
+    /// Opens `gpu:ordinal`, and loads kernels as `options` say.
+    pub fn open_with(ordinal: u32, options: LoadOptions) -> Result<Self, GpuError> {
+        let all = devices()?;
+        let last = all.len() as u32 - 1;
+        let info = all.into_iter().nth(ordinal as usize);
+        let info = info.ok_or(GpuError::BadOrdinal { ordinal, last })?;
+        info.check_supported()?;
+        let failed = |error| Code::from(error).during("open the GPU");
+        let context = Device::get_device(ordinal)
+            .and_then(Context::new)
+            .map_err(failed)?;
+        let state = Mutex::new(State {
+            modules: Modules::new(options),
+            stream: Stream::new(StreamFlags::NON_BLOCKING, None).map_err(failed)?,
+            in_flight: Vec::new(),
+            faulted: false,
+            context,
+        });
+        Ok(Self(Arc::new(Shared { info, state })))
+    }
+
+    /// The GPU's name, multiprocessors and so on.
+    pub fn info(&self) -> &DeviceInfo {
+        &self.0.info
+    }
+
+    /// The bytes of the GPU's memory that no program uses.
+    pub fn free_memory(&self) -> Result<usize, GpuError> {
+        self.enter()?.free_memory()
+    }
+
+    /// Waits for all work so far.
+    pub fn synchronize(&self) -> Result<(), GpuError> {
+        self.enter()?.synchronize()
+    }
+
+    /// Marks the end of the work so far, without waiting for it.
+    pub fn start_timer(&self) -> Result<Timer, GpuError> {
+        Ok(Timer {
+            start: self.enter()?.record_event()?,
+            _session: self.clone(),
+        })
+    }
+
+    /// Waits for all work so far, and returns the GPU's time since `timer`.
+    pub fn elapsed(&self, timer: &Timer) -> Result<Duration, GpuError> {
+        let mut state = self.enter()?;
+        let end = state.record_event()?;
+        state.synchronize()?;
+        let milliseconds = state.outcome("time its work", end.elapsed_time_f32(&timer.start))?;
+        Ok(Duration::from_secs_f64(
+            f64::from(milliseconds.max(0.0)) / 1e3,
+        ))
+    }
+
+    /// Takes the session for this thread and makes its context current.
+    pub(super) fn enter(&self) -> Result<MutexGuard<'_, State>, GpuError> {
+        let mut state = self.0.state.lock().unwrap_or_else(PoisonError::into_inner);
+        if state.faulted {
+            return Err(GpuError::AfterFault);
+        }
+        let current = CurrentContext::set_current(&state.context);
+        state.outcome("select the GPU", current)?;
+        Ok(state)
+    }
+
+    pub(super) fn is(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl State {
+    /// Interprets a call's result. A kernel's fault surfaces in whichever call comes next.
+    pub(super) fn outcome<T>(
+        &mut self,
+        action: &'static str,
+        result: Result<T, impl Into<Code>>,
+    ) -> Result<T, GpuError> {
+        result.map_err(|error| match error.into() {
+            code if code.is_fault() && !self.in_flight.is_empty() => {
+                self.faulted = true;
+                GpuError::Fault {
+                    cause: code.name(),
+                    kernels: self.in_flight.join(" or "),
+                }
+            }
+            code => {
+                self.faulted = code.is_fault();
+                code.during(action)
+            }
+        })
+    }
+
+    pub(super) fn synchronize(&mut self) -> Result<(), GpuError> {
+        let finished = self.stream.synchronize();
+        self.outcome("finish its work", finished)?;
+        self.in_flight.clear();
+        Ok(())
+    }
+
+    pub(super) fn free_memory(&mut self) -> Result<usize, GpuError> {
+        let (mut free, mut total) = (0, 0);
+        // SAFETY: it writes two sizes.
+        let result = check(unsafe { sys::cuMemGetInfo_v2(&mut free, &mut total) });
+        self.outcome("measure free memory", result).map(|()| free)
+    }
+
+    fn record_event(&mut self) -> Result<Event, GpuError> {
+        let event = Event::new(EventFlags::DEFAULT)
+            .and_then(|event| event.record(&self.stream).map(|()| event));
+        self.outcome("time its work", event)
+    }
+}
+
+impl Drop for State {
+    fn drop(&mut self) {
+        // Modules unload from the current context, and may not be in use. Errors no longer matter.
+        let _ = CurrentContext::set_current(&self.context);
+        let _ = self.stream.synchronize();
+    }
+}
