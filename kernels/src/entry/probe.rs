@@ -11,9 +11,9 @@ pub const BLOCK_SIZE: u32 = 128;
 /// The words of output that `probe_warp` writes for each thread.
 pub const WARP_RESULTS: usize = 6;
 
-/// What every probe is given. It is as large as a renderer's parameters.
+/// What every probe is given. It is as large and as aligned as a renderer's parameters.
 #[derive(Clone, Copy)]
-#[repr(C)]
+#[repr(C, align(16))]
 pub struct Params {
     /// One [`Operands`] for each thread.
     pub input: *const Operands,

@@ -89,9 +89,17 @@ impl<'a> Lowering<'a> {
         let (Type::Pointer, Some(size)) = (ty, pointee.size) else {
             bail!("a kernel needs #[kernel], and no parameter may be empty");
         };
-        let (ty, bytes) = (format!("[{size} x i8]*"), self.temporary());
+        // When libNVVM copies it to the stack, it aligns the copy by its type and ignores `align`.
+        let alignment = pointee.alignment.unwrap_or(1);
+        let piece = match alignment {
+            ..=8 => Type::Integer(8 * alignment as u32),
+            16 => Type::Vector(4, Box::new(Type::Integer(32))),
+            _ => bail!("a kernel's parameter may be aligned to 16 bytes at most"),
+        };
+        let ty = format!("[{} x {piece}]*", size / alignment);
+        let bytes = self.temporary();
         Ok(Parameter {
-            rest: format!("byval align {} {bytes}", pointee.alignment.unwrap_or(1)),
+            rest: format!("byval align {alignment} {bytes}"),
             prologue: Some(format!("{name} = bitcast {ty} {bytes} to i8*")),
             ty,
         })

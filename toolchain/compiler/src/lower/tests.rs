@@ -18,10 +18,10 @@ fn assert_holds(text: &str, part: &str) {
 }
 
 #[test]
-fn a_kernels_parameter_is_passed_by_value() {
+fn a_kernels_parameter_is_passed_by_value_in_a_type_as_aligned_as_itself() {
     let text = lowered("", "");
-    assert_holds(&text, "define void @a_k([24 x i8]* byval align 8 %t1)");
-    assert_holds(&text, "!{void ([24 x i8]*)* @a_k, !\"kernel\", i32 1}");
+    assert_holds(&text, "define void @a_k([3 x i64]* byval align 8 %t1)");
+    assert_holds(&text, "!{void ([3 x i64]*)* @a_k, !\"kernel\", i32 1}");
 }
 
 #[test]
