@@ -128,9 +128,10 @@ pub fn permute_bytes(low: u32, high: u32, selector: u32) -> u32 {
 /// `source` points to a `T` in global memory (not to a parameter, a local or shared memory)
 /// that nothing writes while the kernel runs.
 #[inline(always)]
+#[expect(clippy::pointers_in_nomem_asm_block, reason = "the memory is constant")]
 pub unsafe fn load_read_only<T: Copy>(source: *const T) -> T {
     let mut value = MaybeUninit::<T>::uninit();
-    /// Fills `value` piece by piece. The memory is constant, so each load counts as pure.
+    /// Fills `value` piece by piece. Pure loads let the optimiser drop unused pieces.
     macro_rules! load {
         ($piece:ty, $instruction:literal, $class:ident: $($word:ident),+) => {
             for index in 0..size_of::<T>() / size_of::<$piece>() {

@@ -2,7 +2,6 @@
 //!
 //! Each must be launched in blocks of [`BLOCK_SIZE`], with `count` operands at `params.input`
 //! and room at `params.output` for the results that it describes.
-#![expect(clippy::missing_safety_doc, reason = "the module states it once")]
 
 use super::{BLOCK_SIZE, OPERATIONS, Operands, Params, WARP_RESULTS, evaluate};
 use crate::entry::intrinsics::{
@@ -58,9 +57,10 @@ pub unsafe fn probe_memory(params: &Params, count: u32) {
 pub unsafe fn probe_atomics(params: &Params, count: u32) {
     macro_rules! fold {
         ($atomic:ty, $first:expr, $value:expr) => {{
-            // SAFETY: the output has ten words, which are only accessed atomically.
-            let word =
-                |n: usize| unsafe { <$atomic>::from_ptr(params.output.add($first + n).cast()) };
+            let word = |n: usize| {
+                // SAFETY: the output has ten words, which are only accessed atomically.
+                unsafe { <$atomic>::from_ptr(params.output.add($first + n).cast()) }
+            };
             word(0).fetch_add($value, Relaxed);
             word(1).fetch_max($value, Relaxed);
             word(2).fetch_min($value, Relaxed);
