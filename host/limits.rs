@@ -16,6 +16,8 @@ pub const MAX_SAMPLES: u32 = 1 << 24;
 pub const MAX_DEPTH: u32 = 64;
 /// Files in a chain of models that include models.
 pub const MAX_NESTING: usize = 32;
+/// Copies in all the biological assemblies of one mmCIF file.
+pub const MAX_ASSEMBLY_COPIES: usize = 100_000;
 /// Bytes that one gzipped file may expand to.
 pub const MAX_DECOMPRESSED_BYTES: u64 = 32 << 30;
 

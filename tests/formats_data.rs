@@ -5,11 +5,14 @@ use std::path::{Path, PathBuf};
 use gridray::formats::{extensions, load};
 use libtest_mimic::{Arguments, Failed, Trial};
 
+/// The extensions that no sample file has.
+const WITHOUT_SAMPLES: &str =
+    "toml ent cif mmcif extxyz lammpstrj lammpsdump dump pts xyzrgb asc csv";
+
 fn main() {
     let data = std::env::var_os("GRIDRAY_TEST_DATA").map(PathBuf::from);
-    // The scene file is the project's own, so it has no public samples.
     let trials = extensions()
-        .filter(|&extension| extension != "toml")
+        .filter(|extension| !WITHOUT_SAMPLES.split(' ').any(|other| other == *extension))
         .map(|extension| {
             let folder = data.clone().unwrap_or_default();
             Trial::test(format!("samples_{extension}"), move || {

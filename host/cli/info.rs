@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
+use super::particles::ParticleArgs;
 use super::setup::GridArgs;
 use super::{Failure, console};
 use crate::device::DeviceChoice;
@@ -20,6 +21,8 @@ pub struct Args {
     json: bool,
     #[command(flatten)]
     grid: GridArgs,
+    #[command(flatten)]
+    particles: ParticleArgs,
 }
 
 #[derive(Serialize)]
@@ -29,10 +32,19 @@ struct Info<'a> {
     cones: usize,
     lights: usize,
     frames: usize,
+    /// With bonds, assemblies and selections, which the counts above leave out.
+    drawn: Counts,
     objects: Vec<Object<'a>>,
     bounds: Option<[[f64; 3]; 2]>,
     grid: GridReport,
     warnings: &'a [String],
+}
+
+#[derive(Serialize)]
+struct Counts {
+    triangles: usize,
+    spheres: usize,
+    cones: usize,
 }
 
 #[derive(Default, Serialize)]
@@ -47,14 +59,22 @@ struct Object<'a> {
 const LISTED_OBJECTS: usize = 20;
 
 pub fn run(args: &Args) -> Result<(), Failure> {
-    let (loaded, device) = args.grid.load(&args.scene, DeviceChoice::Cpu)?;
+    let (loaded, device) = args
+        .grid
+        .load(&args.scene, &args.particles, DeviceChoice::Cpu)?;
     let geometry = &loaded.scene.geometry;
+    let [spheres, cones] = loaded.scene.round_shapes_as_read();
     let info = Info {
         triangles: geometry.triangles.len(),
-        spheres: geometry.spheres.len(),
-        cones: geometry.cones.len(),
+        spheres,
+        cones,
         lights: loaded.scene.lights.len(),
-        frames: 1,
+        frames: loaded.scene.frames(),
+        drawn: Counts {
+            triangles: geometry.triangles.len(),
+            spheres: geometry.spheres.len(),
+            cones: geometry.cones.len(),
+        },
         objects: objects(geometry),
         bounds: geometry
             .bounds()
@@ -107,6 +127,10 @@ fn describe(info: &Info) -> String {
         format!("lights     {}", info.lights),
         format!("frames     {}", info.frames),
     ];
+    let Counts { spheres, cones, .. } = info.drawn;
+    if (spheres, cones) != (info.spheres, info.cones) {
+        lines.push(format!("drawn      {spheres} spheres, {cones} cones"));
+    }
     lines.extend(
         info.bounds
             .map(|[min, max]| format!("bounds     {min:?} to {max:?}")),

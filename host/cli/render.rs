@@ -7,6 +7,7 @@ use clap::{ValueEnum, value_parser};
 use nalgebra::{Point3, Vector3};
 
 use super::console::{self, Progress};
+use super::particles::ParticleArgs;
 use super::setup::{DeviceArgs, GridArgs, Loaded, check_outputs};
 use super::{Failure, compare, values};
 use crate::device::{DeviceChoice, DeviceWorld, cpu};
@@ -38,6 +39,8 @@ pub struct Args {
     spd: bool,
     #[command(flatten)]
     overrides: Overrides,
+    #[command(flatten)]
+    particles: ParticleArgs,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -126,7 +129,7 @@ pub fn run(args: &Args) -> Result<(), Failure> {
         choice => choice,
     };
 
-    let (mut loaded, device) = args.grid.load(path, choice)?;
+    let (mut loaded, device) = args.grid.load(path, &args.particles, choice)?;
     loaded.print_warnings();
     args.overrides.apply(&mut loaded.scene);
     let job = Job::new(&loaded.scene, &loaded.packed, args.spd)

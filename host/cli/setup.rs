@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use clap::ValueEnum;
 
+use super::particles::ParticleArgs;
 use super::{Failure, console, values};
 use crate::device::{Device, DeviceChoice, DeviceWorld};
 use crate::formats;
@@ -78,13 +79,14 @@ impl GridArgs {
     pub fn load(
         &self,
         path: &Path,
+        particles: &ParticleArgs,
         choice: DeviceChoice,
     ) -> Result<(Loaded, Arc<dyn Device>), Failure> {
         self.start_threads()?;
         let (loaded, opened) = std::thread::scope(|scope| {
             let opening = scope.spawn(|| choice.open());
             (
-                self.read(path),
+                self.read(path, particles),
                 opening.join().expect("opening a device does not panic"),
             )
         });
@@ -95,9 +97,9 @@ impl GridArgs {
         Ok((loaded, opened.device))
     }
 
-    fn read(&self, path: &Path) -> Result<Loaded, formats::LoadError> {
+    fn read(&self, path: &Path, particles: &ParticleArgs) -> Result<Loaded, formats::LoadError> {
         let start = Instant::now();
-        let scene = formats::load(path)?;
+        let scene = formats::load_with(path, &particles.options())?;
         let packed = PackedGeometry::new(&scene.geometry);
         let plan = GridPlan::new(&packed, self.options());
         Ok(Loaded {

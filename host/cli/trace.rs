@@ -6,6 +6,7 @@ use std::time::Instant;
 
 use super::Failure;
 use super::console::{self, Progress};
+use super::particles::ParticleArgs;
 use super::setup::{DeviceArgs, GridArgs, check_outputs};
 use crate::device::DeviceError;
 use crate::output::{Stats, Times, write_atomically};
@@ -32,6 +33,8 @@ pub struct Args {
     /// Write times, ray counts and the grid's size as JSON
     #[arg(long, value_name = "FILE.json")]
     stats: Option<PathBuf>,
+    #[command(flatten)]
+    particles: ParticleArgs,
 }
 
 pub fn run(args: &Args) -> Result<(), Failure> {
@@ -39,7 +42,9 @@ pub fn run(args: &Args) -> Result<(), Failure> {
     let outputs = [Some(args.output.as_path()), args.stats.as_deref()];
     check_outputs(&[&args.scene, &args.rays], outputs.into_iter().flatten())?;
     let mut rays = RayFile::open(&args.rays)?;
-    let (loaded, device) = args.grid.load(&args.scene, args.device.device)?;
+    let (loaded, device) = args
+        .grid
+        .load(&args.scene, &args.particles, args.device.device)?;
     loaded.print_warnings();
     let world = loaded.build(&device, args.stats.is_some())?;
     let mut tracer = Tracer::new(

@@ -4,6 +4,7 @@ mod error;
 mod files;
 mod nff;
 mod obj;
+mod particles;
 mod ply;
 mod points;
 mod polygon;
@@ -15,6 +16,7 @@ mod warnings;
 use std::path::{Path, PathBuf};
 
 pub use error::{ErrorKind, LoadError, Place};
+pub use particles::{ParticleOptions, Style};
 pub use text::printable;
 
 use crate::limits::{MAX_LIGHTS, MAX_NESTING, MAX_PRIMITIVES};
@@ -29,6 +31,19 @@ const FORMATS: &[(&str, Reader)] = &[
     ("nff", nff::read),
     ("obj", obj::read),
     ("ply", ply::read),
+    ("pdb", particles::read_pdb),
+    ("ent", particles::read_pdb),
+    ("cif", particles::read_cif),
+    ("mmcif", particles::read_cif),
+    ("xyz", particles::read_xyz),
+    ("extxyz", particles::read_xyz),
+    ("lammpstrj", particles::read_lammps),
+    ("lammpsdump", particles::read_lammps),
+    ("dump", particles::read_lammps),
+    ("pts", particles::read_cloud),
+    ("xyzrgb", particles::read_cloud),
+    ("asc", particles::read_cloud),
+    ("csv", particles::read_cloud),
 ];
 
 /// What a reader is given.
@@ -38,6 +53,7 @@ struct Source<'a> {
     bytes: &'a [u8],
     /// The canonical paths of the files that include this one, outermost first.
     includers: &'a [PathBuf],
+    options: &'a ParticleOptions,
 }
 
 impl Source<'_> {
@@ -86,7 +102,16 @@ pub fn stem(path: &Path) -> &std::ffi::OsStr {
 /// # Errors
 /// The file cannot be read, is malformed, breaks a limit, or holds no geometry.
 pub fn load(path: &Path) -> Result<Scene> {
-    load_included(path, &[])
+    load_with(path, &ParticleOptions::default())
+}
+
+/// Like [`load`], with a choice of which atoms or points to draw and how. For a scene file the
+/// options apply to every model, over its own keys.
+///
+/// # Errors
+/// As for [`load`], and when the options name a frame, a column or atoms that the file lacks.
+pub fn load_with(path: &Path, options: &ParticleOptions) -> Result<Scene> {
+    load_included(path, &[], options)
 }
 
 /// Like [`load`], for decompressed contents that are already in memory. `path` gives the format,
@@ -95,17 +120,26 @@ pub fn load(path: &Path) -> Result<Scene> {
 /// # Errors
 /// As for [`load`].
 pub fn load_bytes(path: &Path, bytes: &[u8]) -> Result<Scene> {
+    load_bytes_with(path, bytes, &ParticleOptions::default())
+}
+
+/// [`load_bytes`] with the options of [`load_with`].
+///
+/// # Errors
+/// As for [`load_with`].
+pub fn load_bytes_with(path: &Path, bytes: &[u8], options: &ParticleOptions) -> Result<Scene> {
     run(
         reader_for(path)?,
         &Source {
             path,
             bytes,
             includers: &[],
+            options,
         },
     )
 }
 
-fn load_included(path: &Path, includers: &[PathBuf]) -> Result<Scene> {
+fn load_included(path: &Path, includers: &[PathBuf], options: &ParticleOptions) -> Result<Scene> {
     // A mistyped name should be reported as missing, whatever its extension.
     files::check_readable(path)?;
     let reader = reader_for(path)?;
@@ -115,12 +149,13 @@ fn load_included(path: &Path, includers: &[PathBuf]) -> Result<Scene> {
             path,
             bytes: &files::read(path)?,
             includers,
+            options,
         },
     )
 }
 
 fn run(reader: Reader, source: &Source) -> Result<Scene> {
-    let checked = reader(source).and_then(|scene| {
+    let checked = reader(source).and_then(|mut scene| {
         check_counts(counts(&scene))?;
         let is_light_rig = !source.includers.is_empty() && !scene.lights.is_empty();
         if scene.geometry.primitive_count() == 0 && !is_light_rig {
@@ -131,6 +166,9 @@ fn run(reader: Reader, source: &Source) -> Result<Scene> {
             return Err(error.advise(
                 "Check that it was saved completely, and that its extension names its format",
             ));
+        }
+        if source.includers.is_empty() {
+            source.options.check_use(&mut scene, true)?;
         }
         Ok(scene)
     });
@@ -183,6 +221,10 @@ fn reader_for(path: &Path) -> Result<Reader> {
         .find(|(known, _)| extension.eq_ignore_ascii_case(known))
     {
         return Ok(*reader);
+    }
+    // LAMMPS' examples call their dumps `dump.melt` and the like.
+    if stem(path).to_string_lossy().split('.').next() == Some("dump") {
+        return Ok(particles::read_lammps);
     }
     let cause = if extension.is_empty() {
         "the name has no extension to tell the format by".to_owned()

@@ -31,7 +31,7 @@ pub fn into_spheres(geometry: &mut Geometry, name: String) {
 }
 
 /// The median distance from a point to the nearest different one, which outliers do not move.
-fn spacing(points: &[Point3<f64>]) -> Option<f64> {
+pub fn spacing(points: &[Point3<f64>]) -> Option<f64> {
     let boxes: Vec<_> = points
         .par_chunks(CHUNK)
         .filter_map(|chunk| {

@@ -9,6 +9,7 @@ mod light;
 mod material;
 mod merge;
 mod pack;
+mod particles;
 mod smooth;
 mod sweep;
 mod texture;
@@ -21,6 +22,7 @@ pub use geometry::{Cone, Geometry, NO_INDEX, NO_UVS, Rgba, Sphere, Triangle, Uvs
 pub use light::{Environment, Light, Panorama};
 pub use material::{AlphaMode, Material, Phong};
 pub use pack::{Frame, PackedGeometry, power_of_two_below};
+pub use particles::Particles;
 pub use smooth::FLAT;
 pub use sweep::{Circle, sweep};
 pub use texture::{Bitmap, Texels, Texture, Textures, Wrap};
@@ -45,6 +47,8 @@ pub struct Scene {
     pub camera: Camera,
     /// Render settings, as far as the file gives them.
     pub settings: Settings,
+    /// Present if any shapes are atoms or points.
+    pub particles: Option<Particles>,
     /// One sentence for each kind of thing that was ignored or replaced while reading.
     pub warnings: Vec<String>,
 }

@@ -42,7 +42,7 @@ fn samples() -> Vec<(&'static str, Vec<u8>)> {
     ]
 }
 
-fn check(result: Result<gridray::scene::Scene, gridray::formats::LoadError>) {
+pub fn check(result: Result<gridray::scene::Scene, gridray::formats::LoadError>) {
     match result {
         Ok(scene) => assert_valid(&scene),
         Err(error) => {
@@ -56,7 +56,7 @@ fn check(result: Result<gridray::scene::Scene, gridray::formats::LoadError>) {
 }
 
 /// A place, the number of bytes to remove there, and what to put in.
-fn edits() -> impl Strategy<Value = Vec<(Index, usize, Vec<u8>)>> {
+pub fn edits() -> impl Strategy<Value = Vec<(Index, usize, Vec<u8>)>> {
     let words = [
         "0",
         "-",
@@ -82,7 +82,7 @@ fn edits() -> impl Strategy<Value = Vec<(Index, usize, Vec<u8>)>> {
     prop::collection::vec((any::<Index>(), 0..3_usize, insertion), 1..4)
 }
 
-fn edited(mut bytes: Vec<u8>, edits: Vec<(Index, usize, Vec<u8>)>) -> Vec<u8> {
+pub fn edited(mut bytes: Vec<u8>, edits: Vec<(Index, usize, Vec<u8>)>) -> Vec<u8> {
     for (place, removed, inserted) in edits {
         let start = place.index(bytes.len());
         bytes.splice(start..(start + removed).min(bytes.len()), inserted);

@@ -4,6 +4,7 @@ mod corrupt;
 mod loading;
 mod nff;
 mod obj;
+mod particles;
 mod placing;
 mod ply;
 mod polygons;

@@ -1,6 +1,7 @@
 //! The project's own TOML scene file, which docs/scene-file.md describes.
 
 mod materials;
+mod particles;
 mod patterns;
 mod shapes;
 mod swept;
@@ -18,7 +19,10 @@ use self::shapes::{SHAPES, Shape};
 use self::table::Table;
 use self::value::Value;
 use super::warnings::Warnings;
-use super::{ErrorKind, LoadError, Result, Source, check_counts, counts, files, load_included};
+use super::{
+    ErrorKind, LoadError, ParticleOptions, Result, Source, check_counts, counts, files,
+    load_included,
+};
 use crate::limits::MAX_COORDINATE;
 use crate::scene::{Camera, Scene, Settings, Transform, rotation};
 
@@ -108,7 +112,9 @@ impl Reader<'_> {
             "point_light" => self.scene.lights.push(view::point_light(table)?),
             "directional_light" => self.scene.lights.push(view::directional_light(table)?),
             _ => {
-                let part = self.model(&allow(&["file", "lights"])?)?;
+                let part = self.model(&allow(
+                    &[&["file", "lights"][..], &ParticleOptions::KEYS].concat(),
+                )?)?;
                 self.place(part, &table)?;
             }
         }
@@ -147,7 +153,11 @@ impl Reader<'_> {
             .source
             .chain_to(&path)
             .map_err(|error| error.at(file.place()))?;
-        let mut model = load_included(&path, &chain)?;
+        let options = particles::options(table)?;
+        let mut model = load_included(&path, &chain, &self.source.options.or(&options))?;
+        options
+            .check_use(&mut model, false)
+            .map_err(|error| error.at(table.place()))?;
 
         for warning in &model.warnings {
             self.warnings.add_distinct(&format!("{name}: {warning}"));
@@ -204,6 +214,7 @@ impl Reader<'_> {
                 "this is scaled or moved beyond ±{MAX_COORDINATE:e}"
             )));
         }
+        self.scene.add_particles(part.particles);
         self.scene.geometry.append(part.geometry);
         self.scene.lights.append(&mut part.lights);
         Ok(())
@@ -232,6 +243,7 @@ impl Reader<'_> {
         Ok(Scene {
             geometry,
             lights,
+            particles: part.particles.map(|particles| particles.times(*count)),
             ..Scene::default()
         })
     }

@@ -1,0 +1,83 @@
+//! The flags that choose and style atoms and points.
+
+use clap::ValueEnum;
+
+use super::values;
+use crate::formats::{ParticleOptions, Style};
+
+#[derive(Clone, Copy, ValueEnum)]
+enum StyleChoice {
+    /// Spheres of the van der Waals radius
+    SpaceFilling,
+    /// Small spheres, joined by their bonds
+    BallAndStick,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Atoms and points")]
+pub struct ParticleArgs {
+    /// The frame or model to draw, counted from 0
+    #[arg(long, value_name = "N")]
+    frame: Option<usize>,
+    /// Build a biological assembly: the file's first, or the one named
+    #[arg(long, value_name = "NAME", require_equals = true)]
+    assembly: Option<Option<String>>,
+    /// How atoms are drawn [default: space-filling]
+    #[arg(long, value_enum)]
+    style: Option<StyleChoice>,
+    /// One radius for all particles
+    #[arg(long, value_name = "R", value_parser = values::positive)]
+    radius: Option<f64>,
+    /// element, chain, or a column of numbers such as bfactor, z or c_pe
+    #[arg(long, value_name = "NAME", alias = "colour-by")]
+    color_by: Option<String>,
+    /// That column's values at the ends of the colour scale [default: its least and greatest]
+    #[arg(long, value_name = "LOW,HIGH", alias = "colour-range", value_parser = range, allow_hyphen_values = true)]
+    color_range: Option<[f64; 2]>,
+    /// Draw only these elements or types, such as C,N,O
+    #[arg(long, value_name = "LIST", value_delimiter = ',')]
+    element: Vec<String>,
+    /// Draw only these chains, such as A,B
+    #[arg(long, value_name = "LIST", value_delimiter = ',')]
+    chain: Vec<String>,
+    /// Draw only these residues, by name, number or range, such as HEM,87,10-20
+    #[arg(long, value_name = "LIST", value_delimiter = ',')]
+    residue: Vec<String>,
+    /// Leave out water
+    #[arg(long)]
+    hide_water: bool,
+}
+
+impl ParticleArgs {
+    pub fn options(&self) -> ParticleOptions {
+        ParticleOptions {
+            frame: self.frame,
+            assembly: self.assembly.clone().map(Option::unwrap_or_default),
+            style: self.style.map(|style| match style {
+                StyleChoice::SpaceFilling => Style::SpaceFilling,
+                StyleChoice::BallAndStick => Style::BallAndStick,
+            }),
+            radius: self.radius,
+            color_by: self.color_by.clone(),
+            color_range: self.color_range,
+            elements: self.element.clone(),
+            chains: self.chain.clone(),
+            residues: self.residue.clone(),
+            hide_water: self.hide_water,
+        }
+    }
+}
+
+fn range(text: &str) -> Result<[f64; 2], String> {
+    let number = |part: &str| {
+        part.trim()
+            .parse()
+            .ok()
+            .filter(|value: &f64| value.is_finite())
+    };
+    let ends = text
+        .split_once(',')
+        .and_then(|(low, high)| Some([number(low)?, number(high)?]));
+    ends.filter(|[low, high]| low != high)
+        .ok_or_else(|| "expected two different numbers LOW,HIGH, such as 0,2.5".to_owned())
+}

@@ -1,0 +1,165 @@
+//! Text by whole lines, for formats in which a line is a record.
+
+use crate::formats::text::{DECIMAL_COMMA_ADVICE, has_decimal_comma, line_at, quote};
+use crate::formats::tokens::{Tokens, out_of_range};
+use crate::formats::{LoadError, Place, Result};
+use crate::limits::MAX_COORDINATE;
+
+/// A piece of a file that knows its place, for errors.
+#[derive(Clone, Copy)]
+pub struct Span<'a> {
+    file: &'a [u8],
+    start: usize,
+    pub bytes: &'a [u8],
+}
+
+impl<'a> Span<'a> {
+    pub fn new(file: &'a [u8], start: usize, end: usize) -> Self {
+        let bytes = &file[start..end];
+        Self { file, start, bytes }
+    }
+
+    /// What the span holds of the columns `first` to `last`, counted from 1, without blanks.
+    #[inline]
+    pub fn columns(self, first: usize, last: usize) -> Self {
+        let end = last.min(self.bytes.len());
+        let start = (first - 1).min(end);
+        Self {
+            start: self.start + start,
+            bytes: self.bytes[start..end].trim_ascii(),
+            ..self
+        }
+    }
+
+    pub fn is_blank(self) -> bool {
+        self.bytes.iter().all(|&byte| byte <= b' ')
+    }
+
+    /// The pieces between blanks.
+    pub fn words(self) -> impl Iterator<Item = Self> + Clone {
+        self.split(|byte| byte <= b' ')
+    }
+
+    /// The pieces between separators, without empty ones.
+    #[inline]
+    pub fn split(
+        self,
+        is_separator: impl Fn(u8) -> bool + Clone,
+    ) -> impl Iterator<Item = Self> + Clone {
+        let mut at = 0;
+        std::iter::from_fn(move || {
+            while is_separator(*self.bytes.get(at)?) {
+                at += 1;
+            }
+            let start = at;
+            while at < self.bytes.len() && !is_separator(self.bytes[at]) {
+                at += 1;
+            }
+            Some(Self {
+                start: self.start + start,
+                bytes: &self.bytes[start..at],
+                ..self
+            })
+        })
+    }
+
+    /// The whole span as a number, NaN and infinity included.
+    #[inline]
+    pub fn try_number(self) -> Option<f64> {
+        let mut tokens = Tokens::new(self.bytes);
+        let number = tokens.try_number();
+        number
+            .filter(|_| tokens.offset() == self.bytes.len())
+            .or_else(|| self.fortran_number())
+    }
+
+    /// Fortran writes `1.5D-3`, and Mathematica `1.5*^-3`.
+    #[cold]
+    fn fortran_number(self) -> Option<f64> {
+        let text = str::from_utf8(self.bytes).ok()?;
+        text.replace(['D', 'd'], "e")
+            .replace("*^", "e")
+            .parse()
+            .ok()
+    }
+
+    #[inline]
+    pub fn integer(self) -> Option<i64> {
+        let mut tokens = Tokens::new(self.bytes);
+        let integer = tokens.digits();
+        integer.filter(|_| tokens.offset() == self.bytes.len())
+    }
+
+    /// The whole span as a number, NaN and infinity included.
+    #[inline]
+    pub fn any_number(self, what: &str) -> Result<f64> {
+        self.try_number().ok_or_else(|| self.unexpected(what))
+    }
+
+    /// The whole span as a finite number of sane size.
+    #[inline]
+    pub fn number(self, what: &str) -> Result<f64> {
+        match self.any_number(what)? {
+            value if value.abs() <= MAX_COORDINATE => Ok(value),
+            value => Err(self.error(out_of_range(what, value))),
+        }
+    }
+
+    #[cold]
+    pub fn error(self, cause: impl Into<String>) -> LoadError {
+        LoadError::malformed(cause).at(Place::Line(line_at(self.file, self.start)))
+    }
+
+    /// An error for a span that is not `what` belongs here.
+    #[cold]
+    pub fn unexpected(self, what: &str) -> LoadError {
+        let found = match self.bytes.trim_ascii() {
+            [] => "nothing".to_owned(),
+            bytes => quote(bytes),
+        };
+        let error = self.error(format!("expected {what}, found {found}"));
+        if has_decimal_comma(self.bytes) {
+            error.advise(DECIMAL_COMMA_ADVICE)
+        } else {
+            error
+        }
+    }
+}
+
+/// The lines of a file, which end in LF, CRLF or CR.
+#[derive(Clone)]
+pub struct Lines<'a> {
+    file: &'a [u8],
+    at: usize,
+}
+
+impl<'a> Lines<'a> {
+    pub fn new(file: &'a [u8]) -> Self {
+        Self { file, at: 0 }
+    }
+
+    /// The next line that is not blank.
+    pub fn next_filled(&mut self) -> Option<Span<'a>> {
+        self.find(|line| !line.is_blank())
+    }
+
+    /// Skips up to `count` lines that are not blank, and tells how many there were.
+    pub fn skip_filled(&mut self, count: usize) -> usize {
+        self.filter(|line| !line.is_blank()).take(count).count()
+    }
+}
+
+impl<'a> Iterator for Lines<'a> {
+    type Item = Span<'a>;
+
+    #[inline]
+    fn next(&mut self) -> Option<Span<'a>> {
+        let (start, rest) = (self.at, self.file.get(self.at..)?);
+        if rest.is_empty() {
+            return None;
+        }
+        let length = memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len());
+        self.at += length + 1 + usize::from(rest[length..].starts_with(b"\r\n"));
+        Some(Span::new(self.file, start, start + length))
+    }
+}

@@ -1,0 +1,83 @@
+//! Atoms and points. Each reader gives one frame as a [`Structure`], which is then selected from,
+//! coloured and turned into spheres and sticks.
+
+mod assembly;
+mod bonds;
+mod cif;
+mod cloud;
+mod columns;
+mod draw;
+mod elements;
+mod lammps;
+mod lines;
+mod options;
+mod paint;
+mod pdb;
+mod residues;
+mod select;
+mod structure;
+mod xyz;
+
+pub use options::{ParticleOptions, Style};
+
+use self::structure::Structure;
+use super::{Result, Source, text};
+use crate::scene::Scene;
+
+/// What a reader is asked for. It leaves out whatever the picture does not need.
+#[derive(Clone, Copy)]
+struct Request<'a> {
+    /// A frame past the last gives no particles, but still the number of frames.
+    frame: usize,
+    /// The numeric column to keep.
+    column: Option<&'a str>,
+    bonds: bool,
+    assembly: bool,
+}
+
+pub fn read_pdb(source: &Source) -> Result<Scene> {
+    read(source, pdb::read)
+}
+
+pub fn read_cif(source: &Source) -> Result<Scene> {
+    read(source, cif::read)
+}
+
+pub fn read_xyz(source: &Source) -> Result<Scene> {
+    read(source, xyz::read)
+}
+
+pub fn read_cloud(source: &Source) -> Result<Scene> {
+    read(source, cloud::read)
+}
+
+pub fn read_lammps(source: &Source) -> Result<Scene> {
+    read(source, lammps::read)
+}
+
+fn read(source: &Source, reader: fn(&[u8], Request) -> Result<Structure>) -> Result<Scene> {
+    let (text, options) = (text::decode(source.bytes), source.options);
+    let mut request = Request {
+        frame: options.frame.unwrap_or(0),
+        column: paint::column(options),
+        bonds: options.style == Some(Style::BallAndStick),
+        assembly: options.assembly.is_some(),
+    };
+    let mut structure = reader(&text, request)?;
+    if structure.frames == 1 && request.frame > 0 && !source.includers.is_empty() {
+        // A still model stands beside the ones that move.
+        request.frame = 0;
+        structure = reader(&text, request)?;
+    }
+    if structure.frames > 0 {
+        options::check_frame(request.frame, structure.frames)?;
+    }
+    if structure.frames > 1 && options.frame.is_none() {
+        structure.warnings.add_distinct(&format!(
+            "only the first of {} frames is drawn; {} picks another",
+            structure.frames,
+            source.option_name("frame")
+        ));
+    }
+    draw::scene(structure, source)
+}

@@ -1,0 +1,220 @@
+//! Giving each particle a colour.
+
+use super::ParticleOptions;
+use super::structure::{Kind, Structure, listing};
+use crate::formats::text::quote;
+use crate::formats::warnings::Warnings;
+use crate::formats::{ErrorKind, LoadError, Result, Source};
+use crate::scene::{Color, Material};
+
+/// For chains and for types that are no elements.
+const DISTINCT: [u32; 12] = [
+    0x5B9BE0, 0xF29E4C, 0x6CC070, 0xE8665E, 0xAE8BDB, 0xF0D55A, 0x56C9C4, 0xF09CC3, 0xB58B68,
+    0xB4D468, 0x7C82E0, 0xC4CBD4,
+];
+/// Evenly spaced points of the viridis scale.
+const SCALE: [u32; 9] = [
+    0x440154, 0x472D7B, 0x3B528B, 0x2C728E, 0x21918C, 0x28AE80, 0x5EC962, 0xADDC30, 0xFDE725,
+];
+const SCALE_STEPS: u32 = 256;
+/// For a value that is missing or not finite.
+const GREY: u32 = 0x999999;
+
+pub struct Paint {
+    pub materials: Vec<Material>,
+    /// For each particle of the structure; empty if there is only one material.
+    indices: Vec<u32>,
+    /// The linear value of each sRGB level, if the file's own colours are used.
+    pub tints: Option<Vec<f32>>,
+}
+
+impl Paint {
+    pub fn material(&self, particle: u32) -> u32 {
+        self.indices.get(particle as usize).copied().unwrap_or(0)
+    }
+}
+
+/// The numeric column that `options` colour by.
+pub fn column(options: &ParticleOptions) -> Option<&str> {
+    let is_label = |name: &&str| {
+        ["element", "type", "chain"]
+            .iter()
+            .any(|label| name.eq_ignore_ascii_case(label))
+    };
+    options.color_by.as_deref().filter(|name| !is_label(name))
+}
+
+pub fn paint(
+    structure: &Structure,
+    selected: &[u32],
+    is_assembly: bool,
+    source: &Source,
+    warnings: &mut Warnings,
+) -> Result<Paint> {
+    let options = source.options;
+    if let Some(name) = column(options) {
+        return by_column(structure, selected, name, options.color_range);
+    }
+    if options.color_range.is_some() {
+        source.ignore_option("color_range", "is not coloured by a column", warnings);
+    }
+    let has_kinds = !structure.kinds.is_empty();
+    let wants_chains = options
+        .color_by
+        .as_ref()
+        .map(|name| name.eq_ignore_ascii_case("chain"));
+    match wants_chains {
+        Some(true) if !structure.chains.is_empty() => return Ok(by_chain(structure)),
+        Some(true) => source.ignore_option("color_by", "names no chains", warnings),
+        Some(false) if has_kinds => return Ok(by_kind(structure)),
+        Some(false) => source.ignore_option("color_by", "names no elements", warnings),
+        // From afar, the elements of a whole virus blend into one colour.
+        None if is_assembly && structure.chains.len() > 1 => return Ok(by_chain(structure)),
+        None => {}
+    }
+    Ok(if !structure.colors.is_empty() {
+        own_colors()
+    } else if has_kinds {
+        by_kind(structure)
+    } else {
+        Paint {
+            materials: vec![Material::default()],
+            tints: None,
+            indices: Vec::new(),
+        }
+    })
+}
+
+fn linear(srgb: u32) -> Color {
+    let [_, channels @ ..] = srgb.to_be_bytes();
+    Color::from(channels.map(|channel| match f32::from(channel) / 255.0 {
+        dark if dark <= 0.04045 => dark / 12.92,
+        light => libm::powf((light + 0.055) / 1.055, 2.4),
+    }))
+}
+
+/// Like plastic, and short of pure white so that light dies away between atoms.
+fn glossy(color: Color) -> Material {
+    Material {
+        color: color * 0.9,
+        roughness: 0.4,
+        specular: 1.0,
+        ..Material::default()
+    }
+}
+
+fn by_kind(structure: &Structure) -> Paint {
+    // A type's colour follows from its number, so that it is the same in every frame.
+    let color = |(index, kind): (usize, &Kind)| match kind.element {
+        Some(element) => element.color(),
+        None => {
+            let number = kind
+                .name
+                .parse()
+                .map_or(index, |number: usize| number.wrapping_sub(1));
+            DISTINCT[number % DISTINCT.len()]
+        }
+    };
+    Paint {
+        materials: structure
+            .kinds
+            .iter()
+            .enumerate()
+            .map(color)
+            .map(linear)
+            .map(glossy)
+            .collect(),
+        tints: None,
+        indices: structure.kind_of.clone(),
+    }
+}
+
+fn by_chain(structure: &Structure) -> Paint {
+    let index = |particle| structure.residue(particle).chain % DISTINCT.len() as u32;
+    Paint {
+        materials: DISTINCT.map(linear).map(glossy).into(),
+        tints: None,
+        indices: (0..structure.positions.len()).map(index).collect(),
+    }
+}
+
+fn by_column(
+    structure: &Structure,
+    selected: &[u32],
+    name: &str,
+    range: Option<[f64; 2]>,
+) -> Result<Paint> {
+    const AXES: [&str; 3] = ["x", "y", "z"];
+    let coordinates: Vec<_>;
+    let values = match AXES.iter().position(|axis| name.eq_ignore_ascii_case(axis)) {
+        Some(axis) => {
+            coordinates = structure
+                .positions
+                .iter()
+                .map(|position| position[axis])
+                .collect();
+            &coordinates
+        }
+        None => &structure.values,
+    };
+    let finite = selected
+        .iter()
+        .filter_map(|&at| values.get(at as usize).copied());
+    let finite = finite.filter(|value| value.is_finite());
+    let (Some(low), Some(high)) = (finite.clone().reduce(f64::min), finite.reduce(f64::max)) else {
+        let labels = [
+            ("element", structure.kinds.len()),
+            ("chain", structure.chains.len()),
+        ];
+        let labels = labels
+            .into_iter()
+            .filter(|&(_, count)| count > 0)
+            .map(|(label, _)| label);
+        let choices = labels
+            .chain(AXES)
+            .chain(structure.columns.iter().map(String::as_str));
+        let choices = listing(choices.filter(|choice| !choice.eq_ignore_ascii_case(name)));
+        let cause = format!(
+            "there is no column of numbers {} to colour by",
+            quote(name.as_bytes())
+        );
+        return Err(
+            LoadError::new(ErrorKind::Empty, cause).advise(format!("The choices are {choices}"))
+        );
+    };
+    let [low, high] = range.unwrap_or([low, high]);
+    let index = |&value: &f64| match value.is_finite() {
+        false => SCALE_STEPS,
+        true if low == high => SCALE_STEPS / 2,
+        true => {
+            (((value - low) / (high - low) * f64::from(SCALE_STEPS)) as u32).min(SCALE_STEPS - 1)
+        }
+    };
+    let color = |step: u32| {
+        let place = step as f32 / (SCALE_STEPS - 1) as f32 * (SCALE.len() - 1) as f32;
+        let below = (place as usize).min(SCALE.len() - 2);
+        linear(SCALE[below]).lerp(&linear(SCALE[below + 1]), place - below as f32)
+    };
+    Ok(Paint {
+        materials: (0..SCALE_STEPS)
+            .map(color)
+            .chain([linear(GREY)])
+            .map(glossy)
+            .collect(),
+        tints: None,
+        indices: values.iter().map(index).collect(),
+    })
+}
+
+/// One white material, which each particle tints.
+fn own_colors() -> Paint {
+    let white = Material {
+        color: Color::repeat(1.0),
+        ..Material::default()
+    };
+    Paint {
+        materials: vec![white],
+        indices: Vec::new(),
+        tints: Some((0..256).map(|level| linear(level).z).collect()),
+    }
+}

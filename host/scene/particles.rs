@@ -1,0 +1,57 @@
+//! What a scene keeps of the atoms and points that it was made from.
+
+use super::Scene;
+
+/// How a scene's spheres and cones relate to the particles in its files.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Particles {
+    /// The frames of the longest trajectory; at least 1.
+    pub frames: usize,
+    /// The spheres that assemblies added, less those that selections left out.
+    pub added_spheres: i64,
+    /// The cones that bonds added.
+    pub added_cones: i64,
+}
+
+impl Particles {
+    /// The same for so many copies.
+    pub(crate) fn times(self, copies: usize) -> Self {
+        Self {
+            frames: self.frames,
+            added_spheres: self.added_spheres.saturating_mul(copies as i64),
+            added_cones: self.added_cones.saturating_mul(copies as i64),
+        }
+    }
+}
+
+impl Scene {
+    /// How many frames the scene's files have.
+    pub fn frames(&self) -> usize {
+        self.particles.map_or(1, |particles| particles.frames)
+    }
+
+    /// The numbers of spheres and of cones before selections, bonds and assemblies.
+    pub fn round_shapes_as_read(&self) -> [usize; 2] {
+        let (spheres, cones) = self
+            .particles
+            .map_or((0, 0), |p| (p.added_spheres, p.added_cones));
+        [
+            (self.geometry.spheres.len(), spheres),
+            (self.geometry.cones.len(), cones),
+        ]
+        .map(|(drawn, added)| (drawn as i64).saturating_sub(added).max(0) as usize)
+    }
+
+    /// Takes note of the particles of a part that joins the scene.
+    pub(crate) fn add_particles(&mut self, part: Option<Particles>) {
+        self.particles = self
+            .particles
+            .into_iter()
+            .chain(part)
+            .reduce(|a, b| Particles {
+                frames: a.frames.max(b.frames),
+                added_spheres: a.added_spheres.saturating_add(b.added_spheres),
+                added_cones: a.added_cones.saturating_add(b.added_cones),
+            });
+    }
+}

@@ -1,0 +1,120 @@
+//! Selecting and colouring, by flags and by the keys of a model.
+
+use super::*;
+use crate::support::{TRIANGLE_OBJ, load_files};
+
+#[test]
+fn selections_combine() {
+    for (extension, text) in [("pdb", PDB), ("cif", CIF)] {
+        for (words, expected) in [
+            ("element=c,Zn", &[1, 2, 4][..]),
+            ("chain=B", &[3, 4]),
+            ("residue=hoh,-5-1", &[0, 1, 2, 5]),
+            ("residue=7-8 element=S", &[3]),
+            ("chain=A dry", &[0, 1, 2]),
+        ] {
+            assert_eq!(atoms(&draw(extension, text, words)), expected, "{words}");
+        }
+    }
+}
+
+#[test]
+fn a_selection_that_matches_nothing_says_so() {
+    let message = refusal("pdb", PDB, "chain=Z");
+    assert!(message.ends_with("--chain `Z` matches no atom. The file's chains are A, B"));
+    assert!(refusal("pdb", PDB, "chain=B element=N").contains("the selection matches no atom"));
+    assert_warns(
+        &draw("pdb", PDB, "element=C,Xe"),
+        "--element `Xe` matches no atom",
+    );
+}
+
+#[test]
+fn an_option_that_does_not_apply_says_so() {
+    for (words, flag) in [
+        ("chain=A", "--chain"),
+        ("residue=1", "--residue"),
+        ("dry", "--hide-water"),
+        ("assembly", "--assembly"),
+        ("color=chain", "--color-by"),
+    ] {
+        for (extension, text) in [("xyz", XYZ), ("pts", PTS), ("obj", TRIANGLE_OBJ)] {
+            assert_warns(&draw(extension, text, words), &format!("{flag} is ignored"));
+        }
+    }
+    assert!(refusal("obj", TRIANGLE_OBJ, "frame=1").contains("no frame 1"));
+    assert!(refusal("xyz", XYZ, "color=mass").ends_with("forces[3], q"));
+}
+
+#[test]
+fn colours_follow_elements_chains_or_numbers() {
+    let by_element = colors(&draw("pdb", PDB, ""));
+    let (nitrogen, oxygen) = (by_element[0], by_element[5]);
+    assert!(nitrogen.imax() == 2 && oxygen.imax() == 0 && by_element[1] == by_element[2]);
+    let by_chain = colors(&draw("cif", CIF, "color=chain"));
+    assert!(by_chain[0] == by_chain[5] && by_chain[3] == by_chain[4] && by_chain[0] != by_chain[3]);
+
+    // The scale gets lighter all the way, so green orders the values.
+    let ranks = |extension, text, words| {
+        let greens: Vec<_> = colors(&draw(extension, text, words))
+            .iter()
+            .map(|color| color.y)
+            .collect();
+        let rank = |green: &f32| greens.iter().filter(|&other| other < green).count();
+        greens.iter().map(rank).collect::<Vec<_>>()
+    };
+    assert_eq!(ranks("pdb", PDB, "color=bfactor"), [0, 1, 2, 3, 4, 5]);
+    assert_eq!(ranks("cif", CIF, "color=bfactor"), [0, 1, 2, 3, 4, 5]);
+    assert_eq!(ranks("xyz", XYZ, "color=forces"), [2, 0, 1]);
+    assert_eq!(ranks("xyz", XYZ, "color=forces[3]"), [0, 2, 0]);
+    assert_eq!(ranks("xyz", XYZ, "color=x"), [1, 2, 0]);
+    assert_eq!(ranks("dump", DUMP, "color=c_pe"), [0, 1]);
+    assert_eq!(ranks("pts", PTS, "color=4"), [0, 2, 1]);
+}
+
+#[test]
+fn a_model_takes_the_options_as_keys() {
+    let toml = "[[model]]\nfile = 'a.pdb'\nframe = 1\nassembly = true\nstyle = 'ball-and-stick'\n\
+        radius = 0.3\ncolor_by = 'bfactor'\nelement = 'C,N,O'\nchain = ['A']\n\
+        residue = [1, 'HOH']\nhide_water = true\n";
+    let words =
+        "frame=1 assembly sticks radius=0.3 color=bfactor element=C,N,O chain=A residue=1,HOH dry";
+    let (model, file) = (
+        load_files(&[("s.toml", toml), ("a.pdb", PDB)]).unwrap(),
+        draw("pdb", PDB, words),
+    );
+    assert_eq!((radii(&model), model.frames()), (vec![0.3; 6], 2));
+    assert_eq!(
+        (centers(&model), colors(&model), bonds(&model)),
+        (centers(&file), colors(&file), bonds(&file))
+    );
+    assert_eq!(model.round_shapes_as_read(), [6, 0]);
+
+    let fixed = "[[model]]\nfile = 'a.pdb'\ncolor_by = 'bfactor'\ncolor_range = [0, 30]\n";
+    let colors = colors(&load_files(&[("s.toml", fixed), ("a.pdb", PDB)]).unwrap());
+    assert!(colors[1] != colors[2] && colors[2] == colors[5]);
+    let mesh = load_files(&[
+        ("s.toml", "[[model]]\nfile = 'a.obj'\nchain = 'A'"),
+        ("a.obj", TRIANGLE_OBJ),
+    ]);
+    assert_warns(&mesh.unwrap(), "a.obj: `chain` is ignored");
+}
+
+#[test]
+fn flags_reach_the_models_of_a_scene() {
+    let folder = tempfile::tempdir().unwrap();
+    let toml = "model = [{ file = 'moving.xyz', frame = 0 }, { file = 'still.xyz' }]";
+    for (name, text) in [
+        ("s.toml", toml),
+        ("moving.xyz", XYZ),
+        ("still.xyz", "Ar 9 9 9"),
+    ] {
+        std::fs::write(folder.path().join(name), text).unwrap();
+    }
+    let scene =
+        gridray::formats::load_with(&folder.path().join("s.toml"), &options("frame=1")).unwrap();
+    assert_eq!(
+        [centers(&scene)[0], centers(&scene)[3]],
+        [[0.0, 0.0, 1.5], [9.0; 3]]
+    );
+}
