@@ -3,8 +3,13 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::{Bounds, Hit, HitSink};
-use crate::math::{Vec3, add_scaled, cross, dot, fma, normalize_or, quadratic_roots, sqrt};
+use crate::math::{
+    Vec3, add_scaled, cross, dot, fma, max, min, normalize_or, quadratic_roots, sqrt,
+};
 use crate::ray::Line;
+
+/// The relative error that an end allows for, so that rounding leaves no hole in a tip.
+const ROUNDINGS: f32 = 4.0 * f32::EPSILON;
 
 #[repr(C, align(16))]
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
@@ -56,6 +61,15 @@ impl Cone {
         )
     }
 
+    /// On a flat cone, the offset from the axis tells where the surface ends better than height.
+    #[inline(always)]
+    fn is_between_rims(&self, across: Vec3) -> bool {
+        let other = self.radius_at(self.height);
+        let (inner, outer) = (min(self.base_radius, other), max(self.base_radius, other));
+        let inner = max(fma(-ROUNDINGS, outer, inner), 0.0);
+        (inner * inner..=outer * outer).contains(&dot(across, across))
+    }
+
     #[inline(always)]
     pub(super) fn intersect(&self, line: &Line, shape: u32, sink: &mut impl HitSink) {
         let (base, axis) = (line.to_line_axes(self.base), line.to_line_axes(self.axis));
@@ -70,15 +84,22 @@ impl Cone {
         let reach = add_scaled(across_per_w * radius, start_across, -radius_per_w);
         let twist = cross(start_across, across_per_w);
         let discriminant = dot(reach, reach) - dot(twist, twist);
-        if discriminant > 0.0 {
+        let a = fma(-radius_per_w, radius_per_w, dot(across_per_w, across_per_w));
+        // A line steeper than the cone's side always meets it, if only at the tip.
+        if discriminant > 0.0 || a < 0.0 {
             let (entry, exit) = quadratic_roots(
-                fma(-radius_per_w, radius_per_w, dot(across_per_w, across_per_w)),
+                a,
                 fma(-radius, radius_per_w, dot(start_across, across_per_w)),
                 fma(-radius, radius, dot(start_across, start_across)),
-                discriminant,
+                max(discriminant, 0.0),
             );
-            let is_on_cone =
-                |root| (0.0..=self.height).contains(&fma(root, height_per_w, start_height));
+            let is_on_cone = |root: f32| {
+                let height = fma(root, height_per_w, start_height);
+                let error = ROUNDINGS * (start_height.abs() + self.height);
+                (-error..=self.height + error).contains(&height)
+                    && (self.flare.abs() <= 1.0
+                        || self.is_between_rims(add_scaled(start_across, across_per_w, root)))
+            };
             let hit = |root| Hit {
                 w: fma(line.sign, base.z, root),
                 shape,
