@@ -44,6 +44,9 @@ impl RayFile {
 
     fn read_header(path: &Path) -> Result<Self, String> {
         let mut file = File::open(path).map_err(|error| error.to_string())?;
+        if has_uncountable_shape(&mut file).map_err(|error| error.to_string())? {
+            return Err("the file is cut short: no file could hold the shape it declares".into());
+        }
         let header = NpyHeader::from_reader(&mut file).map_err(|error| {
             format!(
                 "not a .npy file ({}); write it with numpy.save",
@@ -144,6 +147,21 @@ impl RayFile {
         }
         Ok(bytes)
     }
+}
+
+/// npyz multiplies the sides of the shape unchecked, which panics in a debug build.
+fn has_uncountable_shape(file: &mut File) -> io::Result<bool> {
+    let mut start = Vec::new();
+    file.take(1 << 16).read_to_end(&mut start)?;
+    file.rewind()?;
+    let text = String::from_utf8_lossy(&start);
+    let after_key = text.split_once("shape").unwrap_or_default().1;
+    let shape = after_key.split_once(')').unwrap_or_default().0;
+    let count = shape
+        .split(|letter: char| !letter.is_ascii_digit())
+        .filter_map(|side| side.parse::<u64>().ok())
+        .try_fold(1u64, |count, side| count.checked_mul(side.max(1)));
+    Ok(count.is_none())
 }
 
 fn decoder(dtype: &DType) -> Option<(usize, Decode)> {
