@@ -3,7 +3,7 @@
 mod convert;
 pub mod npy;
 
-pub use convert::{Hit, Ray};
+pub use convert::{Hit, PackedRay, Ray};
 
 use std::time::Duration;
 
@@ -13,7 +13,6 @@ use gridray_kernels::observer::Counters;
 use gridray_kernels::{ray, shapes};
 use rayon::prelude::*;
 
-use self::convert::PackedRay;
 use crate::device::{Buffer, DeviceError, DeviceWorld, Meter};
 use crate::scene::{Geometry, PackedGeometry};
 

@@ -1,0 +1,306 @@
+//! `gridray trace`.
+
+use crate::support::harness::{On, Test};
+use crate::support::npy::{self, HitRow};
+use crate::support::sandbox::Sandbox;
+use crate::{device_tests, tests};
+
+pub fn tests() -> Vec<Test> {
+    let mut tests = device_tests![
+        hits_name_their_object_face_place_and_normal,
+        limits_exclude_near_and_include_far,
+        unusable_rays_miss,
+        no_rays_give_no_rows,
+        survey_coordinates_keep_a_millimetre,
+    ];
+    tests.extend(tests![
+        every_layout_streams_to_the_same_answers,
+        bad_ray_files_are_explained_and_touch_no_output
+    ]);
+    tests
+}
+
+const SCENE: &str = "
+[[sphere]]
+radius = 1
+center = [10, 0, 0]
+repeat = { count = 3, step = [0, 4, 0] }
+
+[[mesh]]
+vertices = [[0, 0, 0], [4, 0, 0], [0, 2, 0], [4, 2, 0], [4, 6, 0], [0, 6, 0]]
+faces = [[0, 1, 2], [3, 2, 1], [2, 3, 4, 5]]
+
+[[cone]]
+base = [-10, 0, 0]
+apex = [-10, 4, 0]
+radius = 3
+material = { transmission = 1 }
+
+[[cylinder]]
+base = [0, -10, -5]
+apex = [0, -10, 5]
+radius = 2
+";
+
+const NAN: f64 = f64::NAN;
+const INFINITY: f64 = f64::INFINITY;
+
+/// The hits, once `--occluded` has agreed with them.
+#[track_caller]
+fn trace(on: On, scene: &str, rays: &[u8]) -> Vec<HitRow> {
+    let sandbox = Sandbox::with("scene.toml", scene);
+    sandbox.write("rays.npy", rays);
+    let words = format!("trace scene.toml --rays rays.npy --device {}", on.name());
+    let outcome = sandbox
+        .run(&format!("{words} -o hits.npy --stats stats.json"))
+        .succeeds();
+    sandbox
+        .run(&format!("{words} -o flags.npy --occluded"))
+        .succeeds();
+    let hits = npy::hits(&sandbox.read("hits.npy"));
+    let flags: Vec<_> = hits.iter().map(|hit| *hit != HitRow::MISS).collect();
+    assert!(npy::flags(&sandbox.read("flags.npy")) == flags);
+
+    let count = flags.iter().filter(|&&flag| flag).count();
+    outcome.says(&format!(
+        "{count} of {} rays hit on {}",
+        hits.len(),
+        on.name()
+    ));
+    let counted = &sandbox.json("stats.json")["rays"];
+    assert_eq!([&counted["eye"], &counted["eye_hits"]], [hits.len(), count]);
+    hits
+}
+
+fn hits_name_their_object_face_place_and_normal(on: On) {
+    let hit = |t, object, face, [u, v]: [f32; 2], normal| HitRow {
+        t,
+        object,
+        face,
+        u,
+        v,
+        normal,
+    };
+    let cases = [
+        (
+            [10.0, 8.6, 5.0, 0.0, 0.0, -1.0],
+            hit(4.2, 0, 2, [0.0; 2], [0.0, 0.6, 0.8]),
+        ),
+        // From inside, with a direction of length 4.
+        (
+            [10.0, 4.0, 0.0, -4.0, 0.0, 0.0],
+            hit(0.25, 0, 1, [0.0; 2], [-1.0, 0.0, 0.0]),
+        ),
+        (
+            [1.0, 1.0, 3.0, 0.0, 0.0, -0.5],
+            hit(6.0, 1, 0, [0.25, 0.5], [0.0, 0.0, 1.0]),
+        ),
+        // From behind, on the triangle that shares an edge with the last.
+        (
+            [1.5, 0.75, -1.0, 1.0, 1.0, 1.0],
+            hit(1.0, 1, 1, [0.375, 0.125], [0.0, 0.0, 1.0]),
+        ),
+        (
+            [-10.0, 2.0, 9.0, 0.0, 0.0, -1.0],
+            hit(7.5, 2, 0, [0.0; 2], [0.0, 0.6, 0.8]),
+        ),
+        // In through the cylinder's open end, and then along its axis.
+        (
+            [0.0, -10.0, 6.0, 1.0, 0.0, -2.0],
+            hit(2.0, 3, 0, [0.0; 2], [1.0, 0.0, 0.0]),
+        ),
+        ([0.0, -10.0, 6.0, 0.0, 0.0, -1.0], HitRow::MISS),
+        ([1.0, 1.0, 3.0, 0.0, 0.0, 1.0], HitRow::MISS),
+    ];
+    let hits = trace(on, SCENE, &npy::rays(&cases.map(|case| case.0)));
+    assert_eq!(hits.len(), cases.len());
+    for (found, (ray, expected)) in hits.into_iter().zip(cases) {
+        let numbers = |hit: HitRow| [hit.t, hit.u, hit.v].into_iter().chain(hit.normal);
+        let is_close = numbers(found)
+            .zip(numbers(expected))
+            .all(|(a, b)| a == b || (a - b).abs() < 1e-5);
+        let is_same_face = (found.object, found.face) == (expected.object, expected.face);
+        assert!(
+            is_close && is_same_face,
+            "{ray:?} gave {found:?}, not {expected:?}"
+        );
+    }
+
+    let in_the_quad =
+        [[0.5, 3.0], [3.5, 3.0], [2.0, 2.5], [2.0, 5.5]].map(|[x, y]| [x, y, 1.0, 0.0, 0.0, -1.0]);
+    for hit in trace(on, SCENE, &npy::rays(&in_the_quad)) {
+        assert_eq!((hit.t, hit.object, hit.face), (1.0, 1, 2));
+    }
+}
+
+/// The ray enters a ball at t = 2 and leaves it at t = 3.
+fn limits_exclude_near_and_include_far(on: On) {
+    let cases = [
+        (INFINITY, 0.0, 2.0),
+        (2.0, 0.0, 2.0),
+        (1.999, 0.0, INFINITY),
+        (INFINITY, 2.0, 3.0),
+        (2.999, 2.0, INFINITY),
+        (INFINITY, 3.0, INFINITY),
+        (1e300, -INFINITY, 2.0),
+        (1.0, 4.0, INFINITY),
+        (-1.0, 0.0, INFINITY),
+        (NAN, 0.0, INFINITY),
+        (INFINITY, NAN, INFINITY),
+    ];
+    let distances = |rays: Vec<u8>| -> Vec<f64> {
+        trace(on, SCENE, &rays)
+            .iter()
+            .map(|hit| hit.t.into())
+            .collect()
+    };
+    let rays = cases.map(|(far, near, _)| [10.0, 0.0, 5.0, 0.0, 0.0, -2.0, far, near]);
+    assert_eq!(distances(npy::rays(&rays)), cases.map(|case| case.2));
+    let far_only = [2.0, 1.999].map(|far| [10.0, 0.0, 5.0, 0.0, 0.0, -2.0, far]);
+    assert_eq!(distances(npy::rays(&far_only)), [2.0, INFINITY]);
+}
+
+fn unusable_rays_miss(on: On) {
+    let good = [10.0, 0.0, 0.0, 0.5, 0.5, 0.5];
+    let mut rays = vec![[10.0, 0.0, 0.0, 0.0, -0.0, 0.0], [NAN; 6]];
+    for (column, bad) in
+        (0..6).flat_map(|column| [NAN, INFINITY, -INFINITY].map(|bad| (column, bad)))
+    {
+        rays.push(std::array::from_fn(|index| {
+            if index == column { bad } else { good[index] }
+        }));
+    }
+    rays.push(good);
+    let mut hits = trace(on, SCENE, &npy::rays(&rays));
+    assert_eq!(hits.pop().unwrap().object, 0);
+    assert_eq!(hits, [HitRow::MISS; 20]);
+}
+
+fn no_rays_give_no_rows(on: On) {
+    assert_eq!(trace(on, SCENE, &npy::rays::<6>(&[])), []);
+    assert_eq!(trace(on, SCENE, &npy::array::<8>("<f4", true, &[])), []);
+}
+
+/// In f32, these coordinates would be half a metre apart.
+fn survey_coordinates_keep_a_millimetre(on: On) {
+    let (x, y) = (665_187.522, 5_648_349.895);
+    let scene = format!(
+        "[[box]]\nmin = [{x}, {y}, 310]\nmax = [{}, {}, 312.345]\n\
+         [[sphere]]\ncenter = [{}, {}, 311]\nradius = 0.002",
+        x + 20.0,
+        y + 30.0,
+        x - 100.0,
+        y - 100.0
+    );
+    let down = |east: f64, north: f64, height: f64| [x + east, y + north, height, 0.0, 0.0, -1.0];
+    let rays = [
+        down(0.001, 0.001, 400.0),
+        down(-0.001, 0.001, 400.0),
+        down(0.001, -0.001, 400.0),
+        down(-100.0, -100.0, 400.0),
+        down(-100.0, -100.003, 400.0),
+        [x + 5.0, y - 7.0, 311.0, 0.0, 1.0, 0.0],
+        // From a satellite.
+        [
+            x + 0.001 - 3e5,
+            y + 0.001 - 2e5,
+            7e5 + 312.345,
+            3.0,
+            2.0,
+            -7.0,
+        ],
+    ];
+    let hits = trace(on, &scene, &npy::rays(&rays));
+    let expected = [
+        87.655,
+        f32::INFINITY,
+        f32::INFINITY,
+        88.998,
+        f32::INFINITY,
+        7.0,
+        1e5,
+    ];
+    for (hit, t) in hits.iter().zip(expected) {
+        assert!(
+            hit.t == t || (hit.t - t).abs() < 1e-4,
+            "{hit:?} is not at {t}"
+        );
+    }
+    assert_eq!(hits[6].normal, [0.0, 0.0, 1.0]);
+}
+
+/// More rays than one thread's batch holds, each with a distance and a limit of its own.
+fn every_layout_streams_to_the_same_answers() {
+    let ray = |index: u32| {
+        let (height, far) = (
+            f64::from(index + 1) / 1024.0,
+            if index % 7 == 3 { 0.0 } else { 1e3 },
+        );
+        [1.0, 1.0, height, 0.0, 0.0, -1.0, far, 0.0]
+    };
+    let rays: Vec<_> = (0..70_001).map(ray).collect();
+    let expected: Vec<_> = rays
+        .iter()
+        .map(|ray| {
+            if ray[6] > 0.0 {
+                ray[2] as f32
+            } else {
+                f32::INFINITY
+            }
+        })
+        .collect();
+    let sandbox = Sandbox::with("scene.toml", SCENE);
+    for (descr, is_fortran) in [
+        ("<f4", false),
+        ("<f4", true),
+        (">f4", false),
+        ("<f8", false),
+        (">f8", true),
+    ] {
+        sandbox.write("rays.npy", npy::array(descr, is_fortran, &rays));
+        sandbox
+            .run("trace scene.toml --rays rays.npy -o hits.npy --device cpu --threads 1")
+            .succeeds();
+        let found: Vec<_> = npy::hits(&sandbox.read("hits.npy"))
+            .iter()
+            .map(|hit| hit.t)
+            .collect();
+        assert!(found == expected, "{descr}, Fortran order {is_fortran}");
+    }
+}
+
+fn bad_ray_files_are_explained_and_touch_no_output() {
+    let array = |descr, shape, bytes| npy::file(descr, false, shape, &vec![0; bytes]);
+    let cases = [
+        (array("<f4", "(2, 5)", 40), "(2, 5)"),
+        (array("<f4", "(2, 9)", 72), "(N, 6)"),
+        (array("<f4", "(6,)", 24), "(N, 6)"),
+        (array("<f4", "(1, 2, 6)", 48), "(1, 2, 6)"),
+        (array("<f4", "()", 4), "(N, 6)"),
+        (array("<i4", "(2, 6)", 48), "float32 or float64"),
+        (array("<f2", "(2, 6)", 24), "float32 or float64"),
+        (array("<f4", "(2, 6)", 47), "cut short"),
+        (array("<f8", "(9000000000000000000, 6)", 48), "cut short"),
+        (b"0,0,0,0,0,1\n".to_vec(), "not a .npy file"),
+        (Vec::new(), "not a .npy file"),
+    ];
+    let sandbox = Sandbox::with("scene.toml", SCENE);
+    sandbox.write("hits.npy", "earlier hits");
+    let words = "trace scene.toml --rays rays.npy --device cpu -o";
+    sandbox
+        .run(&format!("{words} hits.npy"))
+        .fails(1, "rays.npy");
+    for (bytes, cause) in cases {
+        sandbox.write("rays.npy", bytes);
+        sandbox
+            .run(&format!("{words} hits.npy"))
+            .fails(1, "rays.npy: ")
+            .fails(1, cause);
+    }
+    sandbox.write("rays.npy", array("<f4", "(2, 6)", 48));
+    sandbox
+        .run(&format!("{words} rays.npy"))
+        .fails(2, "overwritten");
+    assert_eq!(sandbox.files(), ["hits.npy", "rays.npy", "scene.toml"]);
+    assert_eq!(sandbox.read("hits.npy"), b"earlier hits");
+}

@@ -1,0 +1,193 @@
+//! Every device builds the same grid, first time and again, and gives the same answers from it.
+
+use std::sync::Arc;
+
+use gridray::device::{Device, DeviceWorld};
+use gridray::grid::{GridKind, GridOptions, GridPlan};
+use gridray::scene::Geometry;
+
+use crate::scenes::{RECIPES, Sample};
+use crate::stage::{GRIDS, NESTED, Stage, UNIFORM, grid};
+use crate::support::exact::{self, Shape};
+use crate::support::harness::{On, Test};
+use crate::support::random::{Random, seeds};
+use crate::support::{data, scene_names, scenes};
+use crate::{device_tests, rays, tests};
+
+pub fn tests() -> Vec<Test> {
+    let on_gpu = tests![
+        random_scenes_build_alike,
+        queries_are_identical_across_batches
+    ];
+    let mut tests: Vec<_> = on_gpu.into_iter().map(Test::needs_gpu).collect();
+    tests.extend(device_tests![moved_spheres_rebuild_as_they_would_build]);
+    tests.extend(tests![a_budget_is_kept_and_used]);
+    for name in scene_names() {
+        let title = format!("builds::file_builds_alike::{name}");
+        tests.push(Test::new(title, move || file_builds_alike(&scenes().join(name))).needs_gpu());
+    }
+    for name in [
+        "meshes/sponza_dabrovic.obj.gz",
+        "meshes/sibenik.obj.gz",
+        "spd/rings.nff",
+        "spd/tree.nff",
+    ] {
+        let title = format!("builds::file_builds_alike::{name}");
+        tests.push(
+            Test::new(title, move || file_builds_alike(&data(name)))
+                .needs_gpu()
+                .needs_data(),
+        );
+    }
+    tests
+}
+
+/// The same cells, and the same set of references in each.
+#[track_caller]
+fn assert_same_grid(ours: &DeviceWorld, theirs: &DeviceWorld, context: &str) {
+    let (ours, theirs) = (ours.grid(), theirs.grid());
+    assert_eq!(
+        (ours.summary(), ours.layout),
+        (theirs.summary(), theirs.layout),
+        "{context}"
+    );
+    assert!(
+        ours.cells.to_vec().unwrap() == theirs.cells.to_vec().unwrap(),
+        "{context}: the cells differ"
+    );
+    let [ours, theirs] = [ours, theirs].map(crate::structure::leaves);
+    assert_eq!(ours.len(), theirs.len(), "{context}");
+    for (ours, theirs) in ours.iter().zip(&theirs) {
+        assert_eq!(ours, theirs, "{context}");
+    }
+}
+
+fn builds_alike(gpu: &Arc<dyn Device>, geometry: Geometry, grids: &[GridOptions], name: &str) {
+    let stage = Stage::new(geometry);
+    for &grid in grids {
+        let (mut ours, mut theirs) = (stage.build(gpu, grid), stage.build(&On::Cpu.open(), grid));
+        assert_same_grid(&ours, &theirs, &format!("{name}, {grid:?}"));
+        ours.rebuild_grid().unwrap();
+        assert_same_grid(&ours, &theirs, &format!("{name}, {grid:?}, rebuilt"));
+        let [ours, theirs] = [&mut ours, &mut theirs].map(|world| {
+            world.sort_references().unwrap();
+            world.grid().references.to_vec().unwrap()
+        });
+        assert!(
+            ours == theirs,
+            "{name}, {grid:?}: the sorted references differ"
+        );
+    }
+}
+
+fn random_scenes_build_alike() {
+    let gpu = On::Gpu.open();
+    for (name, recipe) in RECIPES {
+        for seed in seeds(2) {
+            let sample = Sample::new(recipe, seed, &mut Random::new(seed));
+            builds_alike(
+                &gpu,
+                exact::geometry(&sample.shapes),
+                &GRIDS,
+                &format!("{name}, seed {seed}"),
+            );
+        }
+    }
+}
+
+fn file_builds_alike(path: &std::path::Path) {
+    let geometry = gridray::formats::load(path).unwrap().geometry;
+    builds_alike(&On::Gpu.open(), geometry, &[UNIFORM, NESTED], "the file");
+}
+
+fn cloud(count: usize, radius: f64) -> Stage {
+    let random = &mut Random::new(0);
+    let shapes: Vec<_> = (0..count)
+        .map(|_| Shape::Sphere(random.point(), radius))
+        .collect();
+    Stage::new(exact::geometry(&shapes))
+}
+
+/// The cloud swells, flattens and gathers, so the buffers that are reused both grow and shrink.
+fn moved_spheres_rebuild_as_they_would_build(on: On) {
+    let (device, stage) = (on.open(), cloud(5000, 0.02));
+    for grid in [UNIFORM, NESTED] {
+        let plan = GridPlan::new(&stage.packed, grid);
+        let mut world = DeviceWorld::new(&device, &stage.packed, &plan).unwrap();
+        for (frame, (power, height)) in [(1, 3.0), (1, 0.01), (5, 1.0), (1, 1.0)]
+            .into_iter()
+            .enumerate()
+        {
+            let mut moved = stage.packed.clone();
+            for sphere in &mut moved.spheres {
+                sphere.center = sphere.center.map(|x| (2.0 * x).powi(power) / 2.0);
+                sphere.center.y *= height;
+            }
+            world.spheres_mut().assign(&moved.spheres).unwrap();
+            world.rebuild_grid().unwrap();
+            let fresh = DeviceWorld::new(&On::Cpu.open(), &moved, &plan).unwrap();
+            assert_same_grid(&world, &fresh, &format!("{grid:?}, frame {frame}"));
+        }
+    }
+}
+
+fn a_budget_is_kept_and_used() {
+    let (cpu, stage) = (On::Cpu.open(), cloud(20_000, 0.01));
+    for kind in [GridKind::Uniform, GridKind::Nested] {
+        let summary = |memory| stage.build(&cpu, grid(kind, memory)).grid().summary();
+        let full = summary(None).bytes;
+        for budget in [full * 9 / 10, full / 2] {
+            let coarser = summary(Some(budget));
+            assert!(
+                (budget / 4..=budget).contains(&coarser.bytes),
+                "{coarser:?} for {budget}"
+            );
+        }
+        assert_eq!(summary(Some(0)).top_level, [1; 3]);
+    }
+}
+
+/// A mesh, spheres and a mixture each run a kernel of their own, and counting a fourth.
+fn queries_are_identical_across_batches() {
+    let devices = [On::Gpu.open(), On::Cpu.open()];
+    let cases = [
+        ("closed_mesh", NESTED, false),
+        ("even_spheres", UNIFORM, false),
+        ("vast_floor", NESTED, false),
+        ("strays", UNIFORM, true),
+    ];
+    for (name, grid, counts) in cases {
+        let (random, recipe) = (
+            &mut Random::new(0),
+            RECIPES.iter().find(|recipe| recipe.0 == name).unwrap().1,
+        );
+        let sample = Sample::new(recipe, 1, random);
+        let stage = Stage::new(exact::geometry(&sample.shapes));
+        // A prime number of them, so that no two batches are alike.
+        let some = rays::varied(&sample, 100_003, random);
+        let rays: Vec<_> = some
+            .into_iter()
+            .cycle()
+            .take(2 * devices[0].batch_size() as usize + 77)
+            .collect();
+        let [ours, theirs] = devices.each_ref().map(|device| {
+            let mut world = stage.build(device, grid);
+            world.sort_references().unwrap();
+            let mut tracer = stage.tracer(&world, counts);
+            (
+                tracer.closest_hits(&rays).unwrap(),
+                tracer.occluded(&rays).unwrap(),
+                tracer.counters().unwrap(),
+            )
+        });
+        assert!(ours.0.iter().flatten().count() > rays.len() / 4);
+        for (index, ray) in rays.iter().enumerate() {
+            assert_eq!(
+                (ours.0[index], ours.1[index]),
+                (theirs.0[index], theirs.1[index]),
+                "{name}, ray {index}: {ray:?}"
+            );
+        }
+        assert_eq!(ours.2, theirs.2, "{name}");
+    }
+}

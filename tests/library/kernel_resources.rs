@@ -1,0 +1,38 @@
+//! What ptxas makes of the embedded PTX. Ignored until `toolchain/setup` has run.
+
+use std::path::PathBuf;
+
+use gridray::device::gpu::driver::ptx::MODULES;
+use gridray_ptx::{Project, Tools, resources};
+
+use crate::support::harness::Test;
+
+/// Kernels that index an array of their own at run time. Any other stack frame is a slowdown.
+const USE_A_STACK: [&str; 1] = ["probe_arithmetic"];
+
+pub fn tests() -> Vec<Test> {
+    let can_run = ptxas().is_some();
+    let test = |&module: &(&'static str, &'static str)| {
+        let name = format!("kernel_resources::no_stack_frame_or_spill::{}", module.0);
+        Test::new(name, move || no_stack_frame_or_spill(module)).only_if(can_run)
+    };
+    MODULES.iter().map(test).collect()
+}
+
+fn ptxas() -> Option<PathBuf> {
+    Some(Tools::find(&Project::current().ok()?).ok()?.ptxas())
+}
+
+fn no_stack_frame_or_spill(module: (&str, &str)) {
+    let scratch = tempfile::tempdir().unwrap();
+    let kernels = resources(&ptxas().unwrap(), module, "sm_90", scratch.path()).unwrap();
+    assert!(!kernels.is_empty());
+    for kernel in kernels {
+        assert_eq!(
+            kernel.stack_bytes > 0,
+            USE_A_STACK.contains(&&*kernel.kernel),
+            "{kernel:?}"
+        );
+        assert_eq!(kernel.spill_bytes, 0, "{kernel:?}");
+    }
+}
