@@ -77,7 +77,7 @@ impl Workload {
             Job::new(&scene, &packed, false)
         };
         let (frame, moving_frame) = (job(size)?, job(size.map(|side| (side * 3).div_ceil(4)))?);
-        let viewpoint = Viewpoint::new(&scene.camera, packed.subject.as_ref(), size)?;
+        let viewpoint = Viewpoint::new(&scene, packed.subject.as_ref(), size)?;
         let [
             Light::Unattenuated {
                 position: light, ..

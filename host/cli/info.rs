@@ -5,11 +5,14 @@ use std::path::PathBuf;
 use serde::Serialize;
 
 use super::particles::ParticleArgs;
+use super::render::Overrides;
 use super::setup::GridArgs;
+use super::view::CameraReport;
 use super::{Failure, console};
 use crate::device::DeviceChoice;
 use crate::formats::printable;
 use crate::output::GridReport;
+use crate::render::{DEFAULT_SIZE, Shot};
 use crate::scene::Geometry;
 
 #[derive(clap::Args)]
@@ -21,6 +24,8 @@ pub struct Args {
     json: bool,
     #[command(flatten)]
     grid: GridArgs,
+    #[command(flatten)]
+    overrides: Overrides,
     #[command(flatten)]
     particles: ParticleArgs,
 }
@@ -36,6 +41,8 @@ struct Info<'a> {
     drawn: Counts,
     objects: Vec<Object<'a>>,
     bounds: Option<[[f64; 3]; 2]>,
+    /// Missing if what the scene gives makes no camera.
+    camera: Option<CameraReport>,
     grid: GridReport,
     warnings: &'a [String],
 }
@@ -59,9 +66,16 @@ struct Object<'a> {
 const LISTED_OBJECTS: usize = 20;
 
 pub fn run(args: &Args) -> Result<(), Failure> {
-    let (loaded, device) = args
+    let (mut loaded, device) = args
         .grid
         .load(&args.scene, &args.particles, DeviceChoice::Cpu)?;
+    args.overrides.apply(&mut loaded.scene);
+    let size = loaded.scene.settings.size.unwrap_or(DEFAULT_SIZE);
+    let shot = Shot::new(&loaded.scene, loaded.packed.subject.as_ref(), size);
+    loaded
+        .scene
+        .warnings
+        .extend(shot.as_ref().err().map(ToString::to_string));
     let geometry = &loaded.scene.geometry;
     let [spheres, cones] = loaded.scene.round_shapes_as_read();
     let info = Info {
@@ -79,6 +93,7 @@ pub fn run(args: &Args) -> Result<(), Failure> {
         bounds: geometry
             .bounds()
             .map(|bounds| [bounds.min.into(), bounds.max.into()]),
+        camera: shot.ok().map(CameraReport::from),
         grid: loaded.build(&device, false)?.grid().summary().into(),
         warnings: &loaded.scene.warnings,
     };
@@ -134,6 +149,11 @@ fn describe(info: &Info) -> String {
     lines.extend(
         info.bounds
             .map(|[min, max]| format!("bounds     {min:?} to {max:?}")),
+    );
+    lines.extend(
+        info.camera
+            .iter()
+            .map(|camera| format!("camera     {}", camera.flags)),
     );
     lines.push(format!(
         "grid       {kind}, {levels} level{}, {cells} cells, {references} references, {:.1} MB",

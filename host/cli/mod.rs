@@ -9,6 +9,7 @@ mod render;
 mod setup;
 mod trace;
 mod values;
+mod view;
 
 use std::process::ExitCode;
 
@@ -35,7 +36,7 @@ enum Command {
     /// Render a scene to a picture (the default)
     Render(Box<render::Args>),
     /// Show a scene's counts, bounds, grid and warnings, without rendering
-    Info(info::Args),
+    Info(Box<info::Args>),
     /// Answer ray queries from a NumPy file
     Trace(trace::Args),
     /// Report how two pictures differ

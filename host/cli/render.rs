@@ -9,7 +9,7 @@ use nalgebra::{Point3, Vector3};
 use super::console::{self, Progress};
 use super::particles::ParticleArgs;
 use super::setup::{DeviceArgs, GridArgs, Loaded, check_outputs};
-use super::{Failure, compare, values};
+use super::{Failure, compare, values, view};
 use crate::device::{DeviceChoice, DeviceWorld, cpu};
 use crate::limits::{MAX_DEPTH, MAX_SAMPLES};
 use crate::output::{self, ImageFormat, Stats, Times};
@@ -51,7 +51,7 @@ enum IntegratorChoice {
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Overriding the scene")]
-struct Overrides {
+pub struct Overrides {
     /// How light is computed
     #[arg(long, value_enum)]
     integrator: Option<IntegratorChoice>,
@@ -73,8 +73,8 @@ struct Overrides {
     /// The point at the centre of the picture
     #[arg(long, value_name = "X,Y,Z", value_parser = values::point, allow_hyphen_values = true)]
     at: Option<Point3<f64>>,
-    /// The direction that is up in the picture
-    #[arg(long, value_name = "X,Y,Z", value_parser = values::vector, allow_hyphen_values = true)]
+    /// The direction that is up in the picture, or an axis such as z or -y [default: by format]
+    #[arg(long, value_name = "X,Y,Z", value_parser = values::axis_or_vector, allow_hyphen_values = true)]
     up: Option<Vector3<f64>>,
     /// The vertical angle of view
     #[arg(long, value_name = "DEGREES", value_parser = values::fov)]
@@ -85,7 +85,7 @@ struct Overrides {
 }
 
 impl Overrides {
-    fn apply(&self, scene: &mut Scene) {
+    pub fn apply(&self, scene: &mut Scene) {
         let Scene {
             camera, settings, ..
         } = scene;
@@ -137,6 +137,7 @@ pub fn run(args: &Args) -> Result<(), Failure> {
     let world = loaded.build(&device, args.stats.is_some())?;
     let rendered = render(&world, &job, "rendering", args.stats.is_some())?;
     rendered.image.write(&output)?;
+    view::warn_if_empty(&world, &job, &rendered)?;
 
     let times = Times {
         load: loaded.time,

@@ -34,6 +34,18 @@ pub fn vector(text: &str) -> Result<Vector3<f64>, String> {
     }
 }
 
+pub fn axis_or_vector(text: &str) -> Result<Vector3<f64>, String> {
+    let sign = if text.starts_with('-') { -1.0 } else { 1.0 };
+    let name = text.strip_prefix(['-', '+']).unwrap_or(text);
+    match ["x", "y", "z"]
+        .iter()
+        .position(|axis| name.eq_ignore_ascii_case(axis))
+    {
+        Some(axis) => Ok(Vector3::ith(axis, sign)),
+        None => vector(text).map_err(|expected| expected + ", or an axis such as z"),
+    }
+}
+
 pub fn fov(text: &str) -> Result<f64, String> {
     let degrees = text
         .parse()

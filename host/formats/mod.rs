@@ -1,5 +1,6 @@
 //! One reader per format, each turning a file's bytes into a [`Scene`].
 
+mod conventions;
 mod error;
 mod files;
 mod nff;
@@ -166,6 +167,13 @@ fn run(reader: Reader, source: &Source) -> Result<Scene> {
             return Err(error.advise(
                 "Check that it was saved completely, and that its extension names its format",
             ));
+        }
+        scene.conventions = conventions::of(source.path);
+        if scene.conventions.is_model
+            && scene.particles.is_none()
+            && scene.geometry.triangles.is_empty()
+        {
+            scene = particles::adopt(scene, source)?;
         }
         if source.includers.is_empty() {
             source.options.check_use(&mut scene, true)?;

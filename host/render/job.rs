@@ -9,7 +9,7 @@ use super::materials::phong_material;
 use super::{CameraError, Viewpoint, spd};
 use crate::scene::{Color, Environment, PackedGeometry, Scene};
 
-const DEFAULT_SIZE: [u32; 2] = [1280, 720];
+pub const DEFAULT_SIZE: [u32; 2] = [1280, 720];
 const DEFAULT_SPP: u32 = 4;
 const DEFAULT_DEPTH: u32 = 8;
 
@@ -34,7 +34,7 @@ impl Job {
     pub fn new(scene: &Scene, geometry: &PackedGeometry, spd: bool) -> Result<Self, CameraError> {
         let settings = &scene.settings;
         let mut size = settings.size.unwrap_or(DEFAULT_SIZE);
-        let mut viewpoint = Viewpoint::new(&scene.camera, geometry.subject.as_ref(), size)?;
+        let mut viewpoint = Viewpoint::new(scene, geometry.subject.as_ref(), size)?;
         if spd {
             spd::aim_at_corners(&mut viewpoint, &mut size);
         }

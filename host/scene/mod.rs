@@ -3,6 +3,7 @@
 //! Coordinates are those of the file, in f64. Packing recentres them before it rounds to f32.
 
 mod bounds;
+mod conventions;
 mod copies;
 mod geometry;
 mod light;
@@ -17,6 +18,7 @@ mod transform;
 mod view;
 
 pub use bounds::Bounds;
+pub use conventions::Conventions;
 pub use copies::Placement;
 pub use geometry::{Cone, Geometry, NO_INDEX, NO_UVS, Rgba, Sphere, Triangle, Uvs, WHITE};
 pub use light::{Environment, Light, Panorama};
@@ -47,6 +49,8 @@ pub struct Scene {
     pub camera: Camera,
     /// Render settings, as far as the file gives them.
     pub settings: Settings,
+    /// What the format implies.
+    pub conventions: Conventions,
     /// Present if any shapes are atoms or points.
     pub particles: Option<Particles>,
     /// One sentence for each kind of thing that was ignored or replaced while reading.

@@ -22,7 +22,7 @@ pub use options::{ParticleOptions, Style};
 
 use self::structure::Structure;
 use super::{Result, Source, text};
-use crate::scene::Scene;
+use crate::scene::{Particles, Scene};
 
 /// What a reader is asked for. It leaves out whatever the picture does not need.
 #[derive(Clone, Copy)]
@@ -80,4 +80,31 @@ fn read(source: &Source, reader: fn(&[u8], Request) -> Result<Structure>) -> Res
         ));
     }
     draw::scene(structure, source)
+}
+
+/// Applies the options to the points of a mesh format, which are spheres already.
+pub fn adopt(mut points: Scene, source: &Source) -> Result<Scene> {
+    let spheres = &points.geometry.spheres;
+    if *source.options == ParticleOptions::default() || spheres.is_empty() {
+        points.particles = (!spheres.is_empty()).then_some(Particles {
+            frames: 1,
+            added_spheres: 0,
+            added_cones: 0,
+        });
+        return Ok(points);
+    }
+    let structure = Structure {
+        positions: spheres.iter().map(|sphere| sphere.center).collect(),
+        radii: spheres.iter().map(|sphere| sphere.radius).collect(),
+        frames: 1,
+        ..Structure::default()
+    };
+    let mut scene = draw::scene(structure, source)?;
+    if paint::column(source.options).is_none() && !points.geometry.sphere_colors.is_empty() {
+        scene.geometry.sphere_colors = points.geometry.sphere_colors;
+        scene.materials = points.materials;
+    }
+    scene.warnings.splice(0..0, points.warnings);
+    scene.conventions = points.conventions;
+    Ok(scene)
 }

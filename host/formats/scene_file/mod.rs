@@ -113,7 +113,7 @@ impl Reader<'_> {
             "directional_light" => self.scene.lights.push(view::directional_light(table)?),
             _ => {
                 let part = self.model(&allow(
-                    &[&["file", "lights"][..], &ParticleOptions::KEYS].concat(),
+                    &[&["file", "lights", "up"][..], &ParticleOptions::KEYS].concat(),
                 )?)?;
                 self.place(part, &table)?;
             }
@@ -249,7 +249,7 @@ impl Reader<'_> {
     }
 }
 
-/// Scale, then rotate, then translate; `None` if the table has none of them.
+/// Turn a model's `up` to Y, scale, rotate, then translate; `None` if the table has none of them.
 fn transform(table: &Table) -> Result<Option<Transform>> {
     let factor =
         |value: Value| value.number_that("non-zero", |factor| factor.abs() >= 1.0 / MAX_COORDINATE);
@@ -268,10 +268,27 @@ fn transform(table: &Table) -> Result<Option<Transform>> {
             * rotation(&Vector3::x(), angles.x))
     })?;
     let translation = table.optional("translate", Value::vector)?;
+    let upright = table.optional("up", |value| {
+        let turns = [
+            ("x", (Vector3::z(), 90.0)),
+            ("y", (Vector3::x(), 0.0)),
+            ("z", (Vector3::x(), -90.0)),
+            ("-x", (Vector3::z(), -90.0)),
+            ("-y", (Vector3::x(), 180.0)),
+            ("-z", (Vector3::x(), 90.0)),
+        ];
+        value
+            .choice(&turns)
+            .map(|(axis, angle)| rotation(&axis, angle))
+    })?;
+    let scale = scale.map(|scale| Matrix3::from_diagonal(&scale.into()));
+    let linear = [turn, scale, upright]
+        .into_iter()
+        .flatten()
+        .reduce(|outer, inner| outer * inner);
     Ok(
-        (scale.is_some() || turn.is_some() || translation.is_some()).then(|| Transform {
-            linear: turn.unwrap_or_else(Matrix3::identity)
-                * Matrix3::from_diagonal(&scale.unwrap_or([1.0; 3]).into()),
+        (linear.is_some() || translation.is_some()).then(|| Transform {
+            linear: linear.unwrap_or_else(Matrix3::identity),
             translation: translation.unwrap_or_default(),
         }),
     )

@@ -118,3 +118,31 @@ fn flags_reach_the_models_of_a_scene() {
         [[0.0, 0.0, 1.5], [9.0; 3]]
     );
 }
+
+#[test]
+fn the_points_of_a_mesh_format_take_options_too() {
+    let points = "v 0 0 0\nv 0 0 1\n";
+    let scene = draw("obj", points, "radius=0.1 color=z");
+    assert_eq!(radii(&scene), [0.1, 0.1]);
+    assert!(colors(&scene)[0].y < colors(&scene)[1].y && scene.warnings.is_empty());
+    assert!(draw("obj", points, "").particles.is_some());
+}
+
+#[test]
+fn a_model_is_stood_upright_only_if_asked() {
+    let center = |key: &str| {
+        let toml = format!("[[model]]\nfile = 'a.xyz'\n{key}");
+        centers(&load_files(&[("s.toml", &toml), ("a.xyz", "Ar 1 2 3")]).unwrap())[0]
+    };
+    assert_eq!(center(""), [1.0, 2.0, 3.0]);
+    assert_eq!(center("up = 'Z'"), [1.0, 3.0, -2.0]);
+    for (axis, height) in [
+        ("x", 1.0),
+        ("y", 2.0),
+        ("-x", -1.0),
+        ("-y", -2.0),
+        ("-z", -3.0),
+    ] {
+        assert_eq!(center(&format!("up = '{axis}'"))[1], height);
+    }
+}

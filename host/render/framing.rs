@@ -1,0 +1,169 @@
+//! Filling in what a camera leaves open, so that the scene fills the picture.
+
+use nalgebra::{Point3, Vector3};
+use rayon::prelude::*;
+
+use super::camera::{Axes, CameraError, Shot};
+use crate::scene::{Bounds, Geometry, Projection, Scene};
+
+const DEFAULT_FOV: f64 = 40.0;
+/// The share of the picture that an automatic view fills.
+const FILL: f64 = 0.92;
+
+impl Shot {
+    /// The scene's camera, completed for a picture of `size` of the shapes within `subject`.
+    ///
+    /// # Errors
+    /// What the scene does give makes no camera.
+    pub fn new(
+        scene: &Scene,
+        subject: Option<&Bounds>,
+        size: [u32; 2],
+    ) -> Result<Self, CameraError> {
+        let camera = &scene.camera;
+        let bounds = subject
+            .copied()
+            .unwrap_or(Bounds::of_point(Point3::origin()));
+        let center = bounds.center();
+        let width = Some(bounds.size().max())
+            .filter(|&width| width > 0.0)
+            .unwrap_or(1.0);
+        let target = match (camera.at, camera.from) {
+            (Some(at), _) => at,
+            (None, Some(from)) if from == center => from - front(scene.conventions.up) * width,
+            (None, _) => center,
+        };
+        let up = camera.up.unwrap_or(scene.conventions.up);
+        let sight = camera
+            .from
+            .map_or_else(|| three_quarter_view(up), |from| target - from);
+        let up = match Axes::new(sight, up) {
+            // Looking straight down or up shows a map, with x to the right.
+            Err(CameraError::NoUp) if camera.up.is_none() => Vector3::x().cross(&sight.normalize()),
+            _ => up,
+        };
+        let axes = Axes::new(sight, up)?;
+        let projection = camera
+            .projection
+            .unwrap_or(Projection::Perspective { fov: DEFAULT_FOV });
+        let mut shot = Self {
+            from: camera.from.unwrap_or(target),
+            at: target,
+            up,
+            projection,
+        };
+        let lacks_height = projection == Projection::Orthographic { height: None };
+        if camera.from.is_some() && !lacks_height {
+            return Ok(shot);
+        }
+
+        let aspect = f64::from(size[0]) / f64::from(size[1]);
+        let slope = match projection {
+            Projection::Perspective { fov } => FILL * libm::tan(fov.to_radians() / 2.0),
+            Projection::Orthographic { .. } => 0.0,
+        };
+        // The sides of the view: each is pushed in until it touches a shape.
+        let (side, top) = (axes.forward * slope * aspect, axes.forward * slope);
+        let normals = [
+            axes.right - side,
+            -axes.right - side,
+            axes.up - top,
+            -axes.up - top,
+            -axes.forward,
+        ];
+        let [right, left, above, below, nearest] =
+            reach(&scene.geometry, &bounds, target, &normals);
+        let (half_width, half_height) = if camera.at.is_none() && camera.from.is_none() {
+            shot.at += (axes.right * (right - left) + axes.up * (above - below)) / 2.0;
+            ((right + left) / 2.0, (above + below) / 2.0)
+        } else {
+            (right.max(left), above.max(below))
+        };
+        let needed = half_height.max(half_width / aspect).max(1e-6 * width);
+        if lacks_height {
+            let height = Some(rounded(2.0 * needed / FILL, needed));
+            shot.projection = Projection::Orthographic { height };
+        }
+        if camera.from.is_none() {
+            let fitting = if slope > 0.0 { needed / slope } else { 0.0 };
+            let distance = fitting.max(nearest + 0.1 * width).max(0.1 * width);
+            let round = |point: Point3<f64>| point.map(|x| rounded(x, needed.min(distance)));
+            shot.from = round(shot.at - axes.forward * distance);
+            shot.at = camera.at.unwrap_or(round(shot.at));
+        }
+        Ok(shot)
+    }
+}
+
+/// The side that a model faces: +Z when Y is up, and −Y when Z is up.
+fn front(up: Vector3<f64>) -> Vector3<f64> {
+    Vector3::x()
+        .cross(&up)
+        .try_normalize(1e-9)
+        .unwrap_or(Vector3::z())
+}
+
+/// A line of sight from the front, the right and above.
+fn three_quarter_view(up: Vector3<f64>) -> Vector3<f64> {
+    let up = up.try_normalize(0.0).unwrap_or(Vector3::y());
+    -(front(up) + up.cross(&front(up)) * 0.6 + up * 0.5)
+}
+
+/// `value` without the digits that are too fine to matter beside `scale`, for people to edit.
+fn rounded(value: f64, scale: f64) -> f64 {
+    let decimals = (3.0 - libm::log10(scale).floor()).clamp(0.0, 300.0) as usize;
+    // Adding zero turns −0 into 0.
+    format!("{value:.decimals$}").parse().unwrap_or(value) + 0.0
+}
+
+/// For each normal, its greatest product with the way from `origin` to a shape within `bounds`.
+fn reach<const N: usize>(
+    geometry: &Geometry,
+    bounds: &Bounds,
+    origin: Point3<f64>,
+    normals: &[Vector3<f64>; N],
+) -> [f64; N] {
+    let lengths = normals.map(|normal| normal.norm());
+    let holds = |part: Bounds| bounds.union(part) == *bounds;
+    let ball = |center: Point3<f64>, radius: f64| -> [f64; N] {
+        let way = center - origin;
+        std::array::from_fn(|k| normals[k].dot(&way) + radius * lengths[k])
+    };
+    let most = |a: [f64; N], b: [f64; N]| std::array::from_fn(|k| a[k].max(b[k]));
+
+    let corners = geometry.triangles.par_iter().filter_map(|triangle| {
+        let corners = triangle
+            .corners
+            .map(|corner| geometry.positions[corner as usize]);
+        let is_within = corners
+            .iter()
+            .all(|&corner| holds(Bounds::of_point(corner)));
+        let [a, b, c] = corners.map(|corner| ball(corner, 0.0));
+        is_within.then(|| most(most(a, b), c))
+    });
+    let spheres = geometry
+        .spheres
+        .par_iter()
+        .filter(|sphere| holds(sphere.bounds()));
+    let cones = geometry
+        .cones
+        .par_iter()
+        .filter(|cone| holds(cone.bounds()));
+    let rims = cones.map(|cone| {
+        let axis = (cone.apex - cone.base)
+            .try_normalize(0.0)
+            .unwrap_or(Vector3::y());
+        std::array::from_fn(|k| {
+            let across = normals[k].cross(&axis).norm();
+            let rim = |center: Point3<f64>, radius: f64| {
+                normals[k].dot(&(center - origin)) + radius * across
+            };
+            rim(cone.base, cone.base_radius).max(rim(cone.apex, cone.apex_radius))
+        })
+    });
+    corners
+        .chain(spheres.map(|sphere| ball(sphere.center, sphere.radius)))
+        .chain(rims)
+        .reduce_with(most)
+        .unwrap_or(lengths)
+}
