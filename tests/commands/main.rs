@@ -1,6 +1,7 @@
 //! The program, run as a user runs it.
 
 mod check;
+mod defaults;
 mod outputs;
 mod reports;
 mod shading;
@@ -15,6 +16,7 @@ mod view;
 fn main() -> std::process::ExitCode {
     support::harness::run([
         check::tests(),
+        defaults::tests(),
         outputs::tests(),
         reports::tests(),
         shading::tests(),
