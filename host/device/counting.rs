@@ -35,20 +35,31 @@ impl Meter {
         K: Kernel,
         for<'a> Counted<'a, K>: Kernel,
     {
-        let kernel: &dyn Kernel = match &mut self.totals {
-            Some(totals) => &Counted {
-                kernel,
-                totals: totals.slots(),
-            },
-            None => &kernel,
+        let elapsed = match &mut self.totals {
+            Some(totals) => timed(
+                self.device.as_ref(),
+                &Counted {
+                    kernel,
+                    totals: totals.slots(),
+                },
+                threads,
+            ),
+            None => timed(self.device.as_ref(), &kernel, threads),
         };
-        // Loading the kernel is no part of its time.
-        self.device.launch(kernel, 0)?;
-        let elapsed = self
-            .device
-            .time(&mut || self.device.launch(kernel, threads))?;
-        self.elapsed += elapsed;
-        Ok(elapsed)
+        elapsed.inspect(|&elapsed| self.elapsed += elapsed)
+    }
+
+    pub fn counts(&self) -> bool {
+        self.totals.is_some()
+    }
+
+    /// Like [`Meter::run`], for a kernel that cannot count.
+    pub fn run_uncounted(
+        &mut self,
+        kernel: &dyn Kernel,
+        threads: u32,
+    ) -> Result<Duration, DeviceError> {
+        timed(self.device.as_ref(), kernel, threads).inspect(|&elapsed| self.elapsed += elapsed)
     }
 
     /// The work of all launches so far, if it was counted.
@@ -63,4 +74,10 @@ impl Meter {
             .collect();
         Ok(Some(*bytemuck::from_bytes(bytemuck::cast_slice(&sums))))
     }
+}
+
+fn timed(device: &dyn Device, kernel: &dyn Kernel, threads: u32) -> Result<Duration, DeviceError> {
+    // Loading the kernel is no part of its time.
+    device.launch(kernel, 0)?;
+    device.time(&mut || device.launch(kernel, threads))
 }

@@ -80,23 +80,28 @@ impl DeviceWorld {
     }
 
     /// Builds the grid from the shapes on the device, in the last build's buffers, and returns how
-    /// long that took. If memory runs out it tries again with a coarser grid.
+    /// long that took.
     pub fn rebuild_grid(&mut self) -> Result<Duration, DeviceError> {
-        /// Below this the grid is not what fills the memory.
-        const LEAST_BUDGET: u64 = 1 << 20;
+        self.build_time = Arc::clone(&self.device).time(&mut || self.build_to_fit())?;
+        Ok(self.build_time)
+    }
+
+    /// Makes the plan coarser, for later builds too, until the grid fits the budget and the device.
+    fn build_to_fit(&mut self) -> Result<(), DeviceError> {
         loop {
-            let shapes = self.shapes.view();
             match self
-                .device
-                .time(&mut || self.builder.build(&shapes, &self.plan, &mut self.grid))
+                .builder
+                .build(&self.shapes.view(), &self.plan, &mut self.grid)
             {
-                Err(error) if error.is_out_of_memory() && self.plan.budget > LEAST_BUDGET => {
-                    self.plan.budget /= 2;
-                    self.builder = GridBuilder::new(&self.device);
+                Ok(true) => return Ok(()),
+                Ok(false) => {}
+                Err(error) if error.is_out_of_memory() && !self.plan.is_coarsest() => {
+                    self.release_build_memory();
                     self.grid = DeviceGrid::unbuilt(&self.device, self.plan.kind);
                 }
-                outcome => return outcome.inspect(|&time| self.build_time = time),
+                Err(error) => return Err(error),
             }
+            self.plan.coarsen();
         }
     }
 

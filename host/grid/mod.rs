@@ -7,16 +7,10 @@ pub use gridray_kernels::grid::GridKind;
 pub use layout::Layout;
 
 use gridray_kernels::grid::build::SplitRule;
+use gridray_kernels::grid::{Cell, ReferenceList};
 
 use crate::scene::PackedGeometry;
 use survey::Survey;
-
-pub fn knob(name: &str, default: f64) -> f64 {
-    std::env::var(name)
-        .ok()
-        .and_then(|v| v.parse().ok())
-        .unwrap_or(default)
-}
 
 /// What the user may ask of a grid.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -35,53 +29,112 @@ pub struct GridPlan {
     pub top_cells: f64,
     /// Narrower top-level cells would mostly repeat the same primitives.
     pub narrowest_cell: f64,
-    pub split: SplitRule,
-    pub most_levels: u32,
-    /// How often each reach grows along each axis.
-    pub growth_rounds: u32,
+    /// When a top-level cell is split.
+    split: SplitRule,
     /// The most bytes for cells and references.
     pub budget: u64,
 }
 
 /// A grid may always take this much memory, and above it [`BYTES_PER_SHAPE`].
-const SMALL_GRID_BYTES: u64 = 150_000_000;
-const BYTES_PER_SHAPE: u64 = 150;
+const SMALL_GRID_BYTES: u64 = 120_000_000;
+const BYTES_PER_SHAPE: u64 = 120;
 /// Keeps cell and reference indices within 31 bits.
 const LARGEST_GRID_BYTES: u64 = 8_000_000_000;
+
+const MOST_LEVELS: u32 = 4;
+/// Even a few primitives get enough cells for reaches to follow their shapes.
+const FEWEST_TOP_CELLS: f64 = 4096.0;
 
 impl GridPlan {
     pub fn new(geometry: &PackedGeometry, options: GridOptions) -> Self {
         let shapes = geometry.shapes();
         let survey = Survey::new(&shapes);
-        let primitives = f64::from(shapes.primitive_count());
         let kind = options.kind.unwrap_or(if survey.is_even_cloud() {
             GridKind::Uniform
         } else {
             GridKind::Nested
         });
-        let top_cells = primitives * knob("TOP", 2.0) + knob("TOPMIN", 512.0);
-        let shape_count = u64::from(shapes.primitive_count() + geometry.pair_count());
-        let usual_budget =
-            (shape_count * BYTES_PER_SHAPE).clamp(SMALL_GRID_BYTES, LARGEST_GRID_BYTES);
+        let usual_budget = (geometry.shape_count as u64 * BYTES_PER_SHAPE)
+            .clamp(SMALL_GRID_BYTES, LARGEST_GRID_BYTES);
+        let budget = options
+            .memory
+            .map_or(usual_budget, |memory| memory.min(usual_budget));
+        // A uniform grid visits every empty cell, so it does best with fewer.
+        let (cells_per_primitive, split) = match kind {
+            GridKind::Uniform => (2.0, SplitRule::NEVER),
+            GridKind::Nested => (
+                6.0,
+                SplitRule {
+                    crowded_above: 2,
+                    density: 8.0,
+                    worthwhile_ratio: 1.5,
+                },
+            ),
+        };
+        let primitives = f64::from(shapes.primitive_count());
+        let affordable = (budget / 4 / cell_bytes(kind)) as f64;
+        let top_cells = (primitives * cells_per_primitive)
+            .max(FEWEST_TOP_CELLS)
+            .min(affordable);
+        let narrowest_cell = survey.narrowest_cell(12.0 * primitives + 2.0 * top_cells);
         Self {
             kind,
             top_cells,
-            narrowest_cell: survey
-                .narrowest_cell(knob("REFS", 12.0) * primitives + 2.0 * top_cells),
-            split: SplitRule {
-                crowded_above: knob("CROWD", 4.0) as u32,
-                density: knob("DENS", 4.0) as f32,
-                worthwhile_ratio: knob("KEEP", 1.0) as f32,
-            },
-            most_levels: if kind == GridKind::Uniform {
-                1
-            } else {
-                knob("LEVELS", 3.0) as u32
-            },
-            growth_rounds: knob("ROUNDS", 3.0) as u32,
-            budget: options
-                .memory
-                .map_or(usual_budget, |memory| memory.min(usual_budget)),
+            narrowest_cell,
+            split,
+            budget,
         }
+    }
+
+    /// When a cell of a level is split, the top being level 0. Each level makes a lookup slower,
+    /// so a deeper one must be ever more crowded.
+    pub fn split_rule(&self, level: u32) -> SplitRule {
+        match level {
+            0 => self.split,
+            _ if level + 1 >= MOST_LEVELS => SplitRule::NEVER,
+            _ => SplitRule {
+                crowded_above: self.split.crowded_above.saturating_mul(3u32.pow(level)),
+                density: self.split.density / 2.0,
+                ..self.split
+            },
+        }
+    }
+
+    /// Changes the plan to one with about half the cells.
+    pub fn coarsen(&mut self) {
+        self.top_cells /= 2.0;
+        self.split = if self.is_coarsest() {
+            SplitRule::NEVER
+        } else {
+            sparser(self.split)
+        };
+    }
+
+    /// Whether the grid is down to one cell.
+    pub fn is_coarsest(&self) -> bool {
+        self.top_cells < 1.0
+    }
+}
+
+/// A rule that makes fewer cells; in the end, none.
+pub fn sparser(rule: SplitRule) -> SplitRule {
+    let crowded_above = rule
+        .crowded_above
+        .saturating_add(rule.crowded_above / 3 + 1);
+    if rule.density < 0.01 {
+        SplitRule::NEVER
+    } else {
+        SplitRule {
+            crowded_above,
+            density: rule.density / 1.4,
+            ..rule
+        }
+    }
+}
+
+pub fn cell_bytes(kind: GridKind) -> u64 {
+    match kind {
+        GridKind::Uniform => size_of::<ReferenceList>() as u64,
+        GridKind::Nested => size_of::<Cell>() as u64,
     }
 }

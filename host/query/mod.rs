@@ -1,5 +1,6 @@
 //! Batched ray queries: what each ray hits first, or whether it hits anything.
 
+mod batch;
 mod convert;
 pub mod npy;
 
@@ -7,12 +8,11 @@ pub use convert::{Hit, PackedRay, Ray};
 
 use std::time::Duration;
 
-use bytemuck::Pod;
-use gridray_kernels::integrators::{FindHits, FindOcclusion};
 use gridray_kernels::observer::Counters;
-use gridray_kernels::{ray, shapes};
+use gridray_kernels::shapes;
 use rayon::prelude::*;
 
+use self::batch::Batch;
 use crate::device::{Buffer, DeviceError, DeviceWorld, Meter};
 use crate::scene::{Geometry, PackedGeometry};
 
@@ -22,7 +22,7 @@ pub struct Tracer<'a> {
     packed: &'a PackedGeometry,
     world: &'a DeviceWorld,
     meter: Meter,
-    rays: Buffer<ray::Ray>,
+    batch: Batch,
     hits: Buffer<shapes::Hit>,
     occluded: Buffer<u8>,
 }
@@ -41,7 +41,7 @@ impl<'a> Tracer<'a> {
             packed,
             world,
             meter: Meter::new(device, counts)?,
-            rays: Buffer::empty(device),
+            batch: Batch::new(device),
             hits: Buffer::empty(device),
             occluded: Buffer::empty(device),
         })
@@ -84,33 +84,19 @@ impl<'a> Tracer<'a> {
             .par_iter()
             .map(|ray| PackedRay::new(ray, frame).ray)
             .collect();
-        self.rays.assign(&packed)
+        self.batch.assign(&packed)
     }
 
     /// Traces the batch on the device for closest hits, and returns the time that took.
     pub fn find_hits(&mut self) -> Result<Duration, DeviceError> {
-        let hits = one_for_each(&mut self.hits, &self.rays)?;
-        self.meter.run(
-            FindHits {
-                world: self.world.view(),
-                rays: self.rays.view(),
-                hits,
-            },
-            self.rays.len(),
-        )
+        self.batch
+            .trace(self.world, &mut self.hits, &mut self.meter)
     }
 
     /// Traces the batch on the device for any hit, and returns the time that took.
     pub fn find_occlusion(&mut self) -> Result<Duration, DeviceError> {
-        let occluded = one_for_each(&mut self.occluded, &self.rays)?;
-        self.meter.run(
-            FindOcclusion {
-                world: self.world.view(),
-                rays: self.rays.view(),
-                occluded,
-            },
-            self.rays.len(),
-        )
+        self.batch
+            .trace(self.world, &mut self.occluded, &mut self.meter)
     }
 
     /// The time that the device has spent tracing.
@@ -122,12 +108,4 @@ impl<'a> Tracer<'a> {
     pub fn counters(&self) -> Result<Option<Counters>, DeviceError> {
         self.meter.counters()
     }
-}
-
-fn one_for_each<'a, T: Pod>(
-    answers: &'a mut Buffer<T>,
-    rays: &Buffer<ray::Ray>,
-) -> Result<gridray_kernels::view::Slots<'a, T>, DeviceError> {
-    answers.prepare(rays.len())?;
-    Ok(answers.slots())
 }

@@ -2,7 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use crate::math::{Vec3, fma, max};
+use crate::math::{RECIPROCAL_RANGE, Vec3, abs_each, fma, max, opaque, reciprocal};
 
 /// The points `origin + t * direction` with `near < t <= far`.
 #[repr(C, align(16))]
@@ -53,8 +53,8 @@ pub struct Line {
 impl Line {
     #[inline(always)]
     pub fn new(ray: &Ray) -> Self {
-        let size = ray.direction.abs();
-        let major_axis = if size.x >= size.y && size.x >= size.z {
+        let size = abs_each(ray.direction);
+        let major_axis = if (size.x >= size.y) & (size.x >= size.z) {
             0
         } else if size.y >= size.z {
             1
@@ -63,7 +63,7 @@ impl Line {
         };
         let origin = rotate_axes(ray.origin, major_axis);
         let direction = rotate_axes(ray.direction, major_axis);
-        let inverse = 1.0 / direction.z;
+        let inverse = reciprocal(direction.z);
         let shear = |origin_across: f32, direction_across: f32| {
             let slope = direction_across * inverse;
             // Over the distance from a far origin, the slope's rounding error would show.
@@ -80,7 +80,9 @@ impl Line {
         let near = fma(ray.near, direction.z.abs(), origin_w);
         let far = fma(ray.far, direction.z.abs(), origin_w);
         // A NaN or infinity anywhere in the origin or direction reaches an offset.
-        let usable = (offset_x + offset_y).is_finite() && near < far;
+        let usable = (offset_x + offset_y).is_finite()
+            & (near < far)
+            & RECIPROCAL_RANGE.contains(&direction.z.abs());
         Self {
             major_axis,
             slope: [slope_x, slope_y],
@@ -96,6 +98,18 @@ impl Line {
     #[inline(always)]
     pub fn is_empty(&self) -> bool {
         self.near >= self.far
+    }
+
+    /// The same line, though the GPU's optimiser cannot tell; see [`opaque`].
+    #[inline(always)]
+    pub fn disguised(&self) -> Self {
+        let hide = |value: f32| f32::from_bits(opaque(value.to_bits()));
+        let slope = [hide(self.slope[0]), hide(self.slope[1])];
+        Self {
+            major_axis: opaque(self.major_axis),
+            slope,
+            ..*self
+        }
     }
 
     /// The ray's own parameter at `w`.
@@ -141,8 +155,8 @@ impl Line {
     #[inline(always)]
     pub fn w_per_unit(&self) -> Vec3 {
         let (x, y) = (
-            1.0 / self.nonzero_slope::<0>(),
-            1.0 / self.nonzero_slope::<1>(),
+            reciprocal(self.nonzero_slope::<0>()),
+            reciprocal(self.nonzero_slope::<1>()),
         );
         self.to_scene_axes(Vec3::new(x, y, self.sign))
     }

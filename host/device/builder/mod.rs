@@ -10,7 +10,7 @@ use gridray_kernels::grid::build::{
     CloseLists, EmitCells, EmitLists, Footprint, GrowReaches, Home, LinkSubgrids, MeasureExtent,
     ScatterReferences, SplitRule, Subgrid, TILE, Tally,
 };
-use gridray_kernels::grid::{Cell, ReferenceList};
+use gridray_kernels::grid::Cell;
 use gridray_kernels::math::Vec3;
 use gridray_kernels::shapes::{Bounds, Shapes};
 use gridray_kernels::view::View;
@@ -18,7 +18,7 @@ use gridray_kernels::view::View;
 use self::level::{Counter, Input, LevelBuffers};
 use self::scan::Scan;
 use super::{Buffer, Device, DeviceError, DeviceGrid};
-use crate::grid::{GridKind, GridPlan, Layout};
+use crate::grid::{GridKind, GridPlan, Layout, cell_bytes, sparser};
 
 /// Keeps its buffers from one build to the next.
 pub struct GridBuilder {
@@ -41,6 +41,8 @@ struct Counted {
     total: Tally,
 }
 
+/// How often each reach grows along each axis. More rounds skip no more cells.
+const GROWTH_ROUNDS: usize = 3;
 const REFERENCE_BYTES: u64 = size_of::<u32>() as u64;
 
 impl GridBuilder {
@@ -69,45 +71,49 @@ impl GridBuilder {
         )
     }
 
+    /// Builds the grid, unless it would not fit the plan's budget; then `grid` is not usable.
     pub fn build(
         &mut self,
         shapes: &Shapes,
         plan: &GridPlan,
         grid: &mut DeviceGrid,
-    ) -> Result<(), DeviceError> {
+    ) -> Result<bool, DeviceError> {
         grid.levels = 0;
         grid.cells.prepare(0)?;
         // The first reference belongs to no list.
         grid.references.prepare_zeroed(1)?;
         self.homes.prepare(0)?;
+        grid.layout = Layout::new(
+            &self.measure_extent(shapes)?,
+            plan.top_cells,
+            plan.narrowest_cell,
+        );
+        self.level.subgrids.assign(&[grid.layout.top_level()])?;
+        self.level.begin(0, grid.layout.cells())?;
 
-        let mut counted = self.count_top_level(shapes, plan, grid)?;
+        let mut first_item = grid.references.len();
         loop {
-            let first_reference = grid.references.len();
+            let Some(counted) = self.count_level(shapes, plan, grid, first_item)? else {
+                return Ok(false);
+            };
+            if grid.levels > 0 && counted.total.references == 0 {
+                break;
+            }
+            first_item = grid.references.len();
             self.write_level(&counted, grid)?;
             if counted.total.subgrids == 0 {
                 break;
             }
             swap(&mut self.level.subgrids, &mut self.next_subgrids);
             self.level.begin(grid.cells.len(), counted.total.cells)?;
-            match self.count_level(shapes, plan, grid, first_reference, plan.budget)? {
-                Some(next) if next.total.references > 0 => counted = next,
-                _ => break,
-            }
         }
         if grid.kind == GridKind::Nested {
-            self.grow_reaches(plan, grid)?;
+            self.grow_reaches(grid)?;
         }
-        Ok(())
+        Ok(true)
     }
 
-    /// Lays out and counts the top level, coarser and coarser until it fits the budget.
-    fn count_top_level(
-        &mut self,
-        shapes: &Shapes,
-        plan: &GridPlan,
-        grid: &mut DeviceGrid,
-    ) -> Result<Counted, DeviceError> {
+    fn measure_extent(&mut self, shapes: &Shapes) -> Result<Bounds, DeviceError> {
         self.extremes.prepare_zeroed(6)?;
         let measure = MeasureExtent {
             shapes: *shapes,
@@ -116,28 +122,7 @@ impl GridBuilder {
         self.device
             .launch(&measure, MeasureExtent::threads(shapes.primitive_count()))?;
         let bounds = MeasureExtent::decode(self.extremes.read(0)?);
-        let bounds = bounds.unwrap_or(Bounds::around(Vec3::zeros(), Vec3::zeros()));
-
-        let mut cells = plan
-            .top_cells
-            .min((plan.budget / 2 / cell_bytes(grid.kind)) as f64);
-        loop {
-            grid.layout = Layout::new(&bounds, cells, plan.narrowest_cell);
-            self.level.subgrids.assign(&[grid.layout.top_level()])?;
-            self.level.begin(0, grid.layout.cells())?;
-            // One reference per primitive is the least that any grid takes.
-            let budget = if grid.layout.size == [1; 3] {
-                u64::MAX
-            } else {
-                plan.budget
-            };
-            if let Some(counted) =
-                self.count_level(shapes, plan, grid, grid.references.len(), budget)?
-            {
-                return Ok(counted);
-            }
-            cells = cells.min(f64::from(grid.layout.cells())) / 2.0;
-        }
+        Ok(bounds.unwrap_or(Bounds::around(Vec3::zeros(), Vec3::zeros())))
     }
 
     /// Counts and scans the level that was begun, whose items are the references from `first_item`
@@ -148,7 +133,6 @@ impl GridBuilder {
         plan: &GridPlan,
         grid: &DeviceGrid,
         first_item: u32,
-        budget: u64,
     ) -> Result<Option<Counted>, DeviceError> {
         let input = Input {
             shapes: *shapes,
@@ -164,28 +148,21 @@ impl GridBuilder {
         let taken = grid.cells.bytes()
             + grid.references.bytes()
             + u64::from(self.level.counts.len()) * cell_bytes;
-        let mut rule = if grid.levels + 1 < plan.most_levels {
-            plan.split
-        } else {
-            SplitRule::NEVER
-        };
+        let mut rule = plan.split_rule(grid.levels);
         loop {
             let total = self.scan.run(self.level.view(), rule)?;
-            let Some(left) =
-                budget.checked_sub(taken + u64::from(total.references) * REFERENCE_BYTES)
+            let Some(left) = plan
+                .budget
+                .checked_sub(taken + u64::from(total.references) * REFERENCE_BYTES)
             else {
-                return Ok(None);
+                // One cell is the least that any grid takes.
+                return Ok(plan.is_coarsest().then_some(Counted { rule, total }));
             };
-            // A cell below the top level has about one reference.
-            let next_level_bytes = u64::from(total.cells) * (cell_bytes + REFERENCE_BYTES);
-            if next_level_bytes <= left.min(plan.budget) {
+            // A cell below the top level has a reference or two.
+            if u64::from(total.cells) * (cell_bytes + REFERENCE_BYTES * 3 / 2) <= left {
                 return Ok(Some(Counted { rule, total }));
             }
-            rule.crowded_above = rule.crowded_above.saturating_mul(3) / 2 + 1;
-            rule.density /= 1.5;
-            if rule.density < 1.0 / 64.0 {
-                rule = SplitRule::NEVER;
-            }
+            rule = sparser(rule);
         }
     }
 
@@ -259,9 +236,9 @@ impl GridBuilder {
         self.device.launch(&close, cells)
     }
 
-    fn grow_reaches(&mut self, plan: &GridPlan, grid: &mut DeviceGrid) -> Result<(), DeviceError> {
+    fn grow_reaches(&mut self, grid: &mut DeviceGrid) -> Result<(), DeviceError> {
         self.grown.prepare(grid.cells.len())?;
-        for axis in (0..3).cycle().take(3 * plan.growth_rounds as usize) {
+        for axis in (0..3).cycle().take(3 * GROWTH_ROUNDS) {
             let grow = GrowReaches {
                 root: grid.layout.top_level().link(0),
                 cells: grid.cells.view(),
@@ -270,19 +247,10 @@ impl GridBuilder {
                 grown: self.grown.slots(),
                 axis,
                 length: grid.layout.size[axis as usize] << grid.layout.shift,
-                hops: crate::grid::knob("HOPS", 2.0) as u32,
-                score: crate::grid::knob("SCORE", 0.0) as u32,
             };
             self.device.launch(&grow, grid.cells.len())?;
             swap(&mut grid.cells, &mut self.grown);
         }
         Ok(())
-    }
-}
-
-fn cell_bytes(kind: GridKind) -> u64 {
-    match kind {
-        GridKind::Uniform => size_of::<ReferenceList>() as u64,
-        GridKind::Nested => size_of::<Cell>() as u64,
     }
 }

@@ -23,6 +23,8 @@ pub struct PackedGeometry {
     /// The part of the scene to look at, in the file's coordinates: all of it but a vast floor or
     /// stray shapes.
     pub subject: Option<Bounds>,
+    /// Triangles, spheres and cones.
+    pub shape_count: usize,
     pub pair_rows: Vec<Float4>,
     pub triangle_sources: Vec<TriangleSource>,
     pub spheres: Vec<shapes::Sphere>,
@@ -53,6 +55,7 @@ impl PackedGeometry {
         let mut packed = Self {
             frame,
             subject: selection.subject(geometry),
+            shape_count: geometry.primitive_count(),
             pair_rows: pairs::rows(&pairs, &geometry.triangles, &positions),
             triangle_sources: pairs.as_flattened().to_vec(),
             spheres: geometry

@@ -2,10 +2,17 @@
 
 use core::ops::Range;
 
+use crate::trace::{Mesh, Particles, World};
+
 /// The `#[repr(C)]` parameters of a kernel, which a device runs once for each thread index.
 pub trait Kernel: Sync {
     /// The GPU function that takes these parameters.
     fn name(&self) -> &'static str;
+
+    /// Whether the GPU needs only as many threads as it can run at once, however many indices.
+    fn is_pooled(&self) -> bool {
+        false
+    }
 
     /// Runs some of the threads here. The views must be of host memory.
     fn run_on_cpu(&self, threads: Range<u32>);
@@ -29,6 +36,17 @@ pub(super) fn with_fma(work: impl FnOnce()) {
         }
     }
     work();
+}
+
+/// The most specialised of a kernel's variants that can trace a world.
+pub(super) fn variant_for<T>(world: &World, [mesh, particles, general]: [T; 3]) -> T {
+    if world.suits::<Mesh>() {
+        mesh
+    } else if world.suits::<Particles>() {
+        particles
+    } else {
+        general
+    }
 }
 
 macro_rules! kernel {
@@ -63,17 +81,11 @@ macro_rules! steps {
 /// The CPU predicts the branches that a variant would save, so it always runs the general one.
 macro_rules! tracers {
     ($($tracer:ident: $mesh:ident, $particles:ident, $general:ident, $counted:ident;)*) => {
-        use crate::trace::{General, Mesh, Particles};
+        use crate::trace::General;
         $(
             cpu::kernel!(
                 $tracer<'_>,
-                step => if step.world().suits::<Mesh>() {
-                    stringify!($mesh)
-                } else if step.world().suits::<Particles>() {
-                    stringify!($particles)
-                } else {
-                    stringify!($general)
-                },
+                step => cpu::variant_for(step.world(), [stringify!($mesh), stringify!($particles), stringify!($general)]),
                 threads => for index in threads {
                     step.trace::<General>(index, &mut ());
                 }
@@ -89,4 +101,23 @@ macro_rules! tracers {
     };
 }
 
-pub(super) use {kernel, steps, tracers};
+/// The CPU has no lanes to keep busy, so it runs the query as it is.
+macro_rules! pools {
+    ($($query:ident: $mesh:ident, $particles:ident, $general:ident;)*) => {$(
+        impl Kernel for Pooled<'_, $query<'_>> {
+            fn name(&self) -> &'static str {
+                cpu::variant_for(&self.query.world, [stringify!($mesh), stringify!($particles), stringify!($general)])
+            }
+
+            fn is_pooled(&self) -> bool {
+                true
+            }
+
+            fn run_on_cpu(&self, threads: core::ops::Range<u32>) {
+                self.query.run_on_cpu(threads);
+            }
+        }
+    )*};
+}
+
+pub(super) use {kernel, pools, steps, tracers};

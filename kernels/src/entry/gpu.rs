@@ -44,4 +44,21 @@ macro_rules! tracers {
     };
 }
 
-pub(super) use {entry, steps, tracers};
+macro_rules! pools {
+    ($($query:ident: $mesh:ident, $particles:ident, $general:ident;)*) => {$(
+        gpu::pools!(@variant $mesh, $query, Mesh);
+        gpu::pools!(@variant $particles, $query, Particles);
+        gpu::pools!(@variant $general, $query, General);
+    )*};
+    (@variant $name:ident, $query:ident, $variant:ident) => {
+        /// # Safety
+        /// The query's views must be of memory on this GPU, and blocks must be whole warps.
+        #[cuda_std::kernel]
+        pub unsafe fn $name(pooled: &Pooled<$query>, count: u32) {
+            // SAFETY: every lane comes here.
+            unsafe { pool::answer_rays::<$variant, _>(pooled, count) }
+        }
+    };
+}
+
+pub(super) use {entry, pools, steps, tracers};

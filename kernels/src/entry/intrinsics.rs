@@ -159,3 +159,25 @@ pub unsafe fn load_read_only<T: Copy>(source: *const T) -> T {
     // SAFETY: every byte has been copied from a `T`.
     unsafe { value.assume_init() }
 }
+
+/// `1 / x` within one ulp.
+#[inline(always)]
+pub fn estimate_reciprocal(x: f32) -> f32 {
+    let estimate;
+    // SAFETY: it only computes.
+    unsafe {
+        asm!("rcp.approx.ftz.f32 {}, {};", out(reg32) estimate, in(reg32) x, options(pure, nomem, nostack));
+    }
+    estimate
+}
+
+/// The same value, by a way that no optimiser sees through.
+#[inline(always)]
+pub fn opaque(value: u32) -> u32 {
+    let same;
+    // SAFETY: it only computes.
+    unsafe {
+        asm!("prmt.b32 {}, {1}, {1}, 0x7610;", out(reg32) same, in(reg32) value, options(pure, nomem, nostack));
+    }
+    same
+}

@@ -9,14 +9,16 @@ mod cpu;
 mod gpu;
 #[cfg(target_os = "cuda")]
 pub mod intrinsics;
+#[cfg(target_os = "cuda")]
+mod pool;
 pub mod probe;
 
 #[cfg(not(target_os = "cuda"))]
 pub use cpu::Kernel;
 #[cfg(not(target_os = "cuda"))]
-use cpu::{steps, tracers};
+use cpu::{pools, steps, tracers};
 #[cfg(target_os = "cuda")]
-use gpu::{steps, tracers};
+use gpu::{pools, steps, tracers};
 
 use crate::grid::build;
 use crate::integrators::{FindHits, FindOcclusion, Whitted};
@@ -50,14 +52,44 @@ pub const COUNTER_COPIES: u32 = 1024;
 impl<K> Counted<'_, K> {
     #[inline(always)]
     fn record(&self, thread: u32, counters: Counters) {
-        let counters: [u64; Counters::FIELDS] = bytemuck::cast(counters);
-        for (field, count) in (0..).zip(counters) {
+        let add = |field: u32, count: u64| {
             if count != 0 {
                 self.totals
                     .fetch_add(field * COUNTER_COPIES + thread % COUNTER_COPIES, count);
             }
-        }
+        };
+        // Spelled out, because a loop over an array would need a stack frame.
+        let Counters {
+            eye,
+            eye_hits,
+            reflection,
+            refraction,
+            shadow,
+            steps,
+            tests,
+        } = counters;
+        add(0, eye);
+        add(1, eye_hits);
+        add(2, reflection);
+        add(3, refraction);
+        add(4, shadow);
+        add(5, steps);
+        add(6, tests);
     }
+}
+
+/// Runs a query with only as many warps as the GPU holds at once, whose idle lanes take new rays.
+/// That pays when neighbouring rays go different ways.
+#[repr(C)]
+pub struct Pooled<'a, K> {
+    pub query: K,
+    /// One word, zero at the start: how many rays have been taken.
+    pub taken: Slots<'a, u32>,
+}
+
+pools! {
+    FindHits: pool_mesh_hits, pool_particles_hits, pool_general_hits;
+    FindOcclusion: pool_mesh_occlusion, pool_particles_occlusion, pool_general_occlusion;
 }
 
 steps! {

@@ -3,5 +3,5 @@
 mod query;
 mod whitted;
 
-pub use query::{FindHits, FindOcclusion};
+pub use query::{Answer, FindHits, FindOcclusion, Query};
 pub use whitted::{Branch, Whitted};

@@ -5,7 +5,7 @@ mod vector;
 
 pub use elementary::{exp2, log2, pow};
 pub use vector::{
-    Float4, Vec3, add_scaled, cross, dot, largest_magnitude, length, max_each, min_each,
+    Float4, Vec3, abs_each, add_scaled, cross, dot, largest_magnitude, length, max_each, min_each,
     normalize_or, reflect,
 };
 
@@ -21,6 +21,33 @@ pub fn fma(a: f32, b: f32, c: f32) -> f32 {
 #[inline(always)]
 pub fn sqrt(x: f32) -> f32 {
     GpuFloat::sqrt(x)
+}
+
+/// The magnitudes that [`reciprocal`] takes.
+pub const RECIPROCAL_RANGE: core::ops::RangeInclusive<f32> = 1e-37..=1e37;
+
+/// The correctly rounded `1 / x`, for a magnitude in [`RECIPROCAL_RANGE`].
+///
+/// On the GPU this is the common case of its own division, without the test and call for the rest.
+#[inline(always)]
+pub fn reciprocal(x: f32) -> f32 {
+    #[cfg(target_os = "cuda")]
+    {
+        let estimate = crate::entry::intrinsics::estimate_reciprocal(x);
+        fma(estimate, fma(-x, estimate, 1.0), estimate)
+    }
+    #[cfg(not(target_os = "cuda"))]
+    x.recip()
+}
+
+/// Hides a value from the GPU's optimiser, so that what follows from it is worked out again
+/// instead of being kept in registers.
+#[inline(always)]
+pub fn opaque(value: u32) -> u32 {
+    #[cfg(target_os = "cuda")]
+    return crate::entry::intrinsics::opaque(value);
+    #[cfg(not(target_os = "cuda"))]
+    value
 }
 
 /// The smaller of two numbers. `b` must not be NaN, and a zero result has either sign.

@@ -80,6 +80,12 @@ pub fn largest_magnitude(v: Vec3) -> f32 {
     max(max(v.x.abs(), v.y.abs()), v.z.abs())
 }
 
+/// nalgebra's `abs` masks bits, which the GPU cannot fold into the next instruction.
+#[inline(always)]
+pub fn abs_each(v: Vec3) -> Vec3 {
+    Vec3::new(f32::abs(v.x), f32::abs(v.y), f32::abs(v.z))
+}
+
 #[inline(always)]
 pub fn min_each(a: Vec3, b: Vec3) -> Vec3 {
     Vec3::new(min(a.x, b.x), min(a.y, b.y), min(a.z, b.z))

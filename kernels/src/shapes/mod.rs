@@ -17,7 +17,7 @@ pub use triangle::{TrianglePair, TriangleSource};
 
 use bytemuck::{Pod, Zeroable};
 
-use crate::math::{Float4, partition_point};
+use crate::math::{Float4, opaque, partition_point};
 use crate::ray::Line;
 use crate::view::View;
 
@@ -149,8 +149,8 @@ impl Shapes<'_> {
         let shape = 2 * primitive;
         match self.classify(content, primitive) {
             Primitive::Pair(index) => {
-                self.pair_in_axes(index, line.axes())
-                    .intersect(line, shape, sink);
+                let load = |index| self.pair_in_axes(index, line.axes());
+                load(index).intersect(|| load(opaque(index)), line, shape, sink);
             }
             Primitive::Sphere(index) => self.spheres.get(index).intersect(line, shape, sink),
             Primitive::Cone(index) => self.cones.get(index).intersect(line, shape, sink),

@@ -6,8 +6,9 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::{Bounds, Content, Hit, HitSink, Primitive, Shapes};
-use crate::math::{Vec3, add_scaled, dot, fma, max, min, quadratic_roots};
+use crate::math::{Vec3, add_scaled, dot, fma, max, min, opaque, quadratic_roots};
 use crate::ray::Line;
+use crate::view::View;
 
 /// The plane or sphere `curvature |p|² + 2 normal·p + 2 distance = 0`, which grows outwards.
 #[repr(C, align(16))]
@@ -38,6 +39,8 @@ pub struct BoundsFilter {
 impl BoundsFilter {
     #[inline(always)]
     pub fn new(line: &Line) -> Self {
+        // The walk starts from the same numbers, but keeping them would cost it six registers.
+        let line = line.disguised();
         Self {
             origin: line.point(0.0),
             w_per_unit: line.w_per_unit(),
@@ -84,27 +87,30 @@ impl Outsider {
         add_scaled(surface.normal, point, self.curvature)
     }
 
+    /// Offers every place where the line meets outsider number `index`.
     #[inline(always)]
     pub fn intersect(
-        &self,
         shapes: &Shapes,
+        index: u32,
         content: Content,
         line: &Line,
         sink: &mut impl HitSink,
     ) {
+        let outsider = shapes.outsiders.get(index);
         let is_sphere = matches!(
-            shapes.classify(content, self.primitive),
+            shapes.classify(content, outsider.primitive),
             Primitive::Sphere(_)
         );
-        if is_sphere && self.curvature > 0.0 {
-            self.intersect_huge_sphere(line, sink);
+        if is_sphere && outsider.curvature > 0.0 {
+            outsider.intersect_huge_sphere(line, sink);
         } else {
             let mut onto_plane = OntoPlane {
-                outsider: self,
+                outsiders: &shapes.outsiders,
+                index,
                 line,
                 sink,
             };
-            shapes.intersect(content, self.primitive, line, &mut onto_plane);
+            shapes.intersect(content, outsider.primitive, line, &mut onto_plane);
         }
     }
 
@@ -145,7 +151,8 @@ impl Quadric {
 
 /// Leaves it to the watertight test whether a triangle is hit, and to its plane where.
 struct OntoPlane<'a, S> {
-    outsider: &'a Outsider,
+    outsiders: &'a View<'a, Outsider>,
+    index: u32,
     line: &'a Line,
     sink: &'a mut S,
 }
@@ -153,7 +160,9 @@ struct OntoPlane<'a, S> {
 impl<S: HitSink> HitSink for OntoPlane<'_, S> {
     #[inline(always)]
     fn offer(&mut self, mut hit: Hit) {
-        if let Some(plane) = self.outsider.surface(hit.is_second_of_pair()) {
+        // Loaded only now, so that the planes hold no registers during the test.
+        let outsider = self.outsiders.get(opaque(self.index));
+        if let Some(plane) = outsider.surface(hit.is_second_of_pair()) {
             let normal = self.line.to_line_axes(plane.normal);
             let [offset_x, offset_y] = self.line.offset;
             let height = fma(normal.x, offset_x, fma(normal.y, offset_y, plane.distance));

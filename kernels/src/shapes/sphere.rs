@@ -3,7 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::{Bounds, Hit, HitSink};
-use crate::math::{Vec3, fma, sqrt};
+use crate::math::{Vec3, fma, reciprocal, sqrt};
 use crate::ray::Line;
 
 #[repr(C, align(16))]
@@ -33,7 +33,7 @@ impl Sphere {
         let miss = fma(twist, twist, fma(x, x, y * y));
         let discriminant = fma(self.radius * self.radius, per_z_squared, -miss);
         if discriminant > 0.0 {
-            let scale = 1.0 / per_z_squared;
+            let scale = reciprocal(per_z_squared);
             let middle = -line.sign * fma(x, slope_x, y * slope_y);
             let half_chord = sqrt(discriminant);
             let hit = |from_level| Hit {

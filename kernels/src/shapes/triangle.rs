@@ -3,7 +3,9 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::{Bounds, Hit, HitSink};
-use crate::math::{Float4, Vec3, cross, difference_of_products, fma, max, min};
+use crate::math::{
+    Float4, RECIPROCAL_RANGE, Vec3, cross, difference_of_products, fma, max, min, reciprocal,
+};
 use crate::ray::Line;
 
 /// Two triangles that share an edge: corners 0, 1, 2 and, wound the other way, 0, 1, 3.
@@ -100,52 +102,60 @@ impl TrianglePair {
         .including(self.corner::<3>())
     }
 
-    /// Tests both triangles. The pair must be in the line's axes.
+    /// Tests both triangles. The pair must be in the line's axes, and `reload` must give it again.
     ///
     /// A corner projects to the same point in every triangle that has it, and the side of an edge
     /// is decided exactly, so no line slips between neighbours.
     #[inline(always)]
-    pub(super) fn intersect(&self, line: &Line, shape: u32, sink: &mut impl HitSink) {
-        let project = |corner: Vec3| Projected {
-            x: fma(-line.slope[0], corner.z, corner.x) - line.offset[0],
-            y: fma(-line.slope[1], corner.z, corner.y) - line.offset[1],
-            z: corner.z,
-        };
-        let (a, b) = (project(self.corner::<0>()), project(self.corner::<1>()));
-        let (first_apex, second_apex) = (project(self.corner::<2>()), project(self.corner::<3>()));
-
+    pub(super) fn intersect(
+        &self,
+        reload: impl Fn() -> Self,
+        line: &Line,
+        shape: u32,
+        sink: &mut impl HitSink,
+    ) {
+        let [a, b, first_apex, second_apex] = self.project(line);
         // Unfused, an edge function may round to zero but never takes the wrong sign.
         let side = |from: Projected, to: Projected| from.x * to.y - from.y * to.x;
         let shared = side(a, b);
         let may_hit = |apex| (side(b, apex) * shared >= 0.0) & (side(apex, a) * shared >= 0.0);
         let (first_may_hit, second_may_hit) = (may_hit(first_apex), may_hit(second_apex));
-        if !(first_may_hit | second_may_hit) {
-            return;
-        }
-        // One copy of the exact test serves both, so that a warp's lanes run it together.
-        let mut second = !first_may_hit;
-        loop {
-            let apex = if second { second_apex } else { first_apex };
-            if let Some((z, u, v)) = intersect_exactly(a, b, apex) {
-                sink.offer(Hit {
-                    w: z * line.sign,
-                    shape: shape + u32::from(second),
-                    u,
-                    v,
-                });
+        if first_may_hit | second_may_hit {
+            // One copy of the exact test serves either, so that a warp's lanes run it together.
+            let apex = if first_may_hit {
+                first_apex
+            } else {
+                second_apex
+            };
+            intersect_exactly([a, b, apex], line, shape + u32::from(!first_may_hit), sink);
+            if first_may_hit & second_may_hit {
+                // Rare, so not worth the registers that keeping the corners would take.
+                let [a, b, _, apex] = reload().project(line);
+                intersect_exactly([a, b, apex], line, shape + 1, sink);
             }
-            if second | !second_may_hit {
-                return;
-            }
-            second = true;
         }
+    }
+
+    #[inline(always)]
+    fn project(&self, line: &Line) -> [Projected; 4] {
+        let project = |corner: Vec3| Projected {
+            x: fma(-line.slope[0], corner.z, corner.x) - line.offset[0],
+            y: fma(-line.slope[1], corner.z, corner.y) - line.offset[1],
+            z: corner.z,
+        };
+        [
+            project(self.corner::<0>()),
+            project(self.corner::<1>()),
+            project(self.corner::<2>()),
+            project(self.corner::<3>()),
+        ]
     }
 }
 
-/// The z at which the line meets a triangle, and the weights of `b` and `c` there.
-/// z does not depend on the order of the corners, so duplicate faces tie exactly.
+/// Where the line meets a triangle does not depend on the order of its corners, so duplicate
+/// faces tie exactly.
 #[inline(always)]
-fn intersect_exactly(a: Projected, b: Projected, c: Projected) -> Option<(f32, f32, f32)> {
+fn intersect_exactly([a, b, c]: [Projected; 3], line: &Line, shape: u32, sink: &mut impl HitSink) {
     let side = |from: Projected, to: Projected| difference_of_products(from.x, to.y, from.y, to.x);
     let (side_a, side_b, side_c) = (side(b, c), side(c, a), side(a, b));
     let (least, most) = (
@@ -156,16 +166,17 @@ fn intersect_exactly(a: Projected, b: Projected, c: Projected) -> Option<(f32, f
     let (smaller, larger) = (min(weight_a, weight_b), max(weight_a, weight_b));
     let total = (smaller + min(larger, weight_c)) + max(larger, weight_c);
     let is_inside = (least >= 0.0) | (most <= 0.0);
-    if !(is_inside & (total >= f32::MIN_POSITIVE)) {
-        return None;
-    }
-    let scale = 1.0 / total;
+    let scale = reciprocal(total);
     // One of the three terms is zero, and the sum of the other two has no order.
     let base = min(min(a.z, b.z), c.z);
     let rise = weight_a * (a.z - base) + weight_b * (b.z - base) + weight_c * (c.z - base);
-    Some((
-        fma(rise + 0.0, scale, base),
-        weight_b * scale,
-        weight_c * scale,
-    ))
+    let z = fma(rise + 0.0, scale, base);
+    if is_inside & RECIPROCAL_RANGE.contains(&total) {
+        sink.offer(Hit {
+            w: z * line.sign,
+            shape,
+            u: weight_b * scale,
+            v: weight_c * scale,
+        });
+    }
 }

@@ -2,7 +2,7 @@
 
 use super::Subgrid;
 use crate::grid::Lattice;
-use crate::math::{Vec3, add_scaled, cross, dot, fma, length, max, max_each, min};
+use crate::math::{Vec3, abs_each, add_scaled, cross, dot, fma, length, max, max_each, min};
 use crate::shapes::{Bounds, Cone, Content, Primitive, Shapes};
 
 /// Cells along a side of a block, so that a block's cells are the bits of a `u64`.
@@ -221,7 +221,7 @@ impl EdgeAxes {
 
     #[inline(always)]
     fn meets(&self, center: Vec3, half_side: f32) -> bool {
-        let (middle, size) = (cross(self.edge, center), self.edge.abs());
+        let (middle, size) = (cross(self.edge, center), abs_each(self.edge));
         self.extents[0].meets(middle.x, half_side * (size.y + size.z))
             & self.extents[1].meets(middle.y, half_side * (size.z + size.x))
             & self.extents[2].meets(middle.z, half_side * (size.x + size.y))
@@ -284,7 +284,7 @@ struct Shell {
 impl Overlap for Shell {
     #[inline(always)]
     fn touches(&self, center: Vec3, half_side: f32) -> bool {
-        let apart = (center - self.center).abs();
+        let apart = abs_each(center - self.center);
         let nearest = max_each(apart.add_scalar(-half_side), Vec3::zeros());
         let farthest = apart.add_scalar(half_side);
         let radius_squared = self.radius * self.radius;

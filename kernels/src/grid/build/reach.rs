@@ -4,7 +4,6 @@ use bytemuck::{Pod, Zeroable};
 
 use crate::entry::Step;
 use crate::grid::{Cell, Lattice, ReferenceList, Span};
-use crate::math::sqrt;
 use crate::view::{Slots, View};
 
 /// The cube that a cell itself fills.
@@ -54,12 +53,10 @@ pub struct GrowReaches<'a> {
     pub axis: u32,
     /// The length of the top level along that axis, in lattice units.
     pub length: u32,
-    pub hops: u32,
-    pub score: u32,
 }
 
-/// Longer lists take in only empty space, since comparing them would cost more than it saves.
-const LONGEST_COMPARED: u32 = 8;
+/// The most neighbours that a reach grows through in one pass.
+const NEIGHBOURS: u32 = 5;
 
 impl Step for GrowReaches<'_> {
     #[inline(always)]
@@ -85,73 +82,90 @@ impl GrowReaches<'_> {
         home: Home,
     ) -> Cell {
         let (mut reach, spans) = (leaf.reach(), home.spans());
+        let own = ShortList::new(leaf.list(), &self.references);
         let mut probe = [0; 3];
         probe[U] = Lattice::wall_bits(spans[U].start() + home.width() / 2);
         probe[V] = Lattice::wall_bits(spans[V].start() + home.width() / 2);
-        for turn in 0..2 * self.hops {
-            let beyond = if turn % 2 == 0 {
+        let mut best = worth(reach, spans);
+        // The two ends take turns, and an end that has failed once is not tried again.
+        let (mut forwards, mut is_other_open) = (true, true);
+        for _ in 0..NEIGHBOURS {
+            let beyond = if forwards {
                 reach[ALONG].end()
             } else {
                 reach[ALONG].start().wrapping_sub(1)
             };
-            if beyond >= self.length {
-                continue;
+            let mut has_grown = false;
+            if beyond < self.length {
+                probe[ALONG] = Lattice::wall_bits(beyond);
+                let neighbour = self.root.descend(&self.cells, probe);
+                let mut longer = reach;
+                longer[ALONG] = reach[ALONG].hull(neighbour.reach()[ALONG]);
+                longer[U] = reach[U].intersection(neighbour.reach()[U]);
+                longer[V] = reach[V].intersection(neighbour.reach()[V]);
+                let offered = worth(longer, spans);
+                let is_better =
+                    longer[U].contains(spans[U]) & longer[V].contains(spans[V]) & (offered > best);
+                has_grown = is_better && own.has_all_of(neighbour.list(), &self.references);
+                if has_grown {
+                    (reach, best) = (longer, offered);
+                }
             }
-            probe[ALONG] = Lattice::wall_bits(beyond);
-            let neighbour = self.root.descend(&self.cells, probe);
-            let mut longer = reach;
-            longer[ALONG] = reach[ALONG].hull(neighbour.reach()[ALONG]);
-            longer[U] = reach[U].intersection(neighbour.reach()[U]);
-            longer[V] = reach[V].intersection(neighbour.reach()[V]);
-            if longer[U].contains(spans[U])
-                && longer[V].contains(spans[V])
-                && self.worth(longer, spans) > self.worth(reach, spans)
-                && self.is_subset(neighbour.list(), leaf.list())
-            {
-                reach = longer;
+            if is_other_open {
+                (forwards, is_other_open) = (!forwards, has_grown);
+            } else if !has_grown {
+                break;
             }
         }
         Cell::leaf(reach, leaf.list())
     }
+}
+
+/// The product of the distances from a cell's centre to the six sides of its reach. Unlike the
+/// volume, it values room on every side, from whichever a ray comes.
+#[inline(always)]
+fn worth([x, y, z]: [Span; 3], home: [Span; 3]) -> f32 {
+    let room = |reach: Span, home: Span| {
+        let middle = (home.start() + home.end()) / 2;
+        ((middle - reach.start()) * (reach.end() - middle)) as f32
+    };
+    room(x, home[0]) * room(y, home[1]) * room(z, home[2])
+}
+
+/// A leaf's primitives, held in registers. A leaf with more than four is taken to have none, and
+/// so grows only into empty space.
+struct ShortList([u32; 4]);
+
+impl ShortList {
+    const NONE: u32 = u32::MAX;
 
     #[inline(always)]
-    fn worth(&self, [x, y, z]: [Span; 3], home: [Span; 3]) -> f32 {
-        let length = |span: Span| (span.end() - span.start()) as f32;
-        let sides = |span: Span, home: Span| {
-            let middle = (home.start() + home.end()) as f32 * 0.5;
-            (middle - span.start() as f32, span.end() as f32 - middle)
-        };
-        let (a, b, c) = (sides(x, home[0]), sides(y, home[1]), sides(z, home[2]));
-        match self.score {
-            0 => length(x) * length(y) * length(z),
-            1 => 1.0 / (1.0 / length(x) + 1.0 / length(y) + 1.0 / length(z)),
-            2 => (sqrt(a.0) + sqrt(a.1)) * (sqrt(b.0) + sqrt(b.1)) * (sqrt(c.0) + sqrt(c.1)),
-            3 => a.0 * a.1 * b.0 * b.1 * c.0 * c.1,
-            _ => {
-                let mut sum = 0.0;
-                for octant in 0..8 {
-                    let pick = |bit: u32, pair: (f32, f32)| {
-                        1.0 / if octant & bit == 0 { pair.0 } else { pair.1 }
-                    };
-                    let mean = 1.0 / (pick(1, a) + pick(2, b) + pick(4, c));
-                    sum += if self.score == 4 { mean } else { sqrt(mean) };
-                }
-                sum
+    fn new(mut list: ReferenceList, references: &View<u32>) -> Self {
+        let mut next = || {
+            if list.is_empty() {
+                Self::NONE
+            } else {
+                list.pop(references)
             }
-        }
+        };
+        let primitives = [next(), next(), next(), next()];
+        Self(if list.is_empty() {
+            primitives
+        } else {
+            [Self::NONE; 4]
+        })
     }
 
-    /// Whether all of `part` is known to be in `whole`. The order of neither list matters.
+    /// The order of neither list matters.
     #[inline(always)]
-    fn is_subset(&self, mut part: ReferenceList, whole: ReferenceList) -> bool {
-        while !part.is_empty() {
-            let wanted = part.pop(&self.references);
-            let (mut rest, mut compared, mut is_found) = (whole, 0, false);
-            while !rest.is_empty() && compared < LONGEST_COMPARED {
-                is_found |= rest.pop(&self.references) == wanted;
-                compared += 1;
+    fn has_all_of(&self, mut list: ReferenceList, references: &View<u32>) -> bool {
+        let [a, b, c, d] = self.0;
+        while !list.is_empty() {
+            if a == Self::NONE {
+                return false;
             }
-            if !is_found || !rest.is_empty() {
+            let wanted = list.pop(references);
+            if (wanted != a) & (wanted != b) & (wanted != c) & (wanted != d) {
                 return false;
             }
         }

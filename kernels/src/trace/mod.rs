@@ -1,17 +1,29 @@
 //! Finding what a ray hits: the walk and the intersection tests together.
 
+mod flight;
+mod search;
+
+pub use flight::Flight;
+pub use search::{AnyHit, Closest, Judge, Verdict};
+
 use core::marker::PhantomData;
 
 use crate::grid::{Grid, GridKind, Walk};
 use crate::observer::Observer;
 use crate::ray::Line;
-use crate::shapes::{BoundsFilter, Content, Hit, HitSink, Shapes};
+use crate::shapes::{Content, Hit, Outsider, Shapes};
+use search::Search;
 
 /// What a kernel may assume about its scene. Assuming more saves registers and branches.
 pub trait Variant {
     const CONTENT: Content;
     /// `None` reads the kind from the grid.
     const GRID: Option<GridKind>;
+
+    #[inline(always)]
+    fn grid_kind(grid: &Grid) -> GridKind {
+        Self::GRID.unwrap_or(grid.kind)
+    }
 }
 
 /// Triangles in a nested grid.
@@ -56,46 +68,6 @@ impl World<'_> {
     }
 }
 
-/// What a search does with a hit that is nearer than its best so far.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Verdict {
-    /// Passes through it.
-    Ignore,
-    /// Keeps it and looks for a nearer one.
-    Keep,
-    /// Ends the search with it.
-    Stop,
-}
-
-/// Decides which hits count. A shape that lies in several cells may be judged more than once.
-pub trait Judge {
-    /// Whether a hit is ever kept. If not, hits need no order.
-    const KEEPS: bool = true;
-
-    fn judge(&mut self, hit: &Hit) -> Verdict;
-}
-
-/// Finds the closest hit.
-pub struct Closest;
-/// Finds any hit.
-pub struct AnyHit;
-
-impl Judge for Closest {
-    #[inline(always)]
-    fn judge(&mut self, _hit: &Hit) -> Verdict {
-        Verdict::Keep
-    }
-}
-
-impl Judge for AnyHit {
-    const KEEPS: bool = false;
-
-    #[inline(always)]
-    fn judge(&mut self, _hit: &Hit) -> Verdict {
-        Verdict::Stop
-    }
-}
-
 /// One line's way through a world.
 pub struct Traversal<'a, V> {
     world: &'a World<'a>,
@@ -108,7 +80,7 @@ pub struct Traversal<'a, V> {
 impl<'a, V: Variant> Traversal<'a, V> {
     #[inline(always)]
     pub fn new(world: &'a World<'a>, line: &'a Line) -> Self {
-        let (walk, meets_grid) = Walk::enter(&world.grid, V::GRID.unwrap_or(world.grid.kind), line);
+        let (walk, meets_grid) = Walk::enter(&world.grid, V::grid_kind(&world.grid), line);
         Self {
             world,
             line,
@@ -125,7 +97,7 @@ impl<'a, V: Variant> Traversal<'a, V> {
     #[inline(always)]
     pub fn search<J: Judge>(&mut self, judge: &mut J, observer: &mut impl Observer) -> Hit {
         let World { grid, shapes } = self.world;
-        let kind = V::GRID.unwrap_or(grid.kind);
+        let kind = V::grid_kind(grid);
         let mut search = Search::new(shapes, self.line, judge);
         let mut walking = self.meets_grid;
         while walking {
@@ -139,6 +111,7 @@ impl<'a, V: Variant> Traversal<'a, V> {
             // A hit beyond this cell is kept, but a nearer one may yet lie in the next.
             walking = !search.is_stopped && self.walk.advance(kind, search.best.w);
         }
+        // Last, when the walk has shortened the line and their bounds reject most.
         search.test_outsiders(V::CONTENT, self.line, observer);
         search.best
     }
@@ -150,69 +123,9 @@ pub fn test_every_primitive(shapes: &Shapes, line: &Line, judge: &mut impl Judge
     for primitive in 0..shapes.primitive_count() {
         match shapes.outsider_index(primitive) {
             _ if search.is_stopped => break,
-            Some(index) => {
-                shapes
-                    .outsiders
-                    .get(index)
-                    .intersect(shapes, Content::Anything, line, &mut search)
-            }
+            Some(index) => Outsider::intersect(shapes, index, Content::Anything, line, &mut search),
             None => shapes.intersect(Content::Anything, primitive, line, &mut search),
         }
     }
     search.best
-}
-
-/// The best hit so far.
-struct Search<'a, J> {
-    shapes: &'a Shapes<'a>,
-    judge: &'a mut J,
-    near: f32,
-    best: Hit,
-    is_stopped: bool,
-}
-
-impl<'a, J: Judge> Search<'a, J> {
-    #[inline(always)]
-    fn new(shapes: &'a Shapes<'a>, line: &Line, judge: &'a mut J) -> Self {
-        Self {
-            shapes,
-            judge,
-            near: line.near,
-            best: Hit::none(line.far),
-            is_stopped: false,
-        }
-    }
-
-    /// These come last, when the walk has shortened the line and their bounds reject most.
-    #[inline(always)]
-    fn test_outsiders(&mut self, content: Content, line: &Line, observer: &mut impl Observer) {
-        let shapes = self.shapes;
-        if shapes.outsiders.is_empty() || line.is_empty() {
-            return;
-        }
-        let filter = BoundsFilter::new(line);
-        let mut index = 0;
-        while index < shapes.outsiders.len() && !self.is_stopped {
-            let outsider = shapes.outsiders.get(index);
-            if filter.admits(&outsider.bounds, self.near, self.best.w) {
-                observer.test(outsider.primitive);
-                outsider.intersect(shapes, content, line, self);
-            }
-            index += 1;
-        }
-    }
-}
-
-impl<J: Judge> HitSink for Search<'_, J> {
-    #[inline(always)]
-    fn offer(&mut self, hit: Hit) {
-        let is_in_range = (hit.w > self.near) & (hit.w <= self.best.w) & !self.is_stopped;
-        if is_in_range && (!J::KEEPS || self.shapes.comes_before(&hit, &self.best)) {
-            let verdict = self.judge.judge(&hit);
-            if verdict != Verdict::Ignore {
-                self.best = hit;
-            }
-            self.is_stopped = verdict == Verdict::Stop;
-        }
-    }
 }
