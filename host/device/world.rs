@@ -86,22 +86,24 @@ impl DeviceWorld {
         Ok(self.build_time)
     }
 
-    /// Makes the plan coarser, for later builds too, until the grid fits the budget and the device.
+    /// Makes the plan coarser until the grid fits the budget and the device.
     fn build_to_fit(&mut self) -> Result<(), DeviceError> {
+        let mut plan = self.plan.clone();
         loop {
             match self
                 .builder
-                .build(&self.shapes.view(), &self.plan, &mut self.grid)
+                .build(&self.shapes.view(), &plan, &mut self.grid)
             {
                 Ok(true) => return Ok(()),
-                Ok(false) => {}
-                Err(error) if error.is_out_of_memory() && !self.plan.is_coarsest() => {
+                Ok(false) if self.grid.levels > 0 => plan.split_less(),
+                Ok(false) => plan.coarsen(),
+                Err(error) if error.is_out_of_memory() && !plan.is_coarsest() => {
                     self.release_build_memory();
-                    self.grid = DeviceGrid::unbuilt(&self.device, self.plan.kind);
+                    self.grid = DeviceGrid::unbuilt(&self.device, plan.kind);
+                    plan.coarsen();
                 }
                 Err(error) => return Err(error),
             }
-            self.plan.coarsen();
         }
     }
 

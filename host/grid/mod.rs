@@ -6,6 +6,8 @@ mod survey;
 pub use gridray_kernels::grid::GridKind;
 pub use layout::Layout;
 
+use std::ops::RangeInclusive;
+
 use gridray_kernels::grid::build::SplitRule;
 use gridray_kernels::grid::{Cell, ReferenceList};
 
@@ -35,9 +37,10 @@ pub struct GridPlan {
     pub budget: u64,
 }
 
-/// A grid may always take this much memory, and above it [`BYTES_PER_SHAPE`].
-const SMALL_GRID_BYTES: u64 = 120_000_000;
+/// A grid may take [`BYTES_PER_SHAPE`]. Until it outgrows a GPU's cache it may take far more.
 const BYTES_PER_SHAPE: u64 = 120;
+const BYTES_PER_SHAPE_WHILE_SMALL: u64 = 4000;
+const SMALL_GRID_BYTES: RangeInclusive<u64> = 4_000_000..=120_000_000;
 /// Keeps cell and reference indices within 31 bits.
 const LARGEST_GRID_BYTES: u64 = 8_000_000_000;
 
@@ -54,8 +57,7 @@ impl GridPlan {
         } else {
             GridKind::Nested
         });
-        let usual_budget = (geometry.shape_count as u64 * BYTES_PER_SHAPE)
-            .clamp(SMALL_GRID_BYTES, LARGEST_GRID_BYTES);
+        let usual_budget = usual_budget(geometry.shape_count as u64);
         let budget = options
             .memory
             .map_or(usual_budget, |memory| memory.min(usual_budget));
@@ -87,7 +89,7 @@ impl GridPlan {
     }
 
     /// When a cell of a level is split, the top being level 0. Each level makes a lookup slower,
-    /// so a deeper one must be ever more crowded.
+    /// so a deeper one must be more crowded, and gain more.
     pub fn split_rule(&self, level: u32) -> SplitRule {
         match level {
             0 => self.split,
@@ -95,7 +97,7 @@ impl GridPlan {
             _ => SplitRule {
                 crowded_above: self.split.crowded_above.saturating_mul(3u32.pow(level)),
                 density: self.split.density / 2.0,
-                ..self.split
+                worthwhile_ratio: self.split.worthwhile_ratio / 2.0,
             },
         }
     }
@@ -110,10 +112,21 @@ impl GridPlan {
         };
     }
 
+    /// Changes the plan to one with fewer cells below the top level.
+    pub fn split_less(&mut self) {
+        self.split = sparser(self.split);
+    }
+
     /// Whether the grid is down to one cell.
     pub fn is_coarsest(&self) -> bool {
         self.top_cells < 1.0
     }
+}
+
+fn usual_budget(shapes: u64) -> u64 {
+    let small = (shapes * BYTES_PER_SHAPE_WHILE_SMALL)
+        .clamp(*SMALL_GRID_BYTES.start(), *SMALL_GRID_BYTES.end());
+    (shapes * BYTES_PER_SHAPE).clamp(small, LARGEST_GRID_BYTES)
 }
 
 /// A rule that makes fewer cells; in the end, none.

@@ -6,11 +6,11 @@ mod scan;
 use std::mem::swap;
 use std::sync::Arc;
 
+use gridray_kernels::grid::Cell;
 use gridray_kernels::grid::build::{
     CloseLists, EmitCells, EmitLists, Footprint, GrowReaches, Home, LinkSubgrids, MeasureExtent,
     ScatterReferences, SplitRule, Subgrid, TILE, Tally,
 };
-use gridray_kernels::grid::Cell;
 use gridray_kernels::math::Vec3;
 use gridray_kernels::shapes::{Bounds, Shapes};
 use gridray_kernels::view::View;
