@@ -10,6 +10,12 @@ pub const MAX_COORDINATE: f64 = 1e30;
 pub const MAX_IMAGE_SIDE: u32 = 65_536;
 /// Pixels in an image.
 pub const MAX_IMAGE_PIXELS: u64 = 1 << 30;
+/// Pixels in a texture.
+pub const MAX_TEXTURE_PIXELS: u64 = 1 << 28;
+/// Pixels in all the textures of one model.
+pub const MAX_MODEL_TEXELS: u64 = 1 << 31;
+/// Further appearances of the nodes of a glTF file that have several parents.
+pub const MAX_REPEATED_NODES: usize = 1_000_000;
 /// Samples per pixel.
 pub const MAX_SAMPLES: u32 = 1 << 24;
 /// Surface hits along a path.

@@ -85,6 +85,11 @@ impl LoadError {
         self
     }
 
+    /// What is wrong, without the file or the advice.
+    pub(super) fn into_cause(self) -> String {
+        self.0.cause
+    }
+
     /// Names the file, unless the error came from another file that is already named.
     pub(super) fn in_file(mut self, path: &Path) -> Self {
         if self.0.file.as_os_str().is_empty() {

@@ -8,6 +8,8 @@ use flate2::bufread::MultiGzDecoder;
 use super::{ErrorKind, LoadError, Result};
 use crate::limits::MAX_DECOMPRESSED_BYTES;
 
+const LFS_POINTER: &[u8] = b"version https://git-lfs";
+
 fn unreadable(path: &Path, error: &io::Error) -> LoadError {
     let error = match error.kind() {
         io::ErrorKind::NotFound => {
@@ -41,11 +43,24 @@ pub fn read(path: &Path) -> Result<Vec<u8>> {
     } else {
         bytes
     };
-    if contents.starts_with(b"version https://git-lfs") {
+    if contents.starts_with(LFS_POINTER) {
         let error = LoadError::malformed("this is a Git LFS pointer, not the file itself");
         return Err(error.advise("Run `git lfs pull`").in_file(path));
     }
     Ok(contents)
+}
+
+/// Like [`read`] for a file of bare numbers, whose first bytes may be anything: the name decides.
+pub fn read_raw(path: &Path) -> Result<Vec<u8>> {
+    let bytes = std::fs::read(path).map_err(|error| unreadable(path, &error))?;
+    if path
+        .extension()
+        .is_some_and(|extension| extension.eq_ignore_ascii_case("gz"))
+        || bytes.starts_with(LFS_POINTER)
+    {
+        return read(path);
+    }
+    Ok(bytes)
 }
 
 fn gunzip(bytes: &[u8], limit: u64) -> Result<Vec<u8>> {

@@ -1,8 +1,11 @@
 //! One reader per format, each turning a file's bytes into a [`Scene`].
 
+mod colors;
 mod conventions;
 mod error;
 mod files;
+mod gltf;
+mod images;
 mod nff;
 mod obj;
 mod particles;
@@ -10,6 +13,7 @@ mod ply;
 mod points;
 mod polygon;
 mod scene_file;
+mod stl;
 mod text;
 mod tokens;
 mod warnings;
@@ -30,6 +34,9 @@ type Reader = fn(&Source) -> Result<Scene>;
 const FORMATS: &[(&str, Reader)] = &[
     ("toml", scene_file::read),
     ("nff", nff::read),
+    ("gltf", gltf::read),
+    ("glb", gltf::read),
+    ("stl", stl::read),
     ("obj", obj::read),
     ("ply", ply::read),
     ("pdb", particles::read_pdb),
@@ -213,6 +220,16 @@ fn check_counts(counts: [usize; 4]) -> Result<()> {
         )),
         None => Ok(()),
     }
+}
+
+/// Makes room for `count` more items, or says that the memory cannot hold that many of `what`.
+fn reserve<T>(items: &mut Vec<T>, count: usize, what: &str) -> Result<()> {
+    items.try_reserve_exact(count).map_err(|_| {
+        LoadError::new(
+            ErrorKind::Limit,
+            format!("there is not enough memory for {count} {what}"),
+        )
+    })
 }
 
 fn without_gz(path: &Path) -> &Path {

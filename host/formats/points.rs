@@ -12,6 +12,13 @@ const SAMPLES: usize = 63;
 /// How many points in a row share a bounding box in that search.
 const CHUNK: usize = 1024;
 
+/// Gives the spheres the radius that [`into_spheres`] would.
+pub fn fit_radius(spheres: &mut [Sphere]) {
+    let centers: Vec<_> = spheres.iter().map(|sphere| sphere.center).collect();
+    let radius = RADIUS_PER_SPACING * spacing(&centers).unwrap_or(1.0);
+    spheres.iter_mut().for_each(|sphere| sphere.radius = radius);
+}
+
 /// Turns the vertices of a file with no faces into the spheres of one object, with material 0.
 pub fn into_spheres(geometry: &mut Geometry, name: String) {
     let points = std::mem::take(&mut geometry.positions);
@@ -25,6 +32,7 @@ pub fn into_spheres(geometry: &mut Geometry, name: String) {
     };
     *geometry = Geometry {
         spheres: points.par_iter().enumerate().map(sphere).collect(),
+        sphere_colors: std::mem::take(&mut geometry.colors),
         objects: vec![name],
         ..Geometry::default()
     };

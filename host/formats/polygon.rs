@@ -76,7 +76,13 @@ pub fn split_concave(geometry: &mut Geometry) {
     let fans = geometry
         .triangles
         .chunk_by_mut(|a, b| a.face == b.face && a.object == b.object);
-    for fan in fans.filter(|fan| fan.len() > 1) {
+    let mut end = 0;
+    for fan in fans {
+        let start = end;
+        end += fan.len();
+        if fan.len() == 1 {
+            continue;
+        }
         let normal: Vector3<f64> = fan
             .iter()
             .map(|triangle| area_vector(positions, triangle))
@@ -107,16 +113,22 @@ pub fn split_concave(geometry: &mut Geometry) {
             object: first.object,
             face: first.face,
         };
+        let uvs = geometry.uvs.get_mut(start..end).unwrap_or_default();
+        let corner_uvs: Vec<_> = (uvs.first().into_iter().flat_map(|first| &first[..2]))
+            .chain(uvs.iter().map(|uvs| &uvs[2]))
+            .copied()
+            .collect();
         let mut ears = indices.as_chunks::<3>().0.iter();
-        for slot in fan {
+        for (k, slot) in fan.iter_mut().enumerate() {
             // Earcut drops repeated and collinear corners; zero-area triangles keep the count.
-            let [a, b, c] = ears
-                .next()
-                .unwrap_or(&[0; 3])
-                .map(|index| corners[index as usize]);
-            *slot = triangle([a, b, c], label);
+            let mut ear = ears.next().unwrap_or(&[0; 3]).map(|index| index as usize);
+            *slot = triangle(ear.map(|index| corners[index]), label);
             if area_vector(positions, slot)[axis] * normal[axis] < 0.0 {
-                *slot = triangle([a, c, b], label);
+                ear.swap(1, 2);
+                *slot = triangle(ear.map(|index| corners[index]), label);
+            }
+            if let Some(uvs) = uvs.get_mut(k) {
+                *uvs = ear.map(|index| corner_uvs[index]);
             }
         }
     }

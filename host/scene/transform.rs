@@ -53,6 +53,30 @@ impl Transform {
         self.linear * point + self.translation
     }
 
+    /// The columns, scaled so that their products neither overflow nor underflow.
+    fn columns(&self) -> [Vector3<f64>; 3] {
+        let linear = self.linear / self.linear.amax();
+        [0, 1, 2].map(|k| linear.column(k).into_owned())
+    }
+
+    /// Whether it turns a right hand into a left one.
+    pub fn is_mirror(&self) -> bool {
+        let [x, y, z] = self.columns();
+        x.cross(&y).dot(&z) < 0.0
+    }
+
+    /// The map for normals, which does not keep their length.
+    pub fn for_normals(&self) -> Matrix3<f64> {
+        // The cofactor matrix is the inverse transpose times the determinant.
+        let [x, y, z] = self.columns();
+        let cofactors = Matrix3::from_columns(&[y.cross(&z), z.cross(&x), x.cross(&y)]);
+        if self.is_mirror() {
+            -cofactors
+        } else {
+            cofactors
+        }
+    }
+
     /// The scale of the plane at right angles to `axis`, if its circles stay circles about the axis.
     fn scale_around(&self, axis: &Vector3<f64>) -> Option<f64> {
         let axis = axis.try_normalize(0.0)?;
@@ -104,19 +128,14 @@ impl Geometry {
             *position = transform.point(position);
         }
 
-        // The cofactor matrix is the inverse transpose times the determinant.
-        let linear = transform.linear / transform.linear.amax();
-        let [x, y, z] = [0, 1, 2].map(|k| linear.column(k).into_owned());
-        let handedness = x.cross(&y).dot(&z).signum();
-        let for_normals =
-            Matrix3::from_columns(&[y.cross(&z), z.cross(&x), x.cross(&y)]) * handedness;
+        let for_normals = transform.for_normals();
         for normal in &mut self.normals {
             *normal = (for_normals * normal.cast::<f64>())
                 .try_normalize(0.0)
                 .unwrap_or_default()
                 .cast();
         }
-        if handedness < 0.0 {
+        if transform.is_mirror() {
             for triangle in &mut self.triangles {
                 triangle.corners.swap(1, 2);
                 triangle.normals.swap(1, 2);

@@ -3,18 +3,21 @@
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
-use super::mtl;
+use super::channels;
+use super::maps::Map;
+use super::mtl::{self, Entry};
+use crate::formats::images::{self, Encoded};
 use crate::formats::text::quote;
 use crate::formats::warnings::Warnings;
 use crate::formats::{Result, files};
-use crate::scene::Material;
+use crate::scene::{Material, Textures};
 
 #[derive(Default)]
 pub struct Library {
     /// The `mtllib` statements seen; some exporters repeat one for every object.
     statements: HashSet<String>,
     any_file_missing: bool,
-    defined: HashMap<String, Material>,
+    defined: HashMap<String, Entry>,
     /// The name of each material that a face uses, in the order of the scene's materials.
     used: Vec<String>,
     indices: HashMap<String, u32>,
@@ -77,21 +80,54 @@ impl Library {
         })
     }
 
-    pub fn into_materials(self, warnings: &mut Warnings) -> Vec<Material> {
-        let material = |name: &String| {
-            self.defined.get(name).cloned().unwrap_or_else(|| {
-                let means_none = matches!(name.as_str(), "" | "(null)");
-                if !means_none && !self.any_file_missing {
-                    warnings.add_first("missing material", || {
-                        format!(
-                            "materials that no library defines are plain grey, first {}",
-                            quote(name.as_bytes())
-                        )
-                    });
-                }
-                Material::default()
-            })
+    /// The materials in use, with their textures. Those that no library defines are `plain`.
+    pub fn into_materials(self, plain: &Material, warnings: &mut Warnings) -> Vec<Material> {
+        let entries: Vec<_> = self
+            .used
+            .iter()
+            .map(|name| self.entry(name, warnings))
+            .collect();
+        let image = |map: &Map| match &map.path {
+            Ok(path) => Encoded::File(path.clone()),
+            Err(name) => Encoded::Missing(format!("{name} was not found")),
         };
-        self.used.iter().map(material).collect()
+        let maps = entries.iter().flatten().flat_map(|entry| &entry.maps);
+        let encoded: Vec<_> = maps.map(image).collect();
+        let mut bitmaps = images::decode_all(&encoded, warnings).into_iter();
+
+        let mut adapted = HashMap::new();
+        let mut materials = Vec::new();
+        for entry in entries {
+            let Some(entry) = entry else {
+                materials.push(plain.clone());
+                continue;
+            };
+            let mut textures = Textures::default();
+            for map in &entry.maps {
+                let Some(bitmap) = bitmaps.next().flatten() else {
+                    continue;
+                };
+                let (slot, channel) = (map.slot, map.options.channel);
+                let bitmap = (adapted.entry((&map.path, slot, channel)))
+                    .or_insert_with(|| channels::adapt(&bitmap, slot, channel));
+                map.apply(bitmap.clone(), &mut textures);
+            }
+            materials.push(entry.clone().with_textures(textures));
+        }
+        materials
+    }
+
+    fn entry(&self, name: &str, warnings: &mut Warnings) -> Option<&Entry> {
+        let entry = self.defined.get(name);
+        let means_none = matches!(name, "" | "(null)");
+        if entry.is_none() && !means_none && !self.any_file_missing {
+            warnings.add_first("missing material", || {
+                format!(
+                    "materials that no library defines are plain grey, first {}",
+                    quote(name.as_bytes())
+                )
+            });
+        }
+        entry
     }
 }

@@ -1,20 +1,24 @@
 //! Wavefront OBJ.
 
+mod attributes;
+mod channels;
 mod library;
+mod maps;
 mod mtl;
 mod objects;
 
 use nalgebra::{Point3, Vector3};
 
+use self::attributes::Attributes;
 use self::library::Library;
 use self::objects::Objects;
 use super::polygon::{self, Corner, Label};
 use super::text::{self, quote, to_text};
 use super::tokens::Tokens;
 use super::warnings::Warnings;
-use super::{LoadError, Place, Result, Source, points};
+use super::{LoadError, Place, Result, Source, colors, points};
 use crate::limits::{MAX_COORDINATE, MAX_PRIMITIVES};
-use crate::scene::{FLAT, Geometry, Material, NO_INDEX, Scene};
+use crate::scene::{FLAT, Geometry, NO_INDEX, Scene};
 
 pub fn read(source: &Source) -> Result<Scene> {
     let text = text::decode(source.bytes);
@@ -23,6 +27,7 @@ pub fn read(source: &Source) -> Result<Scene> {
         tokens: Tokens::new(&text),
         geometry: Geometry::default(),
         warnings: Warnings::default(),
+        attributes: Attributes::default(),
         library: Library::default(),
         objects: Objects::new(source.stem()),
         smoothing: Vec::new(),
@@ -88,6 +93,7 @@ struct Reader<'a> {
     tokens: Tokens<'a>,
     geometry: Geometry,
     warnings: Warnings,
+    attributes: Attributes,
     library: Library,
     objects: Objects,
     /// For each `s` statement, the index of the next triangle and its smoothing group.
@@ -106,8 +112,7 @@ impl Reader<'_> {
                 let mut component = || self.tokens.any_number("a component of a normal").map(|value| value as f32);
                 self.geometry.normals.push(Vector3::new(component()?, component()?, component()?));
             }
-            // Only textures need these, and the material library warns about those.
-            b"vt" => {}
+            b"vt" => self.attributes.read_uv(&mut self.tokens)?,
             b"f" | b"fo" => self.face()?,
             b"o" => self.objects.start_object(&to_text(self.tokens.name())),
             b"g" => self.objects.start_group(&to_text(self.tokens.name())),
@@ -133,16 +138,9 @@ impl Reader<'_> {
             Ok(position) => position,
             Err(error) => self.vertex_with_misplaced_signs(start).ok_or(error)?,
         };
+        let vertex = self.geometry.positions.len();
         self.geometry.positions.push(position);
-        // One more number is a weight, which only curves use; three or more are a colour.
-        let mut extras = 0;
-        while self.tokens.word().is_some() {
-            extras += 1;
-        }
-        if extras >= 3 {
-            self.warnings.add("vertex colours are ignored");
-        }
-        Ok(())
+        self.attributes.read_color(&mut self.tokens, vertex)
     }
 
     /// Reads `3.1+e2` as `3.1e+2`, which is the only thing that it can mean.
@@ -168,7 +166,7 @@ impl Reader<'_> {
         self.corners.clear();
         while self.tokens.has_word() {
             let mut start = self.tokens.clone();
-            let Some((position, normal)) = corner_indices(&mut self.tokens) else {
+            let Some([position, uv, normal]) = corner_indices(&mut self.tokens) else {
                 let word = start.word();
                 return Err(start.unexpected(word, "a corner such as 7, 7/2, 7//3 or 7/2/3"));
             };
@@ -185,6 +183,7 @@ impl Reader<'_> {
                         .resolve(index, self.geometry.normals.len(), &self.tokens)?
                 }
             };
+            self.attributes.add_corner(uv);
             self.corners.push(Corner { position, normal });
         }
         if self.corners.len() < 3 {
@@ -197,6 +196,8 @@ impl Reader<'_> {
             object,
             face,
         };
+        self.attributes
+            .end_face(self.corners.len(), self.geometry.triangles.len());
         polygon::push_fan(&mut self.geometry.triangles, &self.corners, label);
         Ok(())
     }
@@ -236,9 +237,10 @@ impl Reader<'_> {
                 .check(geometry.normals.len(), "normal", text)?;
         }
 
+        self.attributes.finish(&mut geometry, &mut warnings);
         let materials = if geometry.triangles.is_empty() {
             points::into_spheres(&mut geometry, self.source.stem());
-            vec![Material::default()]
+            vec![colors::plain_material(&geometry)]
         } else {
             geometry.objects = self.objects.into_names();
             polygon::split_concave(&mut geometry);
@@ -251,8 +253,10 @@ impl Reader<'_> {
                         .map_or(FLAT, |&(_, group)| group)
                 });
             }
-            self.library.into_materials(&mut warnings)
+            self.library
+                .into_materials(&colors::plain_material(&geometry), &mut warnings)
         };
+        colors::drop_under_textures(&mut geometry, &materials, &mut warnings);
         Ok(Scene {
             geometry,
             materials,
@@ -262,9 +266,9 @@ impl Reader<'_> {
     }
 }
 
-/// The position and normal index of `v`, `v/vt`, `v//vn` or `v/vt/vn`, with 0 for no normal.
+/// The indices of `v`, `v/vt`, `v//vn` or `v/vt/vn`, with 0 for those left out.
 #[inline]
-fn corner_indices(tokens: &mut Tokens) -> Option<(i64, i64)> {
+fn corner_indices(tokens: &mut Tokens) -> Option<[i64; 3]> {
     let position = tokens.digits()?;
     let mut attribute = || {
         if tokens.take(b'/') {
@@ -273,6 +277,6 @@ fn corner_indices(tokens: &mut Tokens) -> Option<(i64, i64)> {
             0
         }
     };
-    let (_texture, normal) = (attribute(), attribute());
-    tokens.at_word_end().then_some((position, normal))
+    let indices = [position, attribute(), attribute()];
+    tokens.at_word_end().then_some(indices)
 }

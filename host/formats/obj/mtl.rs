@@ -1,15 +1,16 @@
 //! Wavefront material libraries.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
+use super::maps::{self, Map, Slot};
 use crate::formats::text::{self, quote, to_text};
 use crate::formats::tokens::Tokens;
 use crate::formats::warnings::Warnings;
 use crate::formats::{Result, files};
-use crate::scene::{Color, Material, Phong};
+use crate::scene::{AlphaMode, Color, Material, Phong, Textures};
 
 /// The materials of a library, with their names.
-pub fn read(path: &Path, warnings: &mut Warnings) -> Result<Vec<(String, Material)>> {
+pub fn read(path: &Path, warnings: &mut Warnings) -> Result<Vec<(String, Entry)>> {
     let bytes = files::read(path)?;
     let text = text::decode(&bytes);
     let mut tokens = Tokens::new(&text);
@@ -36,20 +37,17 @@ pub fn read(path: &Path, warnings: &mut Warnings) -> Result<Vec<(String, Materia
     {
         warnings.add_first("invisible material", || {
             format!(
-                "materials with `d 0` or `Tr 1` are invisible, first {}",
+                "materials with `d 0` are invisible, first {}",
                 quote(name.as_bytes())
             )
         });
     }
-    Ok(entries
-        .into_iter()
-        .map(|(name, entry)| (name, entry.material()))
-        .collect())
+    Ok(entries)
 }
 
 /// One material as the file states it.
-#[derive(Default)]
-struct Entry {
+#[derive(Clone, Default)]
+pub struct Entry {
     kd: Option<Color>,
     ks: Color,
     ke: Color,
@@ -61,7 +59,8 @@ struct Entry {
     illum: Option<u8>,
     pr: Option<f32>,
     pm: Option<f32>,
-    has_diffuse_map: bool,
+    /// At most one for each slot.
+    pub maps: Vec<Map>,
 }
 
 impl Entry {
@@ -98,17 +97,10 @@ impl Entry {
             // Blender writes these for every material, as zero when they are off.
             b"ps" | b"pc" | b"aniso" if tokens.clone().try_number() == Some(0.0) => {}
             b"pcr" | b"anisor" => {}
-            map if map.starts_with(b"map_")
-                || matches!(map, b"bump" | b"disp" | b"decal" | b"refl" | b"norm") =>
-            {
-                self.has_diffuse_map |= map == b"map_kd";
-                match texture_path(tokens, folder) {
-                    Ok(path) => warnings.add_first("texture", || {
-                        format!("textures are ignored, first {}", path.display())
-                    }),
-                    Err(name) => warnings.add_first("missing texture", || {
-                        format!("some textures were not found, first {name}")
-                    }),
+            keyword if maps::is_map(keyword) => {
+                if let Some(map) = Map::read(keyword, tokens, folder, warnings) {
+                    self.maps.retain(|other| other.slot != map.slot);
+                    self.maps.push(map);
                 }
             }
             _ => warnings.add_first("unknown MTL statement", || {
@@ -121,9 +113,46 @@ impl Entry {
         Ok(())
     }
 
-    /// `d` wins over `Tr`, because exporters disagree on which way `Tr` runs.
+    /// The material, given those of its `maps` that could be loaded.
+    pub fn with_textures(mut self, textures: Textures) -> Material {
+        // A map multiplies its factor, but exporters write black or nothing where it is all there is.
+        let has_color_map = self.maps.iter().any(|map| map.slot == Slot::Color);
+        if has_color_map && self.kd.is_none_or(|kd| kd.max() == 0.0) {
+            self.kd = textures.color.as_ref().map(|_| Color::repeat(1.0));
+        }
+        if textures.emission.is_some() && self.ke.max() == 0.0 {
+            self.ke = Color::repeat(1.0);
+        }
+        for (texture, factor) in [
+            (&textures.roughness, &mut self.pr),
+            (&textures.metallic, &mut self.pm),
+        ] {
+            if texture.is_some() {
+                *factor = factor.filter(|&factor| factor > 0.0).or(Some(1.0));
+            }
+        }
+        let mut material = self.material();
+        if textures.alpha.is_some() {
+            material.alpha_mode = AlphaMode::Blend;
+        }
+        if let Some(map) = self.maps.iter().find(|map| map.slot == Slot::Normal) {
+            material.normal_scale = map.options.bump_scale;
+        }
+        Material {
+            textures,
+            ..material
+        }
+    }
+
+    /// `d` wins over `Tr`, because exporters disagree on which way `Tr` runs. MeshLab has long
+    /// written `Tr 1` for opaque, and nobody exports what cannot be seen.
     fn opacity(&self) -> f32 {
-        self.d.or(self.tr.map(|tr| 1.0 - tr)).unwrap_or(1.0)
+        self.d
+            .or(self
+                .tr
+                .filter(|&tr| tr < 1.0 || self.refracts())
+                .map(|tr| 1.0 - tr))
+            .unwrap_or(1.0)
     }
 
     fn refracts(&self) -> bool {
@@ -134,12 +163,7 @@ impl Entry {
         let default = Material::default();
         let unit = |color: Color| color.map(|channel| channel.min(1.0));
         let illum = self.illum.unwrap_or(2);
-        // Exporters write a black Kd where the texture is all of the colour.
-        let kd = unit(
-            self.kd
-                .filter(|kd| !self.has_diffuse_map || kd.max() > 0.0)
-                .unwrap_or(default.color),
-        );
+        let kd = unit(self.kd.unwrap_or(default.color));
         let ks = if illum >= 2 {
             unit(self.ks)
         } else {
@@ -241,22 +265,4 @@ fn color(tokens: &mut Tokens, warnings: &mut Warnings) -> Result<Option<Color>> 
         color = to_srgb.map(|row| Color::from(row).dot(&color)).into();
     }
     Ok(Some(color.map(|channel| channel.max(0.0))))
-}
-
-/// Skips a map's options and finds its file; the error is the quoted name.
-fn texture_path(tokens: &mut Tokens, folder: &Path) -> std::result::Result<PathBuf, String> {
-    loop {
-        let mut rest = tokens.clone();
-        match rest.word().unwrap_or_default() {
-            b"-o" | b"-s" | b"-t" | b"-mm" => while rest.try_number().is_some() {},
-            b"-blendu" | b"-blendv" | b"-bm" | b"-boost" | b"-cc" | b"-clamp" | b"-colorspace"
-            | b"-imfchan" | b"-texres" | b"-type" => {
-                rest.word();
-            }
-            _ => break,
-        }
-        *tokens = rest;
-    }
-    let name = tokens.name();
-    files::find_companion(folder, &to_text(name)).ok_or_else(|| quote(name))
 }

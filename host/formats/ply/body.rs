@@ -1,12 +1,15 @@
 //! The values of a PLY file, as text or in either byte order.
 
-use super::header::{Property, SHORT_BODY, SHORT_BODY_ADVICE, Scalar};
+use super::header::{Field, Property, SHORT_BODY, SHORT_BODY_ADVICE, Scalar};
 use crate::formats::text::quote;
 use crate::formats::tokens::Tokens;
 use crate::formats::{LoadError, Place, Result};
 
 /// A cursor over values.
-pub trait Body {
+pub trait Body<'a> {
+    /// The byte order of binary values.
+    const BIG_ENDIAN: bool = false;
+
     /// The next value, which belongs to `property`.
     fn value(&mut self, scalar: Scalar, property: &Property) -> Result<f64>;
 
@@ -23,6 +26,14 @@ pub trait Body {
 
     /// An error at the last value read.
     fn error(&self, cause: String) -> LoadError;
+
+    /// The bytes that are left, if the values are binary.
+    fn remaining(&self) -> Option<&'a [u8]> {
+        None
+    }
+
+    /// Moves past so many of the [`Self::remaining`] bytes.
+    fn advance(&mut self, _bytes: usize) {}
 
     /// Takes the next record if it is a binary triangle, as a one-byte length and three 32-bit
     /// indices below `limit`. Nearly all bytes of a large file are these.
@@ -52,7 +63,7 @@ pub trait Body {
 }
 
 #[cold]
-fn missing(body: &impl Body, property: &Property) -> LoadError {
+fn missing<'a>(body: &impl Body<'a>, property: &Property) -> LoadError {
     let cause = format!(
         "{SHORT_BODY}: a value of {} is missing",
         quote(property.name.as_bytes())
@@ -61,7 +72,7 @@ fn missing(body: &impl Body, property: &Property) -> LoadError {
 }
 
 /// Text has one record on each line.
-impl Body for Tokens<'_> {
+impl<'a> Body<'a> for Tokens<'a> {
     #[inline]
     fn value(&mut self, _: Scalar, property: &Property) -> Result<f64> {
         if self.has_word() {
@@ -133,7 +144,30 @@ impl<'a, const BIG_ENDIAN: bool> Binary<'a, BIG_ENDIAN> {
     }
 }
 
-impl<const BIG_ENDIAN: bool> Body for Binary<'_, BIG_ENDIAN> {
+impl Field {
+    /// The value in a whole `record`.
+    #[inline(always)]
+    pub fn read(self, record: &[u8], is_big_endian: bool) -> f64 {
+        let value = if is_big_endian {
+            Binary::<true>::new(record, self.offset).next(self.scalar)
+        } else {
+            Binary::<false>::new(record, self.offset).next(self.scalar)
+        };
+        value.unwrap_or_default()
+    }
+}
+
+impl<'a, const BIG_ENDIAN: bool> Body<'a> for Binary<'a, BIG_ENDIAN> {
+    const BIG_ENDIAN: bool = BIG_ENDIAN;
+
+    fn remaining(&self) -> Option<&'a [u8]> {
+        Some(self.rest)
+    }
+
+    fn advance(&mut self, bytes: usize) {
+        self.rest = &self.rest[bytes..];
+    }
+
     #[inline(always)]
     fn value(&mut self, scalar: Scalar, property: &Property) -> Result<f64> {
         self.next(scalar).ok_or_else(|| missing(self, property))

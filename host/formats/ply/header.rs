@@ -68,6 +68,13 @@ pub struct Property {
     pub length: Option<Scalar>,
 }
 
+/// Where a value is in a binary record.
+#[derive(Clone, Copy)]
+pub struct Field {
+    pub offset: usize,
+    pub scalar: Scalar,
+}
+
 pub struct Element {
     /// In lower case.
     pub name: String,
@@ -82,11 +89,37 @@ impl Element {
             .iter()
             .position(|property| property.name == name && property.length.is_none())
     }
+
+    /// The indices of several single-valued properties, if all are there.
+    pub fn scalars<const N: usize>(&self, names: [&str; N]) -> Option<[usize; N]> {
+        let columns = names.map(|name| self.scalar(name));
+        (!columns.contains(&None)).then(|| columns.map(Option::unwrap_or_default))
+    }
+
+    /// The index of the list called `name`.
+    pub fn list(&self, name: &str) -> Option<usize> {
+        (self.properties.iter())
+            .position(|property| property.name == name && property.length.is_some())
+    }
+
+    /// The place of each property in a binary record, and the record's size, unless it has lists.
+    pub fn fixed_layout(&self) -> Option<(Vec<Field>, usize)> {
+        let mut size = 0;
+        let field = |&Property { scalar, length, .. }: &Property| {
+            let offset = size;
+            size += scalar.size();
+            length.is_none().then_some(Field { offset, scalar })
+        };
+        let fields = self.properties.iter().map(field).collect::<Option<_>>()?;
+        Some((fields, size))
+    }
 }
 
 pub struct Header {
     pub encoding: Encoding,
     pub elements: Vec<Element>,
+    /// The names in `comment TextureFile` lines.
+    pub textures: Vec<String>,
 }
 
 impl Header {
@@ -108,14 +141,23 @@ impl Header {
 
         let mut encoding = None;
         let mut elements: Vec<Element> = Vec::new();
-        let mut declarations = Vec::new();
+        let (mut declarations, mut textures) = (Vec::new(), Vec::new());
         loop {
             tokens.skip_to_line_end();
             tokens.seek_word();
             let keyword = tokens.word();
             match keyword.unwrap_or_default().to_ascii_lowercase().as_slice() {
                 b"end_header" => break,
-                b"comment" | b"obj_info" => {}
+                b"comment" => {
+                    let mut comment = tokens.clone();
+                    if comment
+                        .word()
+                        .is_some_and(|word| word.eq_ignore_ascii_case(b"TextureFile"))
+                    {
+                        textures.push(to_text(comment.name()).into_owned());
+                    }
+                }
+                b"obj_info" => {}
                 b"format" => encoding = Some(read_encoding(tokens)?),
                 b"element" => {
                     elements.push(read_element(tokens)?);
@@ -160,7 +202,11 @@ impl Header {
                 declaration.error(cause).advise(SHORT_BODY_ADVICE)
             })?;
         }
-        Ok(Self { encoding, elements })
+        Ok(Self {
+            encoding,
+            elements,
+            textures,
+        })
     }
 }
 

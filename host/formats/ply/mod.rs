@@ -1,21 +1,21 @@
 //! Stanford PLY, as text or binary.
 
 mod body;
+mod color;
+mod faces;
 mod header;
+mod vertices;
 
-use nalgebra::{Point3, Vector3};
+use std::path::Path;
 
 use self::body::{Binary, Body};
-use self::header::{Element, Encoding, Header, Property, Scalar};
-use super::polygon::{self, Corner, Label};
+use self::header::{Element, Encoding, Header};
+use super::images::{self, Encoded};
 use super::text::{self, quote};
-use super::tokens::{Tokens, out_of_range};
+use super::tokens::Tokens;
 use super::warnings::Warnings;
-use super::{LoadError, Result, Source, check_counts, points};
-use crate::limits::MAX_COORDINATE;
-use crate::scene::{Geometry, Material, NO_INDEX, Scene};
-
-const NORMAL: [&str; 3] = ["nx", "ny", "nz"];
+use super::{LoadError, Result, Source, check_counts, colors, files, points, polygon};
+use crate::scene::{Geometry, Material, Rgba, Scene, Texture, WHITE};
 
 pub fn read(source: &Source) -> Result<Scene> {
     let file = text::decode(source.bytes);
@@ -31,28 +31,7 @@ pub fn read(source: &Source) -> Result<Scene> {
             reader.elements(&header, Binary::<true>::new(&file, tokens.offset()))
         }
     }?;
-
-    let Reader {
-        mut geometry,
-        mut warnings,
-        has_polygons,
-        ..
-    } = reader;
-    if geometry.triangles.is_empty() {
-        points::into_spheres(&mut geometry, source.stem());
-    } else {
-        geometry.objects.push(source.stem());
-        if has_polygons {
-            polygon::split_concave(&mut geometry);
-        }
-        warnings.flatten_bad_normals(&mut geometry);
-    }
-    Ok(Scene {
-        geometry,
-        materials: vec![Material::default()],
-        warnings: warnings.into_messages(),
-        ..Scene::default()
-    })
+    Ok(reader.finish(&header, source))
 }
 
 #[derive(Default)]
@@ -61,17 +40,17 @@ struct Reader {
     warnings: Warnings,
     /// From the header, because faces may come before vertices.
     vertex_count: usize,
+    texture_count: u32,
     has_normals: bool,
     has_polygons: bool,
     next_face: u32,
+    vertex_uvs: Vec<[f32; 2]>,
+    triangle_colors: Vec<Rgba>,
 }
 
 impl Reader {
     fn new(header: &Header) -> Result<Self> {
-        let mut vertices = header
-            .elements
-            .iter()
-            .filter(|element| element.name == "vertex");
+        let mut vertices = (header.elements.iter()).filter(|element| element.name == "vertex");
         let Some(element) = vertices.next() else {
             return Ok(Self::default());
         };
@@ -81,40 +60,20 @@ impl Reader {
             ));
         }
         check_counts([0, element.count, 0, 0])?;
-        let has_normals = NORMAL.iter().all(|name| element.scalar(name).is_some());
         Ok(Self {
             vertex_count: element.count,
-            has_normals,
+            texture_count: header.textures.len() as u32,
+            has_normals: element.scalars(vertices::NORMAL).is_some(),
             ..Self::default()
         })
     }
 
-    fn elements(&mut self, header: &Header, mut body: impl Body) -> Result<()> {
+    fn elements<'a>(&mut self, header: &Header, mut body: impl Body<'a>) -> Result<()> {
         for element in header.elements.iter().filter(|element| element.count > 0) {
             match element.name.as_str() {
                 "vertex" => self.vertices(element, &mut body)?,
                 "face" | "tristrips" => self.faces(element, &mut body)?,
-                name => {
-                    self.warnings.add_first("element", || {
-                        format!(
-                            "unknown elements are ignored, first {}",
-                            quote(name.as_bytes())
-                        )
-                    });
-                    let count = if element.properties.is_empty() {
-                        0
-                    } else {
-                        element.count
-                    };
-                    for _ in 0..count {
-                        body.start_record();
-                        element
-                            .properties
-                            .iter()
-                            .try_for_each(|property| body.skip(property))?;
-                        self.end_record(&mut body);
-                    }
-                }
+                _ => self.skip(element, &mut body)?,
             }
         }
         if body.has_more() {
@@ -124,193 +83,111 @@ impl Reader {
         Ok(())
     }
 
+    fn skip<'a>(&mut self, element: &Element, body: &mut impl Body<'a>) -> Result<()> {
+        self.warnings.add_first("element", || {
+            format!(
+                "unknown elements are ignored, first {}",
+                quote(element.name.as_bytes())
+            )
+        });
+        if element.properties.is_empty() {
+            return Ok(());
+        }
+        for _ in 0..element.count {
+            body.start_record();
+            (element.properties.iter()).try_for_each(|property| body.skip(property))?;
+            self.end_record(body);
+        }
+        Ok(())
+    }
+
     #[inline]
-    fn end_record(&mut self, body: &mut impl Body) {
+    fn end_record<'a>(&mut self, body: &mut impl Body<'a>) {
         if body.end_record() {
             self.warnings
                 .add("some lines have more values than the header declares; the rest are ignored");
         }
     }
 
-    fn warn_of_unused(&mut self, element: &Element, used: &[usize]) {
-        for (_, property) in element
-            .properties
-            .iter()
-            .enumerate()
-            .filter(|(index, _)| !used.contains(index))
-        {
-            match property
-                .name
-                .trim_start_matches("diffuse_")
-                .trim_start_matches("texture_")
-            {
-                "red" | "green" | "blue" | "alpha" | "r" | "g" | "b" | "a" => {
-                    self.warnings.add("vertex and face colours are ignored")
-                }
-                "u" | "v" | "s" | "t" | "texcoord" => {
-                    self.warnings.add("texture coordinates are ignored")
-                }
-                _ => self.warnings.add_first("property", || {
-                    format!(
-                        "unknown properties are ignored, first {}",
-                        quote(property.name.as_bytes())
-                    )
-                }),
-            }
-        }
-    }
-
-    fn vertices(&mut self, element: &Element, body: &mut impl Body) -> Result<()> {
-        let column = |name| {
-            element.scalar(name).ok_or_else(|| {
-                LoadError::malformed(format!("the `vertex` element has no property `{name}`"))
-            })
-        };
-        let position = [column("x")?, column("y")?, column("z")?];
-        let normal = if self.has_normals {
-            Some([column(NORMAL[0])?, column(NORMAL[1])?, column(NORMAL[2])?])
+    fn finish(mut self, header: &Header, source: &Source) -> Scene {
+        let mut textures = Vec::new();
+        if self.geometry.triangles.is_empty() {
+            points::into_spheres(&mut self.geometry, source.stem());
         } else {
-            None
-        };
-        self.warn_of_unused(element, &[position, normal.unwrap_or(position)].concat());
-
-        self.geometry.positions.reserve_exact(element.count);
-        self.geometry
-            .normals
-            .reserve_exact(if self.has_normals { element.count } else { 0 });
-        let mut values = vec![0.0; element.properties.len()];
-        for _ in 0..element.count {
-            body.start_record();
-            for (value, property) in values.iter_mut().zip(&element.properties) {
-                match property.length {
-                    None => *value = body.value(property.scalar, property)?,
-                    Some(_) => body.skip(property)?,
-                }
+            self.finish_mesh(source.stem());
+            if !self.geometry.uvs.is_empty() {
+                textures = load_textures(&header.textures, source.folder(), &mut self.warnings);
             }
-            let point = [
-                values[position[0]],
-                values[position[1]],
-                values[position[2]],
-            ];
-            for value in point {
-                if value.is_nan() || value.abs() > MAX_COORDINATE {
-                    return Err(body.error(out_of_range("a coordinate", value)));
-                }
-            }
-            self.geometry.positions.push(Point3::from(point));
-            if let Some([x, y, z]) = normal {
-                self.geometry.normals.push(Vector3::new(
-                    values[x] as f32,
-                    values[y] as f32,
-                    values[z] as f32,
-                ));
-            }
-            self.end_record(body);
         }
-        Ok(())
+        let Self {
+            mut geometry,
+            mut warnings,
+            ..
+        } = self;
+        textures.resize(header.textures.len() + 1, None);
+        let material = |texture: Option<Texture>| {
+            let mut material = match texture {
+                Some(_) => colors::white_material(),
+                None => colors::plain_material(&geometry),
+            };
+            material.textures.color = texture;
+            material
+        };
+        let materials: Vec<Material> = textures.into_iter().map(material).collect();
+        colors::drop_under_textures(&mut geometry, &materials, &mut warnings);
+        Scene {
+            geometry,
+            materials,
+            warnings: warnings.into_messages(),
+            ..Scene::default()
+        }
     }
 
-    fn faces(&mut self, element: &Element, body: &mut impl Body) -> Result<()> {
-        let is_indices = |property: &Property| {
-            matches!(property.name.as_str(), "vertex_indices" | "vertex_index")
-        };
-        let found = element
-            .properties
-            .iter()
-            .enumerate()
-            .find_map(|(column, property)| {
-                property
-                    .length
-                    .filter(|_| is_indices(property))
-                    .map(|length| (column, property, length))
-            });
-        let Some((column, indices, length)) = found else {
-            return Err(LoadError::malformed(format!(
-                "the `{}` element has no list `vertex_indices`",
-                element.name
-            )));
-        };
-        self.warn_of_unused(element, &[column]);
-        check_counts([element.count, 0, 0, 0])?;
-        // Only a hint: a failure here need not be one later, since the faces may be empty.
-        self.geometry
-            .triangles
-            .try_reserve_exact(element.count)
-            .ok();
-
-        let is_strip = element.name == "tristrips";
-        let (before, after) = (
-            &element.properties[..column],
-            &element.properties[column + 1..],
-        );
-        let (vertex_count, normal_mask) = (
-            self.vertex_count,
-            if self.has_normals { 0 } else { NO_INDEX },
-        );
-        let corner = |position| Corner {
-            position,
-            normal: position | normal_mask,
-        };
-        let is_plain = !is_strip
-            && element.properties.len() == 1
-            && length.size() == 1
-            && matches!(indices.scalar, Scalar::I32 | Scalar::U32);
-        let mut corners = Vec::new();
-        for _ in 0..element.count {
-            if is_plain && let Some(triangle) = body.plain_triangle(vertex_count as u32) {
-                self.polygon(&triangle.map(corner));
-                continue;
-            }
-            body.start_record();
-            before.iter().try_for_each(|property| body.skip(property))?;
-            corners.clear();
-            for _ in 0..body.length(length, indices)? {
-                let value = body.value(indices.scalar, indices)?;
-                let position = value as u32;
-                if f64::from(position) == value && (position as usize) < vertex_count {
-                    corners.push(corner(position));
-                } else if is_strip && (value == -1.0 || value == f64::from(u32::MAX)) {
-                    self.strip(&corners);
-                    corners.clear();
-                } else {
-                    return Err(body.error(format!("the vertex index {value} is out of range: the file has {vertex_count}, counted from 0")));
-                }
-            }
-            if is_strip {
-                self.strip(&corners);
-            } else {
-                self.polygon(&corners);
-            }
-            after.iter().try_for_each(|property| body.skip(property))?;
-            self.end_record(body);
+    fn finish_mesh(&mut self, name: String) {
+        let geometry = &mut self.geometry;
+        geometry.objects.push(name);
+        if geometry.uvs.is_empty() && !self.vertex_uvs.is_empty() {
+            let uv = |corner: u32| self.vertex_uvs[corner as usize];
+            geometry.uvs = geometry
+                .triangles
+                .iter()
+                .map(|t| t.corners.map(uv))
+                .collect();
         }
-        Ok(())
-    }
-
-    #[inline(always)]
-    fn polygon(&mut self, corners: &[Corner]) {
-        if corners.len() < 3 {
+        if self.has_polygons {
+            polygon::split_concave(geometry);
+        }
+        self.warnings.flatten_bad_normals(geometry);
+        if self.triangle_colors.is_empty() {
+            return;
+        }
+        if geometry.colors.is_empty() {
+            self.triangle_colors.resize(geometry.triangles.len(), WHITE);
+            colors::color_triangles(geometry, &self.triangle_colors);
+        } else {
             self.warnings
-                .add("faces with fewer than three corners are ignored");
+                .add("face colours are ignored, because the vertices have colours too");
         }
-        self.has_polygons |= corners.len() > 3;
-        polygon::push_fan(
-            &mut self.geometry.triangles,
-            corners,
-            Label {
-                face: self.next_face,
-                ..Label::default()
-            },
-        );
-        self.next_face += 1;
     }
+}
 
-    /// Each triangle of a strip is a face. Those with a repeated vertex only join strips.
-    fn strip(&mut self, corners: &[Corner]) {
-        for (k, &[a, b, c]) in corners.array_windows().enumerate() {
-            if a.position != b.position && b.position != c.position && a.position != c.position {
-                self.polygon(&if k % 2 == 0 { [a, b, c] } else { [b, a, c] });
-            }
-        }
+fn warn_of_unused(element: &Element, used: &[usize], warnings: &mut Warnings) {
+    if let Some(column) = (0..element.properties.len()).find(|column| !used.contains(column)) {
+        warnings.add_first("property", || {
+            let name = quote(element.properties[column].name.as_bytes());
+            format!("unknown properties are ignored, first {name}")
+        });
     }
+}
+
+fn load_textures(names: &[String], folder: &Path, warnings: &mut Warnings) -> Vec<Option<Texture>> {
+    let find = |name: &String| match files::find_companion(folder, name) {
+        Some(path) => Encoded::File(path),
+        None => Encoded::Missing(format!("{} was not found", quote(name.as_bytes()))),
+    };
+    let bitmaps = images::decode_all(&names.iter().map(find).collect::<Vec<_>>(), warnings);
+    bitmaps
+        .into_iter()
+        .map(|bitmap| bitmap.map(Texture::image))
+        .collect()
 }

@@ -1,0 +1,106 @@
+//! Colours on the vertices and faces of meshes.
+
+use std::sync::LazyLock;
+
+use rayon::prelude::*;
+
+use super::warnings::Warnings;
+use crate::scene::{Color, Geometry, Material, Rgba, Triangle};
+
+/// The material under vertex colours, which leaves them as they are.
+pub fn white_material() -> Material {
+    Material {
+        color: Color::repeat(1.0),
+        ..Material::default()
+    }
+}
+
+/// The material of shapes that their file gives none.
+pub fn plain_material(geometry: &Geometry) -> Material {
+    if geometry.colors.is_empty() && geometry.sphere_colors.is_empty() {
+        Material::default()
+    } else {
+        white_material()
+    }
+}
+
+/// Scans often hold the same colours twice, in a texture and on the vertices, and their product
+/// would be too dark. This drops the vertices' if every triangle has a texture.
+pub fn drop_under_textures(
+    geometry: &mut Geometry,
+    materials: &[Material],
+    warnings: &mut Warnings,
+) {
+    let is_textured = |triangle: &Triangle| {
+        materials[triangle.material as usize]
+            .textures
+            .color
+            .is_some()
+    };
+    if !geometry.colors.is_empty() && geometry.triangles.iter().all(is_textured) {
+        geometry.colors = Vec::new();
+        warnings.add("vertex and face colours are ignored, because the model has textures");
+    }
+}
+
+/// Clamps to 0 to 1, with 0 for NaN.
+#[inline(always)]
+pub fn fraction(value: f32) -> f32 {
+    if value > 0.0 { value.min(1.0) } else { 0.0 }
+}
+
+fn linear(srgb: f32) -> f32 {
+    if srgb <= 0.04045 {
+        srgb / 12.92
+    } else {
+        libm::powf((srgb + 0.055) / 1.055, 2.4).min(1.0)
+    }
+}
+
+/// Turns sRGB colours as a file stores them into linear ones, and leaves alpha. `white` is the value
+/// of full strength; without it, that is the least of 1, 255 and 65,535 that fits all the colours.
+pub fn make_linear(colors: &mut [Rgba], white: Option<f32>) {
+    static BYTES: LazyLock<[f32; 256]> =
+        LazyLock::new(|| std::array::from_fn(|byte| linear(byte as f32 / 255.0)));
+    let white = white.unwrap_or_else(|| {
+        let channels = colors.iter().flat_map(|color| &color[..3]);
+        // Fractions overshoot a little after filtering.
+        match channels
+            .copied()
+            .filter(|x| x.is_finite())
+            .fold(0.0, f32::max)
+        {
+            ..2.0 => 1.0,
+            ..=256.0 => 255.0,
+            _ => 65_535.0,
+        }
+    });
+    let bytes = &*BYTES;
+    colors.par_chunks_mut(4096).for_each(|colors| {
+        for color in colors {
+            for channel in &mut color[..3] {
+                let byte = *channel as u8;
+                *channel = if white == 255.0 && f32::from(byte) == *channel {
+                    bytes[usize::from(byte)]
+                } else {
+                    linear(fraction(*channel / white))
+                };
+            }
+        }
+    });
+}
+
+/// Colours each triangle evenly, for which it needs vertices of its own.
+pub fn color_triangles(geometry: &mut Geometry, colors: &[Rgba]) {
+    let shared = std::mem::take(&mut geometry.positions);
+    geometry.positions.reserve_exact(3 * colors.len());
+    geometry.colors = colors.iter().flat_map(|&color| [color; 3]).collect();
+    for corner in geometry
+        .triangles
+        .iter_mut()
+        .flat_map(|triangle| &mut triangle.corners)
+    {
+        geometry.positions.push(shared[*corner as usize]);
+        *corner = geometry.positions.len() as u32 - 1;
+    }
+}

@@ -1,0 +1,126 @@
+//! The bytes that a document refers to: the GLB chunk, data URIs and files beside it.
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use base64::Engine;
+use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
+use percent_encoding::percent_decode_str;
+
+use super::document::{Document, Lookup, invalid};
+use crate::formats::text::{quote, to_text};
+use crate::formats::{ErrorKind, LoadError, Result, Source, files};
+
+/// What a URI stands for.
+pub enum Resource {
+    Data(Vec<u8>),
+    File(PathBuf),
+}
+
+impl Resource {
+    /// The error completes a sentence about the buffer or image that has the URI.
+    pub fn find(folder: &Path, uri: &str) -> std::result::Result<Self, String> {
+        let has_scheme = |scheme: &str| {
+            uri.get(..scheme.len())
+                .is_some_and(|start| start.eq_ignore_ascii_case(scheme))
+        };
+        if has_scheme("data:") {
+            return decode_data(uri)
+                .map(Self::Data)
+                .ok_or_else(|| "has a damaged data URI".into());
+        }
+        let name = quote(uri.as_bytes());
+        let decoded = Cow::from(percent_decode_str(uri));
+        // Some exporters do not encode, so `100%25.png` may be the file's real name.
+        let names = [&*to_text(&decoded), uri];
+        let found = (names.iter().find_map(|name| files::find(folder, name)))
+            .or_else(|| (names.iter()).find_map(|name| files::find_companion(folder, name)));
+        match found {
+            Some(path) => Ok(Self::File(path)),
+            None if has_scheme("http:") || has_scheme("https:") => {
+                Err(format!("is at {name}, and nothing is downloaded"))
+            }
+            None => Err(format!("is in {name}, which was not found")),
+        }
+    }
+}
+
+fn decode_data(uri: &str) -> Option<Vec<u8>> {
+    const BASE64: GeneralPurpose = GeneralPurpose::new(
+        &base64::alphabet::STANDARD,
+        GeneralPurposeConfig::new().with_decode_padding_mode(DecodePaddingMode::Indifferent),
+    );
+    let (kind, data) = uri.split_once(',')?;
+    if !kind.ends_with(";base64") {
+        return Some(percent_decode_str(data).collect());
+    }
+    BASE64.decode(data).ok().or_else(|| {
+        let plain = percent_decode_str(data).filter(|byte| !byte.is_ascii_whitespace());
+        BASE64.decode(plain.collect::<Vec<_>>()).ok()
+    })
+}
+
+pub struct Buffers<'a> {
+    pub document: &'a Document,
+    contents: Vec<Cow<'a, [u8]>>,
+    /// For each of the document's buffers, its place in `contents`: a file is read only once.
+    places: Vec<usize>,
+    /// The bytes of the document and all its buffers.
+    pub total_size: usize,
+}
+
+impl<'a> Buffers<'a> {
+    pub fn read(document: &'a Document, chunk: Option<&'a [u8]>, source: &Source) -> Result<Self> {
+        let mut contents = Vec::new();
+        let mut places = Vec::new();
+        let mut files_read = HashMap::new();
+        for (index, buffer) in document.buffers.iter().enumerate() {
+            let resource = buffer.uri.as_ref().map(|uri| {
+                Resource::find(source.folder(), uri).map_err(|fault| {
+                    LoadError::new(ErrorKind::Io, format!("buffers[{index}] {fault}"))
+                        .advise("Copy the model together with the files that it was exported with")
+                })
+            });
+            let mut place = contents.len();
+            match resource.transpose()? {
+                Some(Resource::Data(bytes)) => contents.push(Cow::Owned(bytes)),
+                Some(Resource::File(path)) => {
+                    let path = path.canonicalize().unwrap_or(path);
+                    place = *files_read.entry(path.clone()).or_insert(place);
+                    if place == contents.len() {
+                        contents.push(Cow::Owned(files::read_raw(&path)?));
+                    }
+                }
+                // Any other buffer without a URI stands in for an extension's compressed data.
+                None => contents.push(chunk.filter(|_| index == 0).unwrap_or_default().into()),
+            }
+            places.push(place);
+        }
+        Ok(Self {
+            document,
+            total_size: source.bytes.len() + contents.iter().map(|c| c.len()).sum::<usize>(),
+            contents,
+            places,
+        })
+    }
+
+    /// The bytes of a buffer view, and its stride or 0.
+    pub fn view(&self, index: usize) -> Result<(&[u8], usize)> {
+        let view = self.document.buffer_views.item("bufferViews", index)?;
+        let buffer = &self.contents[*self.places.item("buffers", view.buffer)?];
+        let bytes = buffer
+            .get(view.byte_offset..)
+            .and_then(|rest| rest.get(..view.byte_length));
+        let bytes = bytes.ok_or_else(|| {
+            invalid(format!(
+                "bufferViews[{index}] takes {} bytes from byte {}, but buffers[{}] has only {}",
+                view.byte_length,
+                view.byte_offset,
+                view.buffer,
+                buffer.len()
+            ))
+        })?;
+        Ok((bytes, view.byte_stride))
+    }
+}

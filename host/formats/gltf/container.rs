@@ -1,0 +1,137 @@
+//! Unpacks a GLB file, parses the JSON, and refuses versions and extensions that cannot be read.
+
+use super::document::{Document, REEXPORT, invalid};
+use crate::formats::text::{self, DECIMAL_COMMA_ADVICE, has_decimal_comma, quote, to_text};
+use crate::formats::warnings::Warnings;
+use crate::formats::{LoadError, Place, Result};
+
+/// The extensions that a file may require.
+const EXTENSIONS: &[&str] = &[
+    "EXT_mesh_gpu_instancing",
+    "KHR_lights_punctual",
+    "KHR_materials_emissive_strength",
+    "KHR_materials_ior",
+    "KHR_materials_pbrSpecularGlossiness",
+    "KHR_materials_specular",
+    "KHR_materials_transmission",
+    "KHR_materials_unlit",
+    "KHR_materials_volume",
+    "KHR_mesh_quantization",
+    "KHR_node_visibility",
+    "KHR_texture_transform",
+];
+
+/// Where the first chunk of a GLB file starts, and the size of a chunk's own header.
+const FIRST_CHUNK: usize = 12;
+const CHUNK_HEADER: usize = 8;
+
+/// The document, and the binary chunk of a GLB file. The first bytes tell GLB from JSON.
+pub fn open<'a>(file: &'a [u8], warnings: &mut Warnings) -> Result<(Document, Option<&'a [u8]>)> {
+    let (document, binary) = if file.starts_with(b"glTF") {
+        let (json, binary) = chunks(file)?;
+        (parse(json, Some(FIRST_CHUNK + CHUNK_HEADER))?, binary)
+    } else {
+        (parse(file, None)?, None)
+    };
+    match document.asset.version.as_deref() {
+        Some(version) if version.split('.').next() == Some("2") => {}
+        Some(version) => return Err(wrong_version(&quote(version.as_bytes()))),
+        None => return Err(invalid("there is no `asset.version`, so this is not glTF")),
+    }
+    if let Some(names) = unknown(&document.extensions_required) {
+        return Err(LoadError::malformed(format!(
+            "the file requires an extension that cannot be read: {names}"
+        ))
+        .advise("Export it without that extension, and with compression switched off"));
+    }
+    if let Some(names) = unknown(&document.extensions_used) {
+        warnings.add_distinct(&format!("these extensions are ignored: {names}"));
+    }
+    Ok((document, binary))
+}
+
+fn unknown(extensions: &[String]) -> Option<String> {
+    let names: Vec<_> = extensions
+        .iter()
+        .filter(|name| !EXTENSIONS.contains(&name.as_str()))
+        .map(|name| quote(name.as_bytes()))
+        .collect();
+    (!names.is_empty()).then(|| names.join(", "))
+}
+
+fn wrong_version(version: &str) -> LoadError {
+    LoadError::malformed(format!("the glTF version is {version}")).advise("Export it as glTF 2.0")
+}
+
+fn chunks(file: &[u8]) -> Result<(&[u8], Option<&[u8]>)> {
+    let cut_short = |at: usize, what: String| {
+        LoadError::malformed(format!("the file ends before {what}"))
+            .at(Place::Byte(at))
+            .advise("Copy or export the file again")
+    };
+    let word = |at: usize| match file[at.min(file.len())..].first_chunk() {
+        Some(&bytes) => Ok(u32::from_le_bytes(bytes) as usize),
+        None => Err(cut_short(at, "its headers do".into())),
+    };
+    let chunk = |at: usize| {
+        let length = word(at)?;
+        file.get(at + CHUNK_HEADER..)
+            .and_then(|rest| rest.get(..length))
+            .ok_or_else(|| cut_short(at, format!("its chunk of {length} bytes does")))
+    };
+    let is_chunk = |at: usize, kind: &[u8]| file.get(at + 4..at + CHUNK_HEADER) == Some(kind);
+
+    let version = word(4)?;
+    if version != 2 {
+        return Err(wrong_version(&version.to_string()).at(Place::Byte(4)));
+    }
+    let json = chunk(FIRST_CHUNK)?;
+    if !is_chunk(FIRST_CHUNK, b"JSON") {
+        return Err(invalid("the first chunk is not JSON").at(Place::Byte(FIRST_CHUNK)));
+    }
+    let second = FIRST_CHUNK + CHUNK_HEADER + json.len();
+    let binary = is_chunk(second, b"BIN\0").then(|| chunk(second));
+    Ok((json, binary.transpose()?))
+}
+
+/// `offset` is where the JSON starts, if it is part of a binary file.
+fn parse(json: &[u8], offset: Option<usize>) -> Result<Document> {
+    let json = text::decode(json);
+    let json = to_text(&json);
+    // Some exporters pad the chunk with zeros, not spaces.
+    let json = json.trim_end_matches('\0');
+    serde_json::from_str(json).map_err(|error| {
+        if let Some(version) = old_version(json) {
+            return wrong_version(&quote(version.as_bytes()));
+        }
+        let lines_before = json.split('\n').take(error.line().saturating_sub(1));
+        let at = lines_before.map(|line| line.len() + 1).sum::<usize>() + error.column();
+        let at = at.min(json.len());
+        let nearby = &json.as_bytes()[at.saturating_sub(4)..json.len().min(at + 2)];
+        let cause = error.to_string();
+        let cause = cause
+            .rsplit_once(" at line ")
+            .map_or(&*cause, |(start, _)| start);
+        let place = match offset {
+            Some(offset) => Place::Byte(offset + at),
+            None => Place::Line(text::line_at(json.as_bytes(), at.saturating_sub(1))),
+        };
+        LoadError::malformed(format!("the JSON is not glTF: {cause}"))
+            .at(place)
+            .advise(if error.is_syntax() && has_decimal_comma(nearby) {
+                DECIMAL_COMMA_ADVICE
+            } else {
+                REEXPORT
+            })
+    })
+}
+
+/// Version 1 has objects where version 2 has arrays, so it fails to parse before it is checked.
+fn old_version(json: &str) -> Option<String> {
+    #[derive(serde::Deserialize)]
+    struct Head {
+        asset: super::document::Asset,
+    }
+    let version = serde_json::from_str::<Head>(json).ok()?.asset.version?;
+    version.starts_with(['0', '1']).then_some(version)
+}

@@ -1,0 +1,39 @@
+//! glTF 2.0, as JSON or as GLB.
+
+mod accessor;
+mod buffers;
+mod container;
+mod deform;
+mod document;
+mod material;
+mod nodes;
+mod output;
+mod placing;
+mod primitive;
+mod textures;
+mod view;
+
+use self::buffers::Buffers;
+use self::nodes::Tree;
+use super::warnings::Warnings;
+use super::{Result, Source};
+use crate::scene::Scene;
+
+pub fn read(source: &Source) -> Result<Scene> {
+    let mut warnings = Warnings::default();
+    let (document, chunk) = container::open(source.bytes, &mut warnings)?;
+    let buffers = Buffers::read(&document, chunk, source)?;
+    let tree = Tree::walk(&document, &mut warnings)?;
+    if !document.animations.is_empty() {
+        warnings.add("animations are ignored; the nodes are drawn as they stand without them");
+    }
+    let (geometry, paints) = placing::place_meshes(&buffers, &tree, source, &mut warnings)?;
+    Ok(Scene {
+        materials: material::convert(&paints, &buffers, source, &mut warnings)?,
+        lights: view::lights(&document, &tree, &geometry, &mut warnings)?,
+        camera: view::camera(&document, &tree, &geometry, &mut warnings)?,
+        geometry,
+        warnings: warnings.into_messages(),
+        ..Scene::default()
+    })
+}

@@ -1,0 +1,186 @@
+//! The node tree: which nodes are shown, and where.
+
+use nalgebra::{Matrix3, Matrix4, Vector3, Vector4};
+
+use super::accessor::Accessor;
+use super::buffers::Buffers;
+use super::document::{Document, Lookup, Node, invalid};
+use crate::formats::warnings::Warnings;
+use crate::formats::{ErrorKind, LoadError, Result};
+use crate::limits::MAX_REPEATED_NODES;
+use crate::scene::Transform;
+
+pub const IDENTITY: Transform = Transform {
+    linear: Matrix3::new(1.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0),
+    translation: Vector3::new(0.0, 0.0, 0.0),
+};
+
+/// `inner`, then `outer`.
+pub fn compose(outer: &Transform, inner: &Transform) -> Transform {
+    Transform {
+        linear: outer.linear * inner.linear,
+        translation: outer.linear * inner.translation + outer.translation,
+    }
+}
+
+/// From a 4×4 matrix, column by column.
+pub fn from_columns(matrix: &[f64; 16]) -> Transform {
+    let matrix = Matrix4::from_column_slice(matrix);
+    Transform {
+        linear: matrix.fixed_view::<3, 3>(0, 0).into(),
+        translation: matrix.fixed_view::<3, 1>(0, 3).into(),
+    }
+}
+
+fn from_parts(
+    translation: [f64; 3],
+    rotation: Option<[f64; 4]>,
+    scale: Option<[f64; 3]>,
+) -> Transform {
+    // Stored quaternions are rounded, and some exporters write zeros for no rotation.
+    let turn = rotation.and_then(|rotation| Vector4::from(rotation).try_normalize(0.0));
+    let turn = turn.unwrap_or_else(Vector4::w);
+    let cross = turn.xyz().cross_matrix();
+    let rotation = Matrix3::identity() + (cross * turn.w + cross * cross) * 2.0;
+    Transform {
+        linear: rotation * Matrix3::from_diagonal(&scale.unwrap_or([1.0; 3]).into()),
+        translation: translation.into(),
+    }
+}
+
+fn local_transform(node: &Node) -> Transform {
+    match &node.matrix {
+        Some(matrix) => from_columns(matrix),
+        None => from_parts(node.translation, node.rotation, node.scale),
+    }
+}
+
+/// One appearance of a node in the scene.
+pub struct Placed {
+    pub node: usize,
+    pub transform: Transform,
+}
+
+pub struct Tree {
+    /// The visible nodes with a mesh, a light or a camera, depth first.
+    pub placed: Vec<Placed>,
+    /// Where each node of the scene is, for the joints of skins.
+    pub transforms: Vec<Option<Transform>>,
+}
+
+impl Tree {
+    /// Walks the default scene, on a stack of its own because a skeleton may be very deep.
+    ///
+    /// The specification forbids a node to have two parents. Files do it all the same, so it is
+    /// allowed up to a limit, without which a few dozen nodes could stand for billions.
+    pub fn walk(document: &Document, warnings: &mut Warnings) -> Result<Self> {
+        let nodes = &document.nodes;
+        let roots = roots(document, warnings)?;
+        let mut tree = Self {
+            placed: Vec::new(),
+            transforms: vec![None; nodes.len()],
+        };
+        let mut is_ancestor = vec![false; nodes.len()];
+        let mut repeats = 0;
+        let mut stack = vec![(None, roots.iter(), IDENTITY, true)];
+        while let Some((parent, children, outer, is_visible)) = stack.last_mut() {
+            let Some(&index) = children.next() else {
+                if let Some(parent) = *parent {
+                    is_ancestor[parent] = false;
+                }
+                stack.pop();
+                continue;
+            };
+            let node = nodes.item("nodes", index)?;
+            if std::mem::replace(&mut is_ancestor[index], true) {
+                return Err(invalid(format!(
+                    "nodes[{index}] is its own descendant, so the nodes form a cycle"
+                )));
+            }
+            let transform = compose(outer, &local_transform(node));
+            repeats += usize::from(tree.transforms[index].replace(transform).is_some());
+            if repeats > MAX_REPEATED_NODES {
+                let cause = format!(
+                    "nodes with several parents are repeated more than {MAX_REPEATED_NODES} times"
+                );
+                return Err(LoadError::new(ErrorKind::Limit, cause)
+                    .advise("Give each node one parent, as glTF requires"));
+            }
+            let is_visible = *is_visible && node.extensions.visibility.visible != Some(false);
+            let contents = [node.mesh, node.camera, node.extensions.punctual.light];
+            if is_visible && contents.iter().any(Option::is_some) {
+                tree.placed.push(Placed {
+                    node: index,
+                    transform,
+                });
+            }
+            stack.push((Some(index), node.children.iter(), transform, is_visible));
+        }
+        Ok(tree)
+    }
+}
+
+fn roots(document: &Document, warnings: &mut Warnings) -> Result<Vec<usize>> {
+    if document.scenes.is_empty() {
+        let mut is_root = vec![true; document.nodes.len()];
+        for &child in document.nodes.iter().flat_map(|node| &node.children) {
+            document.nodes.item("nodes", child)?;
+            is_root[child] = false;
+        }
+        if !is_root.is_empty() && !is_root.contains(&true) {
+            return Err(invalid(
+                "every node has a parent, so the nodes form a cycle",
+            ));
+        }
+        return Ok((0..is_root.len()).filter(|&node| is_root[node]).collect());
+    }
+    let (index, count) = (document.scene.unwrap_or(0), document.scenes.len());
+    if count > 1 {
+        warnings.add_distinct(&format!(
+            "the file has {count} scenes, and only its default, scenes[{index}], is drawn"
+        ));
+    }
+    Ok(document.scenes.item("scenes", index)?.nodes.clone())
+}
+
+/// The copies that `EXT_mesh_gpu_instancing` makes of a node's mesh; one for any other node.
+pub struct Instances<'a> {
+    pub count: usize,
+    translations: Option<Accessor<'a>>,
+    rotations: Option<Accessor<'a>>,
+    scales: Option<Accessor<'a>>,
+}
+
+impl<'a> Instances<'a> {
+    pub fn open(buffers: &'a Buffers, node: &Node, warnings: &mut Warnings) -> Result<Self> {
+        const NAMES: [&str; 3] = ["TRANSLATION", "ROTATION", "SCALE"];
+        let attributes = &node.extensions.instancing.attributes;
+        if attributes
+            .keys()
+            .any(|name| !NAMES.contains(&name.as_str()))
+        {
+            warnings.add("attributes of instances other than their placement are ignored");
+        }
+        let count = match NAMES.iter().find_map(|&name| attributes.get(name)) {
+            Some(&id) => buffers.document.accessors.item("accessors", id)?.count,
+            None => 1,
+        };
+        let open = |name, shape| Accessor::attribute(buffers, attributes, name, &[shape], count);
+        Ok(Self {
+            count,
+            translations: open(NAMES[0], "VEC3")?,
+            rotations: open(NAMES[1], "VEC4")?,
+            scales: open(NAMES[2], "VEC3")?,
+        })
+    }
+
+    /// Where an instance is within its node.
+    pub fn transform(&self, index: usize) -> Transform {
+        from_parts(
+            self.translations
+                .map_or([0.0; 3], |values| values.get(index)),
+            self.rotations.map(|values| values.get(index)),
+            self.scales.map(|values| values.get(index)),
+        )
+    }
+}

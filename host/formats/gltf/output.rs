@@ -1,0 +1,213 @@
+//! Adds one placed copy of a primitive to the scene's arrays.
+
+use std::collections::HashMap;
+
+use nalgebra::{Matrix3, Point3};
+
+use super::accessor::Accessor;
+use super::deform::{Target, morphed};
+use super::document::invalid;
+use super::material::Paint;
+use super::placing::Sizes;
+use super::primitive::{Mode, Primitive, UsedVertices};
+use crate::formats::tokens::out_of_range;
+use crate::formats::{Result, check_counts, colors, images, points, reserve};
+use crate::limits::MAX_COORDINATE;
+use crate::scene::{Geometry, NO_INDEX, NO_UVS, Rgba, Sphere, Transform, Triangle, WHITE};
+
+/// A primitive and where it goes.
+pub struct Placement<'a> {
+    pub primitive: &'a Primitive<'a>,
+    pub transform: Transform,
+    /// The joints, which replace `transform`; empty without a skin.
+    pub pose: &'a [Transform],
+    /// Of the morph targets.
+    pub weights: &'a [f64],
+    pub node: usize,
+    pub object: u32,
+    pub first_face: u32,
+}
+
+impl<'a> Placement<'a> {
+    /// The offsets of one attribute in the morph targets that have a weight.
+    fn offsets(
+        &self,
+        attribute: impl Fn(&'a Target<'a>) -> &'a Option<Accessor<'a>>,
+    ) -> Vec<(&'a Accessor<'a>, f64)> {
+        let targets = self.primitive.targets.iter().zip(self.weights);
+        targets
+            .filter(|&(_, &weight)| weight != 0.0)
+            .filter_map(|(target, &weight)| Some((attribute(target).as_ref()?, weight)))
+            .collect()
+    }
+
+    /// The map of a vertex that joints move.
+    #[inline(always)]
+    fn skinned(&self, vertex: usize) -> Result<Option<Transform>> {
+        if self.pose.is_empty() {
+            return Ok(None);
+        }
+        self.primitive.influences.blend(self.pose, vertex)
+    }
+
+    #[inline(always)]
+    fn position(&self, offsets: &[(&Accessor, f64)], vertex: usize) -> Result<Point3<f64>> {
+        let local = morphed(&self.primitive.positions, offsets, vertex).into();
+        let point = match &self.skinned(vertex)? {
+            Some(transform) => transform.point(&local),
+            None => self.transform.point(&local),
+        };
+        for value in [point.x, point.y, point.z] {
+            if value.is_nan() || value.abs() > MAX_COORDINATE {
+                let (id, node) = (self.primitive.positions.id, self.node);
+                let what = format!("a coordinate of accessors[{id}], placed by nodes[{node}],");
+                return Err(invalid(out_of_range(&what, value)));
+            }
+        }
+        Ok(point)
+    }
+}
+
+#[derive(Default)]
+pub struct Output {
+    pub geometry: Geometry,
+    /// What each material index stands for.
+    pub paints: Vec<Paint>,
+    materials: HashMap<Paint, u32>,
+}
+
+impl Output {
+    pub fn with_room_for(sizes: &Sizes) -> Result<Self> {
+        let shapes = sizes.triangles.saturating_add(sizes.points);
+        check_counts([shapes, sizes.vertices, sizes.normals, 0])?;
+        let mut output = Self::default();
+        let geometry = &mut output.geometry;
+        reserve(&mut geometry.triangles, sizes.triangles, "triangles")?;
+        reserve(&mut geometry.spheres, sizes.points, "points")?;
+        reserve(&mut geometry.positions, sizes.vertices, "vertices")?;
+        reserve(&mut geometry.normals, sizes.normals, "normals")?;
+        if sizes.has_uvs {
+            reserve(&mut geometry.uvs, sizes.triangles, "textured triangles")?;
+        }
+        if sizes.has_colors {
+            reserve(&mut geometry.colors, sizes.vertices, "colours")?;
+            reserve(&mut geometry.sphere_colors, sizes.points, "colours")?;
+        }
+        Ok(output)
+    }
+
+    pub fn add(&mut self, placement: &Placement) -> Result<()> {
+        let primitive = placement.primitive;
+        let material = *self.materials.entry(primitive.paint).or_insert_with(|| {
+            self.paints.push(primitive.paint);
+            self.paints.len() as u32 - 1
+        });
+        let used = primitive.used_vertices()?;
+        if primitive.mode == Mode::Points {
+            self.add_points(placement, material)
+        } else {
+            self.add_triangles(placement, &used, material);
+            self.add_vertices(placement, &used)
+        }
+    }
+
+    /// Comes before the vertices are added.
+    fn add_triangles(&mut self, placement: &Placement, used: &UsedVertices, material: u32) {
+        let (geometry, primitive) = (&mut self.geometry, placement.primitive);
+        let first_position = geometry.positions.len() as u32;
+        let first_normal = primitive.normals.map(|_| geometry.normals.len() as u32);
+        let transform = placement.pose.first().unwrap_or(&placement.transform);
+        let is_mirrored = transform.is_mirror();
+        let vertices = |k| {
+            let [a, b, c] = primitive.triangle(k);
+            if is_mirrored { [a, c, b] } else { [a, b, c] }
+        };
+        let shapes = 0..primitive.shape_count();
+        if let Some(uvs) = &primitive.uvs {
+            geometry.uvs.resize(geometry.triangles.len(), NO_UVS);
+            let uv = |vertex| images::finite_uv(uvs.get(vertex));
+            geometry.uvs.extend(shapes.clone().map(|k| {
+                let [a, b, c] = vertices(k);
+                [uv(a), uv(b), uv(c)]
+            }));
+        }
+        geometry.triangles.extend(shapes.map(|k| {
+            let [a, b, c] = vertices(k);
+            let [a, b, c] = [used.rank(a), used.rank(b), used.rank(c)];
+            let from = |first: u32| [first + a, first + b, first + c];
+            Triangle {
+                corners: from(first_position),
+                normals: first_normal.map_or([NO_INDEX; 3], from),
+                material,
+                object: placement.object,
+                face: placement.first_face + k as u32,
+            }
+        }));
+    }
+
+    fn add_vertices(&mut self, placement: &Placement, used: &UsedVertices) -> Result<()> {
+        let (geometry, primitive) = (&mut self.geometry, placement.primitive);
+        if let Some(colors) = &primitive.colors {
+            geometry.colors.resize(geometry.positions.len(), WHITE);
+            geometry
+                .colors
+                .extend(used.iter().map(|vertex| color(colors, vertex)));
+        }
+        let offsets = placement.offsets(|target| &target.positions);
+        for vertex in used.iter() {
+            geometry
+                .positions
+                .push(placement.position(&offsets, vertex)?);
+        }
+        if let Some(normals) = &primitive.normals {
+            let offsets = placement.offsets(|target| &target.normals);
+            let rigid = placement.transform.for_normals();
+            for vertex in used.iter() {
+                let skinned = placement.skinned(vertex)?;
+                let turn: Matrix3<f64> = skinned.map_or(rigid, |skinned| skinned.for_normals());
+                let normal = turn * morphed(normals, &offsets, vertex);
+                geometry
+                    .normals
+                    .push(normal.map(|component| component as f32));
+            }
+        }
+        Ok(())
+    }
+
+    /// The radius comes later, from [`Self::size_points`].
+    fn add_points(&mut self, placement: &Placement, material: u32) -> Result<()> {
+        let (geometry, primitive) = (&mut self.geometry, placement.primitive);
+        let vertices = (0..primitive.shape_count()).map(|k| primitive.vertex(k));
+        if let Some(colors) = &primitive.colors {
+            geometry.sphere_colors.resize(geometry.spheres.len(), WHITE);
+            let colors = vertices.clone().map(|vertex| color(colors, vertex));
+            geometry.sphere_colors.extend(colors);
+        }
+        let offsets = placement.offsets(|target| &target.positions);
+        for (face, vertex) in (placement.first_face..).zip(vertices) {
+            geometry.spheres.push(Sphere {
+                center: placement.position(&offsets, vertex)?,
+                radius: 0.0,
+                material,
+                object: placement.object,
+                face,
+            });
+        }
+        Ok(())
+    }
+
+    /// Gives all points one radius, because large clouds come cut into many primitives.
+    pub fn size_points(&mut self) {
+        points::fit_radius(&mut self.geometry.spheres);
+    }
+}
+
+fn color(accessor: &Accessor, vertex: usize) -> Rgba {
+    let [red, green, blue] = accessor.get(vertex);
+    let alpha = if accessor.width == 4 {
+        accessor.get::<4>(vertex)[3]
+    } else {
+        1.0
+    };
+    [red, green, blue, alpha].map(|channel| colors::fraction(channel as f32))
+}

@@ -1,0 +1,147 @@
+//! Copies each mesh to where its nodes and instances put it.
+
+use std::collections::hash_map::{Entry, HashMap};
+
+use super::buffers::Buffers;
+use super::deform;
+use super::document::{Lookup, Mesh};
+use super::material::Paint;
+use super::nodes::{Instances, Tree, compose};
+use super::output::{Output, Placement};
+use super::primitive::{Mode, Primitive};
+use crate::formats::warnings::Warnings;
+use crate::formats::{Result, Source};
+use crate::scene::{Geometry, Transform};
+
+/// The shapes of the scene, with one object for each node, and what each material index stands for.
+pub fn place_meshes(
+    buffers: &Buffers,
+    tree: &Tree,
+    source: &Source,
+    warnings: &mut Warnings,
+) -> Result<(Geometry, Vec<Paint>)> {
+    let document = buffers.document;
+    let mut meshes = HashMap::new();
+    let mut uses = Vec::new();
+    let mut totals = Sizes::default();
+    for placed in &tree.placed {
+        let node = &document.nodes[placed.node];
+        let Some(index) = node.mesh else { continue };
+        let mesh = document.meshes.item("meshes", index)?;
+        let (_, sizes) = match meshes.entry(index) {
+            Entry::Occupied(entry) => entry.into_mut(),
+            Entry::Vacant(entry) => entry.insert(open_mesh(buffers, mesh, warnings)?),
+        };
+        let copies = Instances::open(buffers, node, warnings)?.count;
+        if copies > 0 && sizes.triangles.max(sizes.points) > 0 {
+            totals.add(sizes, copies);
+            uses.push((placed, index));
+        }
+    }
+
+    let mut output = Output::with_room_for(&totals)?;
+    let (mut objects, mut poses) = (HashMap::new(), HashMap::new());
+    for (placed, index) in uses {
+        let (node, mesh) = (&document.nodes[placed.node], &document.meshes[index]);
+        let names = &mut output.geometry.objects;
+        let (object, face) = objects.entry(placed.node).or_insert_with(|| {
+            let name = [&node.name, &mesh.name]
+                .into_iter()
+                .flatten()
+                .find(|name| !name.is_empty());
+            names.push(
+                name.cloned()
+                    .unwrap_or_else(|| format!("{}/{}", source.stem(), placed.node)),
+            );
+            (names.len() as u32 - 1, 0)
+        });
+        let pose: &[Transform] = match node.skin.map(|skin| poses.entry(skin)) {
+            Some(Entry::Occupied(entry)) => entry.into_mut() as &Vec<_>,
+            Some(Entry::Vacant(entry)) => {
+                let pose = deform::pose(buffers, tree, *entry.key())?;
+                entry.insert(pose)
+            }
+            None => &[],
+        };
+        let instances = Instances::open(buffers, node, warnings)?;
+        for instance in 0..instances.count {
+            for primitive in &meshes[&index].0 {
+                output.add(&Placement {
+                    primitive,
+                    transform: compose(&placed.transform, &instances.transform(instance)),
+                    pose: if primitive.influences.is_empty() {
+                        &[]
+                    } else {
+                        pose
+                    },
+                    weights: node.weights.as_ref().unwrap_or(&mesh.weights),
+                    node: placed.node,
+                    object: *object,
+                    first_face: *face,
+                })?;
+                *face += primitive.shape_count() as u32;
+            }
+        }
+    }
+    output.size_points();
+    warnings.flatten_bad_normals(&mut output.geometry);
+    Ok((output.geometry, output.paints))
+}
+
+fn open_mesh<'a>(
+    buffers: &'a Buffers,
+    mesh: &Mesh,
+    warnings: &mut Warnings,
+) -> Result<(Vec<Primitive<'a>>, Sizes)> {
+    let (mut primitives, mut sizes) = (Vec::new(), Sizes::default());
+    for primitive in &mesh.primitives {
+        if let Some(primitive) = Primitive::open(buffers, primitive, warnings)? {
+            sizes.add(&Sizes::of(&primitive), 1);
+            primitives.push(primitive);
+        }
+    }
+    Ok((primitives, sizes))
+}
+
+/// Upper bounds on the arrays of the scene, known before any is allocated.
+#[derive(Default)]
+pub struct Sizes {
+    pub triangles: usize,
+    pub points: usize,
+    pub vertices: usize,
+    pub normals: usize,
+    pub has_uvs: bool,
+    pub has_colors: bool,
+}
+
+impl Sizes {
+    fn of(primitive: &Primitive) -> Self {
+        let has_colors = primitive.colors.is_some();
+        if primitive.mode == Mode::Points {
+            let points = primitive.shape_count();
+            return Self {
+                points,
+                has_colors,
+                ..Self::default()
+            };
+        }
+        Self {
+            triangles: primitive.shape_count(),
+            points: 0,
+            vertices: primitive.most_vertices(),
+            normals: primitive.normals.map_or(0, |_| primitive.most_vertices()),
+            has_uvs: primitive.uvs.is_some(),
+            has_colors,
+        }
+    }
+
+    fn add(&mut self, other: &Self, copies: usize) {
+        let sum = |total: usize, each: usize| total.saturating_add(each.saturating_mul(copies));
+        self.triangles = sum(self.triangles, other.triangles);
+        self.points = sum(self.points, other.points);
+        self.vertices = sum(self.vertices, other.vertices);
+        self.normals = sum(self.normals, other.normals);
+        self.has_uvs |= other.has_uvs;
+        self.has_colors |= other.has_colors;
+    }
+}

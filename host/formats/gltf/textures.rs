@@ -1,0 +1,142 @@
+//! Textures: their images, samplers and transforms.
+
+use std::borrow::Cow;
+use std::collections::{BTreeSet, HashMap};
+use std::path::Path;
+use std::sync::Arc;
+
+use super::buffers::{Buffers, Resource};
+use super::document::{Document, Lookup, optional_keys};
+use crate::formats::Result;
+use crate::formats::images::{self, Encoded};
+use crate::formats::warnings::Warnings;
+use crate::scene::{Bitmap, Texels, Texture, Wrap};
+
+optional_keys! {
+    /// A material's reference to a texture.
+    pub struct TextureUse {
+        index: usize,
+        tex_coord: u32,
+        scale: Option<f32>,
+        extensions: Extensions,
+    }
+
+    struct Extensions {
+        #[serde(rename = "KHR_texture_transform")]
+        transform: UvTransform,
+    }
+
+    struct UvTransform {
+        offset: [f64; 2],
+        rotation: f64,
+        scale: Option<[f64; 2]>,
+        tex_coord: Option<u32>,
+    }
+}
+
+impl TextureUse {
+    pub fn uv_set(&self) -> u32 {
+        self.extensions
+            .transform
+            .tex_coord
+            .unwrap_or(self.tex_coord)
+    }
+
+    /// Of a normal map.
+    pub fn scale(&self) -> f32 {
+        self.scale.filter(|scale| scale.is_finite()).unwrap_or(1.0)
+    }
+}
+
+impl UvTransform {
+    /// Scales, turns counter-clockwise as seen with v pointing down, then moves.
+    fn rows(&self) -> [[f32; 3]; 2] {
+        let (sin, cos) = libm::sincos(self.rotation);
+        let [u, v] = self.scale.unwrap_or([1.0; 2]);
+        images::finite_rows([
+            [cos * u, sin * v, self.offset[0]],
+            [-sin * u, cos * v, self.offset[1]],
+        ])
+    }
+}
+
+/// The decoded images.
+pub struct Library<'a> {
+    document: &'a Document,
+    /// By the index of the image; those that failed are left out.
+    bitmaps: HashMap<usize, Arc<Bitmap>>,
+}
+
+impl<'a> Library<'a> {
+    /// Checks the indices of `uses`, and decodes their images.
+    pub fn load(
+        buffers: &'a Buffers,
+        folder: &Path,
+        uses: impl Iterator<Item = &'a TextureUse>,
+        warnings: &mut Warnings,
+    ) -> Result<Self> {
+        let document = buffers.document;
+        let mut wanted = BTreeSet::new();
+        for used in uses {
+            let texture = document.textures.item("textures", used.index)?;
+            if let Some(sampler) = texture.sampler {
+                document.samplers.item("samplers", sampler)?;
+            }
+            match texture.source {
+                Some(image) => _ = wanted.insert(image),
+                None => warnings.add("textures without a PNG or JPEG image are ignored"),
+            }
+        }
+        let encoded = wanted
+            .iter()
+            .map(|&index| find_image(buffers, folder, index));
+        let encoded = encoded.collect::<Result<Vec<_>>>()?;
+        let decoded = wanted
+            .into_iter()
+            .zip(images::decode_all(&encoded, warnings));
+        Ok(Self {
+            document,
+            bitmaps: decoded
+                .filter_map(|(index, bitmap)| Some((index, bitmap?)))
+                .collect(),
+        })
+    }
+
+    /// `used` is one of those given to [`Self::load`].
+    pub fn texture(&self, used: &TextureUse) -> Option<Texture> {
+        const NEAREST: u32 = 9728;
+        let texture = &self.document.textures[used.index];
+        let sampler = texture.sampler.map(|index| &self.document.samplers[index]);
+        let wrap = |code| match code {
+            Some(33071) => Wrap::Clamp,
+            Some(33648) => Wrap::Mirror,
+            _ => Wrap::Repeat,
+        };
+        Some(Texture {
+            texels: Texels::Image {
+                bitmap: self.bitmaps.get(&texture.source?)?.clone(),
+                wrap: sampler
+                    .map_or([None; 2], |s| [s.wrap_s, s.wrap_t])
+                    .map(wrap),
+                nearest: sampler.is_some_and(|sampler| sampler.mag_filter == Some(NEAREST)),
+            },
+            transform: used.extensions.transform.rows(),
+        })
+    }
+}
+
+fn find_image<'a>(buffers: &'a Buffers, folder: &Path, index: usize) -> Result<Encoded<'a>> {
+    let image = buffers.document.images.item("images", index)?;
+    let name = format!("images[{index}]");
+    if let Some(view) = image.buffer_view {
+        return Ok(Encoded::Bytes(name, Cow::Borrowed(buffers.view(view)?.0)));
+    }
+    Ok(
+        match image.uri.as_ref().map(|uri| Resource::find(folder, uri)) {
+            Some(Ok(Resource::Data(bytes))) => Encoded::Bytes(name, Cow::Owned(bytes)),
+            Some(Ok(Resource::File(path))) => Encoded::File(path),
+            Some(Err(fault)) => Encoded::Missing(format!("{name} {fault}")),
+            None => Encoded::Missing(format!("{name} has no data")),
+        },
+    )
+}

@@ -1,0 +1,36 @@
+//! STL, as text or binary. Facet normals are not used: the winding says the same, and is right
+//! more often.
+
+mod binary;
+mod facets;
+mod weld;
+
+use super::text;
+use super::warnings::Warnings;
+use super::{Result, Source, colors};
+use crate::scene::Scene;
+
+pub fn read(source: &Source) -> Result<Scene> {
+    let mut warnings = Warnings::default();
+    // Many binary files start with `solid` too, so the size is asked first.
+    let text = (!binary::has_exact_size(source.bytes)).then(|| text::decode(source.bytes));
+    let geometry = match text.filter(|text| looks_like_text(text)) {
+        Some(text) => facets::read(&text, source.stem(), &mut warnings)?,
+        None => binary::read(source.bytes, source.stem(), &mut warnings)?,
+    };
+    Ok(Scene {
+        materials: vec![colors::plain_material(&geometry)],
+        geometry,
+        warnings: warnings.into_messages(),
+        ..Scene::default()
+    })
+}
+
+/// A binary file of the wrong size has a zero byte or a control code in its count or first facets.
+fn looks_like_text(text: &[u8]) -> bool {
+    let start = &text[..text.len().min(256)];
+    let is_padded = start
+        .windows(8)
+        .any(|word| word.eq_ignore_ascii_case(b"endsolid"));
+    is_padded || !start.iter().any(|&byte| byte < b'\t')
+}
