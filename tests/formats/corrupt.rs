@@ -26,6 +26,8 @@ tube = [{ path = [[0, 0, 0], [1, 0, 0], [1, 1, 0]], radius = 1, steps = 1, segme
 mesh = [{ vertices = [[0, 0, 0], [1, 0, 0], [1, 1, 0]], faces = [[0, 1, 2]], smooth = true, ring = { count = 2 } }]
 "#;
 
+const GLTF: &str = include_str!("samples/everything.gltf");
+
 fn samples() -> Vec<(&'static str, Vec<u8>)> {
     vec![
         ("obj", include_bytes!("../../scenes/house.obj").into()),
@@ -39,6 +41,13 @@ fn samples() -> Vec<(&'static str, Vec<u8>)> {
         ("ply", crate::ply::text_square().into()),
         ("ply", crate::ply::binary_square(false, "\n")),
         ("ply", crate::ply::binary_square(true, "\r\n")),
+        ("obj", include_bytes!("samples/wall.obj").into()),
+        ("ply", include_bytes!("samples/text.ply").into()),
+        ("ply", include_bytes!("samples/binary.ply").into()),
+        ("stl", include_bytes!("samples/text.stl").into()),
+        ("stl", include_bytes!("samples/binary.stl").into()),
+        ("gltf", GLTF.into()),
+        ("glb", include_bytes!("samples/everything.glb").into()),
     ]
 }
 
@@ -90,6 +99,25 @@ pub fn edited(mut bytes: Vec<u8>, edits: Vec<(Index, usize, Vec<u8>)>) -> Vec<u8
     bytes
 }
 
+/// Most edits of bytes only break the JSON, so this keeps it whole and changes each number in turn.
+#[test]
+fn every_number_of_a_gltf_file_replaced() {
+    let end = GLTF.find("data:").unwrap();
+    let starts = GLTF[..end].match_indices([' ', '[']).map(|(at, _)| at + 1);
+    for start in starts.filter(|&at| GLTF.as_bytes()[at].is_ascii_digit()) {
+        let rest = GLTF[start..].trim_start_matches(|c: char| c.is_ascii_digit() || c == '.');
+        for number in
+            "0 1 2 3 5 7 64 -1 5120 5125 5126 1e-320 1e39 1e308 4294967296 18446744073709551615"
+                .split(' ')
+        {
+            check(try_read(
+                "gltf",
+                format!("{}{number}{rest}", &GLTF[..start]),
+            ));
+        }
+    }
+}
+
 #[test]
 fn cut_at_every_byte() {
     for (extension, bytes) in samples() {
@@ -99,7 +127,7 @@ fn cut_at_every_byte() {
 }
 
 proptest! {
-    #![proptest_config(seeded(10_000))]
+    #![proptest_config(seeded(20_000))]
 
     #[test]
     fn corrupted((extension, bytes) in select(samples()), edits in edits()) {
@@ -109,6 +137,14 @@ proptest! {
 
 proptest! {
     #![proptest_config(seeded(500))]
+
+    #[test]
+    fn corrupted_maps_and_images(library_edits in edits(), image_edits in edits(), both: bool) {
+        let library = edited(include_bytes!("samples/wall.mtl").into(), library_edits);
+        let image = edited(include_bytes!("samples/wall.png").into(), if both { image_edits } else { vec![] });
+        let obj = format!("mtllib test.mtl\nusemtl m\n{TRIANGLE_OBJ}");
+        check(load_binary_files(&[("test.obj", obj.as_bytes()), ("test.mtl", &library), ("wall.png", &image)]));
+    }
 
     #[test]
     fn corrupted_material_library(edits in edits()) {

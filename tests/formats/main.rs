@@ -1,6 +1,8 @@
 //! The readers, on small inputs of our own.
 
+mod claims;
 mod corrupt;
+mod gltf;
 mod loading;
 mod nff;
 mod obj;
@@ -9,4 +11,6 @@ mod placing;
 mod ply;
 mod polygons;
 mod scene_file;
+mod stl;
 mod support;
+mod textures;

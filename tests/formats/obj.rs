@@ -34,7 +34,7 @@ fn each_kind_of_ignored_thing_gets_one_warning() {
         "obj",
         "v 0 0 0 1 0 0\nv 1 0 0 1 0 0\nv 0 1 0 1 0 0\nl 1 2\nl 2 3\nf 1 2\nf 2 3\nfoo\nbar\nf 1 2 3",
     );
-    assert_eq!(scene.warnings.len(), 4, "{:?}", scene.warnings);
+    assert_eq!(scene.warnings.len(), 3, "{:?}", scene.warnings);
     assert_eq!(
         scene.geometry.positions,
         read("obj", TRIANGLE_OBJ).geometry.positions
@@ -82,22 +82,15 @@ fn libraries_are_found_however_they_are_named() {
 }
 
 #[test]
-fn textures_are_found_behind_options_backslashes_and_letter_case() {
-    let obj = format!("mtllib a.mtl\n{TRIANGLE_OBJ}");
-    let mtl =
-        "newmtl m\nmap_Kd -s 1 2 -clamp on -o 0.5 MAPS\\Old Wood.PNG\nbump -bm 2 maps/old wood.png";
-    let scene = load_files(&[("a.obj", &obj), ("a.mtl", mtl), ("maps/old wood.png", "")]).unwrap();
-    assert!(
-        matches!(&scene.warnings[..], [only] if only.contains("ignored") && only.ends_with("old wood.png")),
-        "{:?}",
-        scene.warnings
-    );
-}
-
-#[test]
 fn d_wins_over_tr_and_does_not_refract() {
     assert_eq!(material("Kd 0.5").color, Color::repeat(0.5));
-    for statements in ["d 1\nTr 0", "d 1\nTr 1", "Tr 1\nd 1", "illum 4\nTf 1 1 1"] {
+    for statements in [
+        "d 1\nTr 0",
+        "d 1\nTr 1",
+        "Tr 1\nd 1",
+        "Tr 1",
+        "illum 4\nTf 1 1 1",
+    ] {
         assert_eq!(
             material(statements).phong.unwrap().transmission,
             Color::zeros()

@@ -91,7 +91,7 @@ fn unknown_elements_and_properties_are_skipped_in_any_order() {
         points(&scene.geometry, &triangle).map(<[f64; 3]>::from),
         [[200.0, 0.0, 0.0], [0.0, 256.0, 0.0], [0.0, 0.0, -1.0]]
     );
-    assert_eq!((triangle.normals, scene.warnings.len()), ([2, 1, 0], 3));
+    assert_eq!((triangle.normals, scene.warnings.len()), ([2, 1, 0], 2));
 }
 
 #[test]

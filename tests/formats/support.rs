@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use gridray::formats::{LoadError, Place, load, load_bytes};
-use gridray::scene::{Geometry, Scene, Triangle};
+use gridray::scene::{Geometry, Scene, Texels, Texture, Triangle};
 use nalgebra::{Point3, Vector3};
 
 pub const TRIANGLE_OBJ: &str = "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n";
@@ -26,6 +26,14 @@ pub fn read(extension: &str, bytes: impl AsRef<[u8]>) -> Scene {
 
 /// Writes the files to a new folder and loads the first.
 pub fn load_files(files: &[(&str, &str)]) -> Result<Scene, LoadError> {
+    let files: Vec<_> = files
+        .iter()
+        .map(|&(name, text)| (name, text.as_bytes()))
+        .collect();
+    load_binary_files(&files)
+}
+
+pub fn load_binary_files(files: &[(&str, &[u8])]) -> Result<Scene, LoadError> {
     let folder = tempfile::tempdir().unwrap();
     for (name, contents) in files {
         let path = folder.path().join(name);
@@ -102,6 +110,21 @@ pub fn assert_valid(scene: &Scene) {
     let finite = |point: &Point3<f64>| assert!(point.iter().all(|x| x.is_finite()));
     geometry.positions.iter().for_each(finite);
     assert!(geometry.normals.iter().flatten().all(|x| x.is_finite()));
+    assert!(geometry.uvs.len() <= geometry.triangles.len());
+    assert!(
+        geometry
+            .uvs
+            .as_flattened()
+            .iter()
+            .flatten()
+            .all(|x| x.is_finite())
+    );
+    for (colors, count) in [
+        (&geometry.colors, geometry.positions.len()),
+        (&geometry.sphere_colors, geometry.spheres.len()),
+    ] {
+        assert!(colors.len() <= count && colors.iter().flatten().all(|x| (0.0..=1.0).contains(x)));
+    }
     for triangle in &geometry.triangles {
         labels(triangle.material, triangle.object);
         assert!(
@@ -133,4 +156,30 @@ pub fn assert_valid(scene: &Scene) {
         );
     }
     assert!(!scene.warnings.concat().contains(char::is_control));
+}
+
+/// A PNG file of so many columns.
+pub fn png(width: u32, texels: &[[u8; 4]]) -> Vec<u8> {
+    let height = texels.len() as u32 / width;
+    let image = image::RgbaImage::from_raw(width, height, texels.concat()).unwrap();
+    let mut file = std::io::Cursor::new(Vec::new());
+    image.write_to(&mut file, image::ImageFormat::Png).unwrap();
+    file.into_inner()
+}
+
+#[track_caller]
+pub fn texels(texture: &Option<Texture>) -> &[[u8; 4]] {
+    match &texture.as_ref().expect("a texture").texels {
+        Texels::Image { bitmap, .. } => &bitmap.texels,
+        other => panic!("{other:?}"),
+    }
+}
+
+#[track_caller]
+pub fn assert_one_warning(scene: &Scene, words: &str) {
+    let warnings = &scene.warnings;
+    assert!(
+        matches!(&warnings[..], [only] if only.contains(words)),
+        "{warnings:?}"
+    );
 }

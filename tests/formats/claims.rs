@@ -1,0 +1,83 @@
+//! Small files that claim to be huge are refused by the real program, within 1 GB of memory.
+//!
+//! The cap is on CPU time, not on the clock, so that a busy machine cannot fail the test.
+#![cfg(target_os = "linux")]
+
+use std::ffi::OsString;
+use std::process::Command;
+
+use serde_json::json;
+
+use crate::gltf::Model;
+
+#[track_caller]
+fn assert_refused_cheaply(name: &str, contents: impl AsRef<[u8]>, words: &str) {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join(name);
+    std::fs::write(&path, contents).unwrap();
+    let program =
+        std::env::var_os("GRIDRAY_BIN").unwrap_or(OsString::from(env!("CARGO_BIN_EXE_gridray")));
+    let output = Command::new("sh")
+        .args([
+            "-c",
+            r#"ulimit -v 1000000 && ulimit -t 1 && exec "$0" info "$1""#,
+        ])
+        .args([&program, path.as_os_str()])
+        // Each thread reserves address space, which the cap counts.
+        .env("RAYON_NUM_THREADS", "2")
+        .output()
+        .unwrap();
+    let message = String::from_utf8_lossy(&output.stderr);
+    assert!(
+        output.status.code() == Some(1) && message.contains(words),
+        "{}: {message}",
+        output.status
+    );
+}
+
+#[test]
+fn four_billion_vertices_in_200_bytes() {
+    // The smaller count is within the limits, so only the size of the file can refuse it.
+    for count in [4_000_000_000_u32, 900_000_000] {
+        for format in ["ascii", "binary_little_endian"] {
+            let ply = format!(
+                "{:<200}",
+                crate::ply::header(format, "float", count as usize, 0)
+            );
+            assert_refused_cheaply("a.ply", ply, "cannot hold");
+        }
+        let stl = [&[b' '; 80][..], &count.to_le_bytes(), &[0; 116]].concat();
+        assert_refused_cheaply("a.stl", stl, "cannot hold");
+
+        let gltf = json!({
+            "asset": {"version": "2.0"},
+            "nodes": [{"mesh": 0}],
+            "meshes": [{"primitives": [{"attributes": {"POSITION": 0}}]}],
+            "accessors": [{"type": "VEC3", "componentType": 5126, "count": count}],
+        });
+        assert_refused_cheaply("a.gltf", gltf.to_string(), "has room for only");
+        let mut stored = Model::triangle();
+        stored.json["accessors"][0]["count"] = json!(count);
+        assert_refused_cheaply("a.gltf", stored.text(), "has room for only 3");
+    }
+}
+
+#[test]
+fn nodes_that_double_sixty_times() {
+    let mut model = Model::triangle();
+    let nodes = (1..=60).map(|child| json!({"children": [child, child]}));
+    model.json["nodes"] = nodes.chain([json!({"mesh": 0})]).collect();
+    assert_refused_cheaply("a.gltf", model.text(), "several parents");
+}
+
+#[test]
+fn many_instances_of_a_large_mesh() {
+    for (count, words) in [(60_000, "the limit is"), (15_000, "not enough memory")] {
+        let mut model = Model::triangle();
+        let many = model.floats("VEC3", &vec![1.0; 3 * count]);
+        *model.primitive() = json!({"attributes": {"POSITION": many}, "mode": 5});
+        model.json["nodes"][0]["extensions"] =
+            json!({"EXT_mesh_gpu_instancing": {"attributes": {"SCALE": many}}});
+        assert_refused_cheaply("a.gltf", model.text(), words);
+    }
+}

@@ -1,0 +1,199 @@
+//! Where meshes, cameras and lights end up.
+
+use std::f64::consts::{FRAC_1_SQRT_2, PI};
+
+use gridray::scene::{Light, Projection};
+use nalgebra::{Point3, Vector3};
+
+use super::*;
+use crate::support::*;
+
+/// A quarter turn about +Y, which takes +X to −Z and −Z to −X.
+const QUARTER_TURN: [f64; 4] = [0.0, FRAC_1_SQRT_2, 0.0, FRAC_1_SQRT_2];
+
+#[track_caller]
+fn assert_close(found: impl Into<[f64; 3]>, expected: [f64; 3]) {
+    for (found, expected) in found.into().into_iter().zip(expected) {
+        assert_near(found, expected, 1e-9);
+    }
+}
+
+#[test]
+fn transforms_compose_and_keep_survey_precision() {
+    let mut model = Model::triangle();
+    model.json["nodes"] = json!([
+        {"children": [1], "matrix": [1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0, 665187.522, 5648349.895, 0, 1]},
+        {"mesh": 0, "name": "part", "translation": [0, 0, 1], "rotation": QUARTER_TURN, "scale": [3, 1, 1]},
+        {"mesh": 0, "name": "not in the scene"},
+    ]);
+    assert_close(model.corners()[0][1], [665187.522, 5648349.895, -2.0]);
+    assert_eq!(model.read().geometry.objects, ["part"]);
+}
+
+#[test]
+fn a_mirrored_node_keeps_its_front_its_normals_and_its_texture() {
+    let mut model = Model::triangle();
+    let normals = model.floats("VEC3", &[[0.6, 0.0, 0.8]; 3].concat());
+    let uvs = model.floats("VEC2", &[0.0, 0.0, 1.0, 0.0, 0.0, 1.0]);
+    model.primitive()["attributes"] = json!({"POSITION": 0, "NORMAL": normals, "TEXCOORD_0": uvs});
+    model.json["nodes"][0]["scale"] = json!([-1, 1, 1]);
+    let geometry = model.read().geometry;
+    let triangle = &geometry.triangles[0];
+    assert_eq!(area_vector(&geometry, triangle).z, 0.5);
+    assert_eq!(geometry.normals[0], Vector3::new(-0.6, 0.0, 0.8));
+    assert_eq!(
+        geometry.uvs[0],
+        points(&geometry, triangle).map(|p| [-p.x as f32, p.y as f32])
+    );
+}
+
+#[test]
+fn instances_are_placed_within_their_node() {
+    let mut model = Model::triangle();
+    let scales = model.floats("VEC3", &[1.0, 1.0, 1.0, 2.0, 2.0, 2.0, 3.0, 3.0, 3.0]);
+    model.json["nodes"][0] = json!({"mesh": 0, "scale": [10, 1, 1], "extensions": {
+        "EXT_mesh_gpu_instancing": {"attributes": {"TRANSLATION": 0, "SCALE": scales}},
+    }});
+    let tips: Vec<_> = model.corners().iter().map(|corners| corners[1]).collect();
+    assert_eq!(tips, [[10.0, 0.0, 0.0], [30.0, 0.0, 0.0], [30.0, 1.0, 0.0]]);
+    assert_eq!(model.read().geometry.triangles[2].face, 2);
+}
+
+#[test]
+fn a_skin_follows_its_joints_and_not_its_node() {
+    let mut model = Model::triangle();
+    let joints = model.bytes("VEC4", &[[0, 1, 0, 0]; 3].concat());
+    let weights = model.floats("VEC4", &[[0.75, 0.25, 0.0, 0.0]; 3].concat());
+    let shifted = |x| {
+        nalgebra::Matrix4::new_translation(&Vector3::new(x, 0.0, 0.0))
+            .as_slice()
+            .to_vec()
+    };
+    let unbinds = model.floats("MAT4", &[shifted(0.0), shifted(-4.0)].concat());
+    model.primitive()["attributes"] =
+        json!({"POSITION": 0, "JOINTS_0": joints, "WEIGHTS_0": weights});
+    model.json["skins"] = json!([{"joints": [1, 2], "inverseBindMatrices": unbinds}]);
+    model.json["scenes"][0]["nodes"] = json!([0, 1, 2]);
+    model.json["nodes"] =
+        json!([{"mesh": 0, "skin": 0, "scale": [9, 9, 9]}, {}, {"translation": [4, 8, 0]}]);
+    assert_eq!(model.corners()[0][1], [1.0, 2.0, 0.0]);
+}
+
+#[test]
+fn cycles_are_refused_and_deep_or_shared_nodes_are_not() {
+    let mut model = Model::triangle();
+    model.json["nodes"] = json!([{"children": [1]}, {"mesh": 0, "children": [0]}]);
+    model.assert_refused("cycle");
+    model.json["scenes"] = json!([]);
+    model.assert_refused("cycle");
+
+    model.json["nodes"] = json!([{"children": [1, 2]}, {"children": [2]}, {"mesh": 0}]);
+    assert_eq!(model.corners().len(), 2);
+    let chain = (1..50_000).map(|child| json!({"children": [child], "translation": [1, 0, 0]}));
+    model.json["nodes"] = chain.chain([json!({"mesh": 0})]).collect();
+    assert_eq!(model.corners()[0][0], [49_999.0, 0.0, 0.0]);
+}
+
+#[test]
+fn only_the_visible_nodes_of_the_default_scene_are_drawn() {
+    let mut model = Model::triangle();
+    model.json["scene"] = json!(1);
+    model.json["scenes"] = json!([{"nodes": [0]}, {"nodes": [1, 2]}]);
+    model.json["nodes"] = json!([
+        {"mesh": 0, "name": "a"},
+        {"mesh": 0, "name": "b"},
+        {"children": [0], "extensions": {"KHR_node_visibility": {"visible": false}}},
+    ]);
+    let scene = model.read();
+    assert_eq!(scene.geometry.objects, ["b"]);
+    assert_one_warning(&scene, "2 scenes");
+}
+
+#[test]
+fn cameras_look_along_minus_z() {
+    let mut model = Model::triangle();
+    model.json["scenes"][0]["nodes"] = json!([0, 1]);
+    model.push(
+        "nodes",
+        json!({"camera": 0, "translation": [5, 0, 0], "rotation": QUARTER_TURN}),
+    );
+    for (lens, projection) in [
+        (
+            json!({"perspective": {"yfov": PI / 2.0}}),
+            Projection::Perspective { fov: 90.0 },
+        ),
+        (
+            json!({"orthographic": {"ymag": 2}}),
+            Projection::Orthographic { height: Some(4.0) },
+        ),
+    ] {
+        model.json["cameras"] = json!([lens]);
+        let camera = model.read().camera;
+        assert_eq!(
+            (camera.from, camera.projection),
+            (Some(Point3::new(5.0, 0.0, 0.0)), Some(projection))
+        );
+        assert_close(
+            (camera.at.unwrap() - camera.from.unwrap()).normalize(),
+            [-1.0, 0.0, 0.0],
+        );
+        assert_close(camera.up.unwrap(), [0.0, 1.0, 0.0]);
+    }
+    model.json["cameras"] = json!([{"perspective": {"yfov": 0}}]);
+    assert_one_warning(&model.read(), "camera");
+}
+
+fn lit_by(light: Value) -> Scene {
+    let mut model = Model::triangle();
+    model.json["extensions"] = json!({"KHR_lights_punctual": {"lights": [light]}});
+    model.json["scenes"][0]["nodes"] = json!([0, 1]);
+    let extensions = json!({"KHR_lights_punctual": {"light": 0}});
+    model.push(
+        "nodes",
+        json!({"translation": [0.5, 0.5, 2], "scale": [3, 3, 3], "extensions": extensions}),
+    );
+    model.read()
+}
+
+#[test]
+fn lights_keep_their_units_unless_they_would_glare() {
+    let (position, direction) = (Point3::new(0.5, 0.5, 2.0), -Vector3::z());
+    let intensity = Vector3::new(8.0, 4.0, 0.0);
+    let lights = |kind| {
+        let spot = json!({"outerConeAngle": PI / 2.0});
+        lit_by(json!({"type": kind, "color": [1, 0.5, 0], "intensity": 8, "spot": spot})).lights
+    };
+    assert_eq!(
+        lights("point"),
+        [Light::Point {
+            position,
+            intensity
+        }]
+    );
+    assert_eq!(
+        lights("directional"),
+        [Light::Directional {
+            direction,
+            irradiance: intensity,
+            angle: 0.0
+        }]
+    );
+    assert_eq!(
+        lights("spot"),
+        [Light::Spot {
+            position,
+            direction,
+            intensity,
+            inner_angle: 0.0,
+            outer_angle: 90.0
+        }]
+    );
+
+    // Blender's default lamp. From two units away, 4π makes white white.
+    let scene = lit_by(json!({"type": "point", "intensity": 54_351}));
+    let Light::Point { intensity, .. } = scene.lights[0] else {
+        panic!()
+    };
+    assert_near(intensity.x.into(), 4.0 * PI, 1e-5);
+    assert_one_warning(&scene, "dimmed by 12.1 stops");
+}
