@@ -7,6 +7,7 @@ mod exactness;
 mod kernel_resources;
 mod leaks;
 mod rays;
+mod samples;
 mod scenes;
 mod stage;
 mod structure;
@@ -27,6 +28,7 @@ fn main() -> ExitCode {
         exactness::tests(),
         kernel_resources::tests(),
         leaks::tests(),
+        samples::tests(),
         structure::tests(),
     ])
 }

@@ -1,26 +1,24 @@
 //! Public sample files against the counts in `expected.tsv`, in the folder `GRIDRAY_TEST_DATA`.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use gridray::formats::{extensions, load};
-use libtest_mimic::{Arguments, Failed, Trial};
+
+use crate::support::data;
+use crate::support::harness::Test;
 
 /// The extensions that no sample file has.
 const WITHOUT_SAMPLES: &str =
     "toml ent cif mmcif extxyz lammpstrj lammpsdump dump pts xyzrgb asc csv";
 
-fn main() {
-    let data = std::env::var_os("GRIDRAY_TEST_DATA").map(PathBuf::from);
-    let trials = extensions()
+pub fn tests() -> Vec<Test> {
+    extensions()
         .filter(|extension| !WITHOUT_SAMPLES.split(' ').any(|other| other == *extension))
         .map(|extension| {
-            let folder = data.clone().unwrap_or_default();
-            Trial::test(format!("samples_{extension}"), move || {
-                check_format(&folder, extension)
-            })
-            .with_ignored_flag(data.is_none())
-        });
-    libtest_mimic::run(&Arguments::from_args(), trials.collect()).exit();
+            let name = format!("samples::counts_are_as_listed::{extension}");
+            Test::new(name, move || check_format(&data(""), extension)).needs_data()
+        })
+        .collect()
 }
 
 /// The SPD scenes, with the counts of their `p`, `pp` and `s` records after splitting.
@@ -34,8 +32,8 @@ spd/teapot.nff\t9408\t0\tloads
 spd/tetra.nff\t4096\t0\tloads
 spd/tree.nff\t2\t4095\tloads";
 
-fn check_format(data: &Path, extension: &str) -> Result<(), Failed> {
-    let table = std::fs::read_to_string(data.join("expected.tsv"))?;
+fn check_format(data: &Path, extension: &str) {
+    let table = std::fs::read_to_string(data.join("expected.tsv")).unwrap();
     let rows = table
         .lines()
         .skip(1)
@@ -54,11 +52,7 @@ fn check_format(data: &Path, extension: &str) -> Result<(), Failed> {
         .iter()
         .filter_map(|row| check_row(data, row).err())
         .collect();
-    if faults.is_empty() {
-        Ok(())
-    } else {
-        Err(faults.join("\n").into())
-    }
+    assert!(faults.is_empty(), "{}", faults.join("\n"));
 }
 
 fn check_row(data: &Path, row: &[&str]) -> Result<(), String> {
