@@ -20,6 +20,8 @@ pub const MAX_REPEATED_NODES: usize = 1_000_000;
 pub const MAX_SAMPLES: u32 = 1 << 24;
 /// Surface hits along a path.
 pub const MAX_DEPTH: u32 = 64;
+/// Stops of exposure, up or down.
+pub const MAX_EXPOSURE: f64 = 100.0;
 /// Files in a chain of models that include models.
 pub const MAX_NESTING: usize = 32;
 /// Copies in all the biological assemblies of one mmCIF file.

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
+use super::overrides::Overrides;
 use super::particles::ParticleArgs;
-use super::render::Overrides;
 use super::setup::GridArgs;
 use super::view::CameraReport;
 use super::{Failure, console};
@@ -69,7 +69,7 @@ pub fn run(args: &Args) -> Result<(), Failure> {
     let (mut loaded, device) = args
         .grid
         .load(&args.scene, &args.particles, DeviceChoice::Cpu)?;
-    args.overrides.apply(&mut loaded.scene);
+    args.overrides.apply(&mut loaded.scene)?;
     let size = loaded.scene.settings.size.unwrap_or(DEFAULT_SIZE);
     let shot = Shot::new(&loaded.scene, loaded.packed.subject.as_ref(), size);
     loaded

@@ -4,6 +4,7 @@ mod bench;
 mod compare;
 mod console;
 mod info;
+mod overrides;
 mod particles;
 mod render;
 mod setup;

@@ -1,20 +1,19 @@
 //! `gridray render`.
 
 use std::path::{Path, PathBuf};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
-use clap::{ValueEnum, value_parser};
-use nalgebra::{Point3, Vector3};
+use clap::ValueEnum;
 
 use super::console::{self, Progress};
+use super::overrides::Overrides;
 use super::particles::ParticleArgs;
 use super::setup::{DeviceArgs, GridArgs, Loaded, check_outputs};
 use super::{Failure, compare, values, view};
 use crate::device::{DeviceChoice, DeviceWorld, cpu};
-use crate::limits::{MAX_DEPTH, MAX_SAMPLES};
-use crate::output::{self, ImageFormat, Stats, Times};
-use crate::render::{Job, Rendered, Renderer};
-use crate::scene::{Integrator, Projection, Scene};
+use crate::limits::MAX_SAMPLES;
+use crate::output::{self, ImageFormat, Picture, Stats, Times, Tone};
+use crate::render::{Job, Layer, Layers, Rendered, Renderer, Schedule};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -35,76 +34,48 @@ pub struct Args {
     #[arg(long, value_name = "FILE.json")]
     stats: Option<PathBuf>,
     /// Trace as the Standard Procedural Databases prescribe, for comparing ray counts
-    #[arg(long, conflicts_with_all = ["spp", "depth"])]
+    #[arg(long, conflicts_with_all = ["spp", "depth", "time_limit", "layers", "transparent"])]
     spd: bool,
+    /// Add samples for this long (30s, 10m, 1h), or until --spp is reached, and report their count
+    #[arg(long, value_name = "TIME", value_parser = values::duration)]
+    time_limit: Option<Duration>,
+    /// Add these layers to an EXR; without a list, all of them
+    #[arg(long, value_name = "LIST", value_enum, value_delimiter = ',', num_args = 0..=1)]
+    layers: Option<Vec<Layer>>,
+    /// The order of the path tracer's work, for benchmarks; the picture is the same
+    #[arg(long, value_enum, hide_short_help = true)]
+    schedule: Option<Schedule>,
     #[command(flatten)]
     overrides: Overrides,
     #[command(flatten)]
     particles: ParticleArgs,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-enum IntegratorChoice {
-    /// Direct light with shadows, mirror reflection and refraction
-    Whitted,
-}
+impl Args {
+    /// Fails if the output has no room for what is asked for.
+    fn check_format(&self, output: &Path) -> Result<(), Failure> {
+        let problem = match ImageFormat::from_path(output) {
+            Err(error) => error.to_string(),
+            Ok(ImageFormat::Png | ImageFormat::Pfm) if self.layers.is_some() => {
+                "only an EXR file holds --layers; give -o a name that ends in .exr".into()
+            }
+            Ok(ImageFormat::Pfm) if self.overrides.transparent => {
+                "a PFM file cannot be --transparent; give -o a name that ends in .png or .exr"
+                    .into()
+            }
+            Ok(_) => return Ok(()),
+        };
+        Err(Failure::Usage(problem))
+    }
 
-#[derive(clap::Args)]
-#[command(next_help_heading = "Overriding the scene")]
-pub struct Overrides {
-    /// How light is computed
-    #[arg(long, value_enum)]
-    integrator: Option<IntegratorChoice>,
-    /// The picture's size in pixels
-    #[arg(long, value_name = "WxH", value_parser = values::size)]
-    size: Option<[u32; 2]>,
-    /// Samples per pixel
-    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=i64::from(MAX_SAMPLES)))]
-    spp: Option<u32>,
-    /// Surface hits along a path
-    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=i64::from(MAX_DEPTH)))]
-    depth: Option<u32>,
-    /// Seed of the sample pattern
-    #[arg(long, value_name = "N")]
-    seed: Option<u64>,
-    /// The camera's position
-    #[arg(long, value_name = "X,Y,Z", value_parser = values::point, allow_hyphen_values = true)]
-    from: Option<Point3<f64>>,
-    /// The point at the centre of the picture
-    #[arg(long, value_name = "X,Y,Z", value_parser = values::point, allow_hyphen_values = true)]
-    at: Option<Point3<f64>>,
-    /// The direction that is up in the picture, or an axis such as z or -y [default: by format]
-    #[arg(long, value_name = "X,Y,Z", value_parser = values::axis_or_vector, allow_hyphen_values = true)]
-    up: Option<Vector3<f64>>,
-    /// The vertical angle of view
-    #[arg(long, value_name = "DEGREES", value_parser = values::fov)]
-    fov: Option<f64>,
-    /// Use parallel rays, over this height in scene units or else over the whole scene
-    #[arg(long, value_name = "HEIGHT", value_parser = values::positive, conflicts_with = "fov", require_equals = true)]
-    orthographic: Option<Option<f64>>,
-}
-
-impl Overrides {
-    pub fn apply(&self, scene: &mut Scene) {
-        let Scene {
-            camera, settings, ..
-        } = scene;
-        let integrator = self
-            .integrator
-            .map(|IntegratorChoice::Whitted| Integrator::Whitted);
-        settings.integrator = integrator.or(settings.integrator);
-        settings.size = self.size.or(settings.size);
-        settings.spp = self.spp.or(settings.spp);
-        settings.depth = self.depth.or(settings.depth);
-        settings.seed = self.seed.or(settings.seed);
-        camera.from = self.from.or(camera.from);
-        camera.at = self.at.or(camera.at);
-        camera.up = self.up.or(camera.up);
-        let perspective = self.fov.map(|fov| Projection::Perspective { fov });
-        let orthographic = self
-            .orthographic
-            .map(|height| Projection::Orthographic { height });
-        camera.projection = perspective.or(orthographic).or(camera.projection);
+    /// Each layer that is asked for, once.
+    fn layers(&self) -> impl Iterator<Item = Layer> {
+        let is_wanted = |layer: &Layer| {
+            self.layers
+                .as_ref()
+                .is_some_and(|list| list.is_empty() || list.contains(layer))
+        };
+        Layer::value_variants().iter().copied().filter(is_wanted)
     }
 }
 
@@ -112,9 +83,10 @@ pub fn run(args: &Args) -> Result<(), Failure> {
     let start = Instant::now();
     let path = args.scene.as_deref().expect("clap requires a scene");
     let output = args.output.clone().unwrap_or_else(|| default_output(path));
-    ImageFormat::from_path(&output).map_err(|error| Failure::Usage(error.to_string()))?;
+    args.check_format(&output)?;
+    let inputs = [Some(path), args.overrides.environment.as_deref()];
     check_outputs(
-        &[path],
+        &inputs.into_iter().flatten().collect::<Vec<_>>(),
         [Some(output.as_path()), args.stats.as_deref()]
             .into_iter()
             .flatten(),
@@ -131,13 +103,28 @@ pub fn run(args: &Args) -> Result<(), Failure> {
 
     let (mut loaded, device) = args.grid.load(path, &args.particles, choice)?;
     loaded.print_warnings();
-    args.overrides.apply(&mut loaded.scene);
-    let job = Job::new(&loaded.scene, &loaded.packed, args.spd)
+    args.overrides.apply(&mut loaded.scene)?;
+    let mut job = Job::new(&loaded.scene, &loaded.packed, args.spd)
         .map_err(|error| Failure::Job(format!("{}: {error}", console::path(path))))?;
+    (job.time_limit, job.schedule) = (args.time_limit, args.schedule);
+    if job.time_limit.is_some() {
+        job.spp = args.overrides.spp.unwrap_or(MAX_SAMPLES);
+    }
     let world = loaded.build(&device, args.stats.is_some())?;
-    let rendered = render(&world, &job, "rendering", args.stats.is_some())?;
-    rendered.image.write(&output)?;
-    view::warn_if_empty(&world, &job, &rendered)?;
+    let (rendered, layers) = render(args, &world, &job, "rendering")?;
+    (job.spp, job.time_limit) = (rendered.spp, None);
+    let channels = |layers: &Layers| {
+        let channels = |layer| layers.channels(layer, &loaded.scene.geometry, &loaded.packed);
+        args.layers().flat_map(channels).collect::<Vec<_>>()
+    };
+    Picture {
+        image: &rendered.image,
+        alpha: rendered.alpha.as_deref(),
+        channels: &layers.as_ref().map(channels).unwrap_or_default(),
+        tone: Tone::of(&loaded.scene.settings),
+    }
+    .write(&output)?;
+    view::warn_if_empty(&rendered);
 
     let times = Times {
         load: loaded.time,
@@ -149,6 +136,7 @@ pub fn run(args: &Args) -> Result<(), Failure> {
         Stats {
             device: device.name(),
             times,
+            spp: Some(job.spp),
             counters,
             grid: world.grid().summary(),
         }
@@ -164,38 +152,66 @@ pub fn run(args: &Args) -> Result<(), Failure> {
         console::summary(&times, rendered.rays),
     ))?;
     if args.check {
-        check(&loaded, &job, &rendered)
+        check(
+            args,
+            &loaded,
+            Job {
+                schedule: None,
+                ..job
+            },
+            &rendered,
+            layers.as_ref(),
+        )
     } else {
         Ok(())
     }
 }
 
 fn render(
+    args: &Args,
     world: &DeviceWorld,
     job: &Job,
     label: &'static str,
-    counts: bool,
-) -> Result<Rendered, Failure> {
-    let mut progress = Progress::new(label, job.samples());
-    Ok(Renderer::new(world, job)?
-        .render(world, counts, &mut |samples| progress.advance(samples))?)
+) -> Result<(Rendered, Option<Layers>), Failure> {
+    let mut renderer = Renderer::new(world, job)?;
+    let (start, mut progress) = (Instant::now(), Progress::new(label, job.samples()));
+    let (mut traced, mut shown) = (0, 0);
+    let rendered = renderer.render(world, args.stats.is_some(), &mut |samples| {
+        traced += samples;
+        let time_used = job.time_limit.map_or(0.0, |limit| {
+            start.elapsed().div_duration_f64(limit).min(1.0)
+        });
+        let reached = traced.max((time_used * job.samples() as f64) as u64);
+        progress.advance(reached - std::mem::replace(&mut shown, reached));
+    })?;
+    let layers = args
+        .layers
+        .as_ref()
+        .map(|_| renderer.layers(world, rendered.spp));
+    Ok((rendered, layers.transpose()?))
 }
 
 /// Builds and renders again on the CPU, and compares the pictures and all counts.
-fn check(loaded: &Loaded, job: &Job, rendered: &Rendered) -> Result<(), Failure> {
-    let counts = rendered.counters.is_some();
-    let reference = render(
-        &loaded.build(&cpu::open(), counts)?,
-        job,
-        "checking",
-        counts,
-    )?;
+fn check(
+    args: &Args,
+    loaded: &Loaded,
+    job: Job,
+    rendered: &Rendered,
+    layers: Option<&Layers>,
+) -> Result<(), Failure> {
+    let world = loaded.build(&cpu::open(), rendered.counters.is_some())?;
+    let (reference, reference_layers) = render(args, &world, &job, "checking")?;
     let difference = output::compare(&rendered.image, &reference.image);
     if !difference.is_identical() {
         let difference = compare::describe(&difference);
         return Err(Failure::Job(format!(
             "check failed: against the CPU reference, {difference}"
         )));
+    }
+    if rendered.alpha != reference.alpha || layers != reference_layers.as_ref() {
+        return Err(Failure::Job(
+            "check failed: the alpha channel or a layer differs from the CPU reference".into(),
+        ));
     }
     let (ours, theirs) = (
         (rendered.rays, rendered.counters),

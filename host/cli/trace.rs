@@ -83,6 +83,7 @@ pub fn run(args: &Args) -> Result<(), Failure> {
         Stats {
             device: device.name(),
             times,
+            spp: None,
             counters,
             grid: world.grid().summary(),
         }

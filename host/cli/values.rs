@@ -1,8 +1,11 @@
 //! Parsing the values of flags.
 
+use std::time::Duration;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use nalgebra::{Point3, Vector3};
 
-use crate::limits::{MAX_COORDINATE, check_image_size};
+use crate::limits::{MAX_COORDINATE, MAX_EXPOSURE, check_image_size};
 
 pub fn size(text: &str) -> Result<[u32; 2], String> {
     let sides = text
@@ -69,4 +72,41 @@ pub fn positive(text: &str) -> Result<f64, String> {
 
 pub fn megabytes(text: &str) -> Result<u64, String> {
     non_negative(text).map(|megabytes| (megabytes * 1e6) as u64)
+}
+
+pub fn length(text: &str) -> Result<f64, String> {
+    let value = non_negative(text)
+        .ok()
+        .filter(|&value| value <= MAX_COORDINATE);
+    value.ok_or_else(|| "expected a finite number of 0 or more".to_owned())
+}
+
+pub fn exposure(text: &str) -> Result<f32, String> {
+    let stops = text
+        .parse()
+        .ok()
+        .filter(|stops: &f32| f64::from(stops.abs()) <= MAX_EXPOSURE);
+    stops.ok_or_else(|| format!("expected stops within ±{MAX_EXPOSURE}"))
+}
+
+/// Seconds, or a number with `s`, `m` or `h`.
+pub fn duration(text: &str) -> Result<Duration, String> {
+    let units = [("s", 1.0), ("m", 60.0), ("h", 3600.0), ("", 1.0)];
+    let seconds =
+        |&(suffix, unit): &(&str, f64)| Some(positive(text.strip_suffix(suffix)?).ok()? * unit);
+    let duration = units
+        .iter()
+        .find_map(seconds)
+        .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    duration.ok_or_else(|| "expected a time above 0, such as 2.5, 30s, 10m or 1h".to_owned())
+}
+
+/// One of a list of names.
+pub fn named<T: Copy + Send + Sync + 'static, const N: usize>(
+    choices: [(&'static str, T); N],
+) -> impl TypedValueParser<Value = T> {
+    PossibleValuesParser::new(choices.map(|(name, _)| name)).map(move |given| {
+        let found = choices.iter().find(|(name, _)| *name == given);
+        found.expect("the parser accepts only these names").1
+    })
 }

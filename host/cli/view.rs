@@ -3,9 +3,8 @@
 use nalgebra::Vector3;
 use serde::Serialize;
 
-use super::{Failure, console};
-use crate::device::DeviceWorld;
-use crate::render::{Job, Rendered, Renderer, Shot};
+use super::console;
+use crate::render::{Rendered, Shot};
 use crate::scene::Projection;
 
 /// A camera in `info`. Its numbers have all their digits, so the flags give the very same picture.
@@ -46,22 +45,11 @@ impl From<Shot> for CameraReport {
 }
 
 /// Warns if no ray from the eye hit anything.
-pub fn warn_if_empty(world: &DeviceWorld, job: &Job, rendered: &Rendered) -> Result<(), Failure> {
-    let counters = match rendered.counters {
-        // Hits are not counted unless asked for. Nearly every hit sends out another ray, so they
-        // need counting only in a picture without such rays.
-        None if rendered.rays <= job.samples() => {
-            Renderer::new(world, job)?
-                .render(world, true, &mut |_| {})?
-                .counters
-        }
-        counters => counters,
-    };
-    if counters.is_some_and(|counters| counters.eye_hits == 0) {
+pub fn warn_if_empty(rendered: &Rendered) {
+    if rendered.is_empty {
         console::note(
             "warning: no ray hit anything, so the picture is empty. \
              Check the camera against the bounds that `gridray info` prints",
         );
     }
-    Ok(())
 }

@@ -30,6 +30,10 @@ impl Device for Cpu {
         &self.name
     }
 
+    fn is_gpu(&self) -> bool {
+        false
+    }
+
     fn batch_size(&self) -> u32 {
         (rayon::current_num_threads() as u32).max(4) << 14
     }

@@ -25,6 +25,11 @@ pub trait Device: Send + Sync {
     /// Such as `gpu:0 (NVIDIA H100)`.
     fn name(&self) -> &str;
 
+    /// Whether its threads run in lockstep, which favours other schedules than a CPU does.
+    fn is_gpu(&self) -> bool {
+        true
+    }
+
     /// How many threads a launch should have: enough to fill the device, and few enough to bound
     /// its memory and show progress.
     fn batch_size(&self) -> u32;

@@ -8,6 +8,7 @@ mod gltf;
 mod images;
 mod nff;
 mod obj;
+mod panorama;
 mod particles;
 mod ply;
 mod points;
@@ -21,6 +22,7 @@ mod warnings;
 use std::path::{Path, PathBuf};
 
 pub use error::{ErrorKind, LoadError, Place};
+pub use panorama::load_panorama;
 pub use particles::{ParticleOptions, Style};
 pub use text::printable;
 

@@ -63,6 +63,8 @@ impl From<GridSummary> for GridReport {
 pub struct Stats<'a> {
     pub device: &'a str,
     pub times: Times,
+    /// The samples that each pixel got, for a picture.
+    pub spp: Option<u32>,
     pub counters: Counters,
     pub grid: GridSummary,
 }
@@ -72,11 +74,12 @@ impl Stats<'_> {
         let Self {
             device,
             times,
+            spp,
             counters,
             grid,
         } = self;
         let per_ray = |count: u64| count as f64 / counters.rays().max(1) as f64;
-        let report = json!({
+        let mut report = json!({
             "device": device,
             "seconds": {
                 "load": times.load.as_secs_f64(),
@@ -95,6 +98,9 @@ impl Stats<'_> {
             "steps_per_ray": per_ray(counters.steps),
             "tests_per_ray": per_ray(counters.tests),
         });
+        if let Some(spp) = spp {
+            report["spp"] = json!(spp);
+        }
         write_atomically(path, |sink| writeln!(sink, "{report:#}"))
     }
 }

@@ -1,72 +1,118 @@
 //! Everything about a render that is the same on every device.
 
-use gridray_kernels::camera::Camera;
-use gridray_kernels::math::hash;
-use gridray_kernels::shading::{Light, PhongMaterial};
+use std::time::Duration;
 
-use super::lighting::{self, automatic_environment, automatic_lights};
-use super::materials::phong_material;
-use super::{CameraError, Viewpoint, spd};
-use crate::scene::{Color, Environment, PackedGeometry, Scene};
+use gridray_kernels::camera::Eye;
+use gridray_kernels::math::hash;
+
+use super::emitters::PackedEmitters;
+use super::lighting::{automatic_environment, automatic_lights};
+use super::lights::PackedLights;
+use super::materials::PackedMaterials;
+use super::sky::PackedSky;
+use super::{CameraError, Schedule, Viewpoint, lens, spd};
+use crate::scene::{Color, Environment, Integrator, PackedGeometry, Scene};
 
 pub const DEFAULT_SIZE: [u32; 2] = [1280, 720];
-const DEFAULT_SPP: u32 = 4;
-const DEFAULT_DEPTH: u32 = 8;
 
 /// A scene's camera, lights and settings, with defaults filled in and packed for the kernels.
 #[derive(Clone, Debug)]
 pub struct Job {
+    pub integrator: Integrator,
     /// The pixels that are traced.
     pub size: [u32; 2],
+    /// With a time limit, the most samples.
     pub spp: u32,
+    /// The render ends with the last whole pass that fits in this time, but not before the first.
+    pub time_limit: Option<Duration>,
     pub depth: u32,
-    pub seed: u32,
     /// Whether the conditions of the Standard Procedural Databases apply.
     pub spd: bool,
-    pub camera: Camera,
-    pub lights: Vec<Light>,
-    pub materials: Vec<PhongMaterial>,
-    pub background: Color,
-    pub ambient: Color,
+    /// Whether the picture gets an alpha channel.
+    pub transparent: bool,
+    /// `None` takes the one that suits the device.
+    pub schedule: Option<Schedule>,
+    pub eye: Eye,
+    pub materials: PackedMaterials,
+    pub lights: PackedLights,
+    /// `None` is the sky's own light.
+    pub ambient: Option<Color>,
+    pub occlusion_range: f32,
+    /// The most that indirect light adds to a sample at a time.
+    pub brightest: f32,
 }
 
 impl Job {
     pub fn new(scene: &Scene, geometry: &PackedGeometry, spd: bool) -> Result<Self, CameraError> {
-        let settings = &scene.settings;
+        let (settings, frame) = (&scene.settings, &geometry.frame);
+        let integrator = settings
+            .integrator
+            .filter(|_| !spd)
+            .unwrap_or(Integrator::Whitted);
         let mut size = settings.size.unwrap_or(DEFAULT_SIZE);
         let mut viewpoint = Viewpoint::new(scene, geometry.subject.as_ref(), size)?;
         if spd {
             spd::aim_at_corners(&mut viewpoint, &mut size);
         }
-        let (lights, environment) = if scene.lights.is_empty() {
-            (automatic_lights(&viewpoint), automatic_environment())
+        let mut materials = PackedMaterials::new(scene, geometry, integrator == Integrator::Path);
+        // Lamps keep a Whitted picture free of noise.
+        let emitters = if integrator == Integrator::Whitted && !scene.lights.is_empty() {
+            PackedEmitters::default()
         } else {
+            PackedEmitters::new(geometry, &mut materials.list)
+        };
+        let is_lit_by =
+            |sky: &Environment| integrator != Integrator::Whitted && sky.color.max() > 0.0;
+        let is_lit = !scene.lights.is_empty()
+            || emitters.power > 0.0
+            || scene.environment.as_ref().is_some_and(is_lit_by);
+        let (lights, environment) = if is_lit {
             (scene.lights.clone(), Environment::default())
+        } else {
+            (automatic_lights(&viewpoint), automatic_environment())
         };
         let environment = scene.environment.as_ref().unwrap_or(&environment);
+
+        let (spp, depth) = match integrator {
+            Integrator::Whitted => (4, 8),
+            Integrator::Ao => (16, 8),
+            Integrator::Path => (64, 16),
+        };
+        let transparent = settings.transparent == Some(true) && !spd;
+        let backdrop = if transparent {
+            Some(Color::zeros())
+        } else {
+            environment.backdrop
+        };
         let seed = settings.seed.unwrap_or(0);
         Ok(Self {
+            integrator,
             size,
-            spp: if spd {
-                1
-            } else {
-                settings.spp.unwrap_or(DEFAULT_SPP)
-            },
+            spp: if spd { 1 } else { settings.spp.unwrap_or(spp) },
+            time_limit: None,
             depth: if spd {
                 spd::DEPTH
             } else {
-                settings.depth.unwrap_or(DEFAULT_DEPTH)
+                settings.depth.unwrap_or(depth)
             },
-            seed: seed as u32 ^ hash((seed >> 32) as u32),
             spd,
-            camera: viewpoint.pack(&geometry.frame, size),
-            lights: lights
-                .iter()
-                .map(|light| lighting::pack(light, &geometry.frame))
-                .collect(),
-            materials: scene.materials.iter().map(phong_material).collect(),
-            background: environment.color,
-            ambient: environment.ambient.unwrap_or(environment.color),
+            transparent,
+            schedule: None,
+            eye: Eye {
+                camera: viewpoint.pack(frame, size),
+                lens: lens::pack(&scene.camera, &viewpoint, frame),
+                seed: seed as u32 ^ hash((seed >> 32) as u32),
+                backdrop: backdrop.unwrap_or_default(),
+                has_backdrop: backdrop.is_some(),
+                is_regular: integrator == Integrator::Whitted,
+            },
+            materials,
+            lights: PackedLights::new(&lights, frame, emitters, PackedSky::new(environment)),
+            ambient: environment.ambient,
+            occlusion_range: settings
+                .ao_range
+                .map_or(f32::INFINITY, |range| frame.length(range)),
+            brightest: settings.clamp.unwrap_or(f32::INFINITY),
         })
     }
 

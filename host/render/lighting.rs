@@ -1,11 +1,9 @@
-//! Lights for a scene that has none, and packing lights for the kernels.
+//! Lights for a scene that has none.
 
 use std::f32::consts::PI;
 
-use gridray_kernels::shading::{self as packed, LightKind};
-
 use super::Viewpoint;
-use crate::scene::{Color, Environment, Frame, Light};
+use crate::scene::{Color, Environment, Light};
 
 /// A warm key light over the camera's left shoulder, and a cool fill light next to the eye, which
 /// also reaches the inside of a room.
@@ -30,42 +28,5 @@ pub fn automatic_environment() -> Environment {
         color: Color::new(0.035, 0.04, 0.05),
         ambient: Some(Color::repeat(0.07)),
         ..Environment::default()
-    }
-}
-
-pub fn pack(light: &Light, frame: &Frame) -> packed::Light {
-    let (kind, place, strength) = match *light {
-        Light::Point {
-            position,
-            intensity,
-        }
-        | Light::Spot {
-            position,
-            intensity,
-            ..
-        } => (
-            LightKind::POINT,
-            frame.point(position),
-            (intensity.cast::<f64>() * frame.scale.powi(2)).cast(),
-        ),
-        Light::Unattenuated {
-            position,
-            irradiance,
-        } => (LightKind::UNATTENUATED, frame.point(position), irradiance),
-        Light::Directional {
-            direction,
-            irradiance,
-            ..
-        } => (
-            LightKind::DIRECTIONAL,
-            -direction.normalize().cast(),
-            irradiance,
-        ),
-    };
-    packed::Light {
-        place,
-        kind,
-        strength,
-        padding: 0,
     }
 }

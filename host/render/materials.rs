@@ -1,58 +1,191 @@
-//! Turning materials into the terms of Whitted shading.
+//! Packing a scene's materials for the kernels.
 
+use gridray_kernels::material::{
+    self as packed, Albedo, AlbedoTable, Finish, Ggx, Maps, Rgba16, Uv,
+};
 use gridray_kernels::shading::PhongMaterial;
+use rayon::prelude::*;
 
-use crate::scene::{Color, Material, Phong};
+use super::textures::{self, PackedTextures};
+use crate::scene::{AlphaMode, Color, Material, PackedGeometry, Scene, Textures};
 
-/// Point lights would give a polished surface no highlight at all.
-const LEAST_ROUGHNESS: f32 = 0.2;
+/// The arrays of the kernels' `Appearance`, and the same materials in Whitted's terms.
+#[derive(Clone, Debug)]
+pub struct PackedMaterials {
+    pub list: Vec<packed::Material>,
+    pub phong: Vec<PhongMaterial>,
+    pub textures: PackedTextures,
+    pub albedos: Vec<Albedo>,
+    pub corner_uvs: Vec<Uv>,
+    pub corner_colors: Vec<Rgba16>,
+    pub sphere_colors: Vec<Rgba16>,
+    /// The flags of all materials together.
+    pub flags: u32,
+}
 
-pub fn phong_material(material: &Material) -> PhongMaterial {
-    let (phong, fresnel) = material
-        .phong
-        .map_or_else(|| approximate(material), |phong| (phong, 0.0));
-    PhongMaterial {
-        diffuse: phong.diffuse,
-        shininess: phong.shininess,
-        highlight: phong.highlight,
-        ior: if material.ior > 0.0 {
-            material.ior
+impl PackedMaterials {
+    /// Only paths need the table of albedos.
+    pub fn new(scene: &Scene, geometry: &PackedGeometry, for_paths: bool) -> Self {
+        let mut textures = PackedTextures::default();
+        let list: Vec<_> = scene
+            .materials
+            .iter()
+            .map(|material| pack(material, &mut textures))
+            .collect();
+        let flags = list
+            .iter()
+            .fold(0, |flags, material| flags | material.flags);
+        let has_facets = |packed::Material { finish, .. }: &packed::Material| {
+            finish.metallic + finish.specular + finish.transmission > 0.0
+        };
+        let albedos = if for_paths && list.iter().any(has_facets) {
+            AlbedoTable::LEN
         } else {
-            1.0
-        },
-        reflection: phong.reflection,
-        fresnel,
-        transmission: phong.transmission,
-        emission: material.emission,
-        ..bytemuck::Zeroable::zeroed()
+            0
+        };
+        Self {
+            phong: scene
+                .materials
+                .iter()
+                .zip(&list)
+                .map(|(material, packed)| phong(material, &packed.finish))
+                .collect(),
+            albedos: (0..albedos)
+                .into_par_iter()
+                .map(AlbedoTable::entry)
+                .collect(),
+            corner_uvs: if textures.list.is_empty() {
+                Vec::new()
+            } else {
+                textures::corner_uvs(&scene.geometry, geometry)
+            },
+            corner_colors: textures::corner_colors(&scene.geometry, geometry),
+            sphere_colors: scene
+                .geometry
+                .sphere_colors
+                .par_iter()
+                .map(textures::quantize)
+                .collect(),
+            list,
+            textures,
+            flags,
+        }
+    }
+
+    /// Whether each material is the same all over, and on both sides.
+    pub fn are_plain(&self) -> bool {
+        self.flags & !packed::Material::PANE == 0
+            && self.corner_colors.is_empty()
+            && self.sphere_colors.is_empty()
     }
 }
 
-/// Phong terms that look like a metallic-roughness material, and the weight of its Fresnel
-/// reflection. Whitted rays cannot blur, so as a surface gets rougher its mirror image fades.
-fn approximate(material: &Material) -> (Phong, f32) {
+fn pack(material: &Material, textures: &mut PackedTextures) -> packed::Material {
+    use packed::Material as Flags;
+    let (finish, slots) = (finish(material), &material.textures);
+    let (holes, cutoff) = match material.alpha_mode {
+        AlphaMode::Opaque => (0, 0.0),
+        AlphaMode::Mask { cutoff } => (Flags::MASKED, cutoff),
+        AlphaMode::Blend => (Flags::BLENDED, 0.0),
+    };
+    let may_be_smooth = Ggx::new(finish.roughness).is_smooth() || slots.roughness.is_some();
+    let flag = |flag: u32, is_set: bool| if is_set { flag } else { 0 };
+    packed::Material {
+        finish,
+        emission: material.emission,
+        emitter_density: 0.0,
+        flags: holes
+            | flag(
+                Flags::PANE,
+                finish.transmission > 0.0 && finish.thin != 0 && may_be_smooth,
+            )
+            | flag(Flags::TEXTURED, *slots != Textures::default())
+            | flag(
+                Flags::ONE_SIDED,
+                material.one_sided && material.emission.max() > 0.0,
+            ),
+        alpha: material.alpha,
+        cutoff,
+        normal_scale: material.normal_scale,
+        maps: Maps {
+            color: textures.add(slots.color.as_ref()),
+            alpha: textures.add(
+                slots
+                    .alpha
+                    .as_ref()
+                    .or(slots.color.as_ref())
+                    .filter(|_| holes != 0),
+            ),
+            emission: textures.add(slots.emission.as_ref()),
+            normal: textures.add(slots.normal.as_ref()),
+            metallic: textures.add(slots.metallic.as_ref()),
+            roughness: textures.add(slots.roughness.as_ref()),
+            transmission: textures.add(slots.transmission.as_ref()),
+            padding: 0,
+        },
+    }
+}
+
+fn finish(material: &Material) -> Finish {
     let Material {
         color,
         metallic,
         roughness,
         specular,
         transmission,
-        ior,
         ..
     } = *material;
-    let polish = (1.0 - 2.0 * roughness).max(0.0).powi(2);
-    let dielectric = 1.0 - metallic;
-    let head_on = specular * dielectric * ((ior - 1.0) / (ior + 1.0)).powi(2);
-    // The lobe of the same width and energy as a GGX highlight.
-    let shininess = (0.5 / roughness.max(LEAST_ROUGHNESS).powi(4) - 0.5).max(1.0);
-    let peak = (shininess + 2.0) / 2.0 * (1.0 - roughness);
-    let phong = Phong {
-        diffuse: color
-            * (dielectric * (1.0 - transmission) + metallic * (1.0 - polish) * roughness.max(0.3)),
-        highlight: (color * metallic + Color::repeat(head_on)) * peak,
-        shininess,
-        reflection: color * (metallic * polish),
-        transmission: color * (dielectric * transmission),
+    let ior = if material.ior > 0.0 {
+        material.ior
+    } else {
+        1.0
     };
-    (phong, specular * dielectric * polish)
+    let unit = |color: Color| color.map(|channel| channel.min(1.0));
+    // Phong terms keep the colour of what is reflected apart from that of what passes.
+    let (color, tint) = match material.phong {
+        Some(phong) if transmission > 0.0 && transmission < 1.0 => (
+            unit(phong.diffuse / (1.0 - transmission)),
+            unit(phong.transmission / transmission),
+        ),
+        _ => (color, color),
+    };
+    // Between two equal media there is nothing to bend light.
+    let thin = (material.thin || (ior - 1.0).abs() < 1e-3).into();
+    Finish {
+        color,
+        metallic,
+        tint,
+        transmission,
+        roughness,
+        specular,
+        ior,
+        thin,
+    }
+}
+
+fn phong(material: &Material, finish: &Finish) -> PhongMaterial {
+    // A texture may uncover the glass under a metal, so the table must not call that opaque.
+    let metallic = if material.textures.metallic.is_some() {
+        0.0
+    } else {
+        finish.metallic
+    };
+    let derived = PhongMaterial::resembling(
+        &Finish {
+            metallic,
+            ..*finish
+        },
+        material.emission,
+    );
+    material.phong.map_or(derived, |phong| PhongMaterial {
+        diffuse: phong.diffuse,
+        shininess: phong.shininess,
+        highlight: phong.highlight,
+        reflection: phong.reflection,
+        fresnel: 0.0,
+        transmission: phong.transmission,
+        is_derived: 0,
+        thin: material.thin.into(),
+        ..derived
+    })
 }

@@ -1,43 +1,57 @@
-//! Launching the Whitted integrator.
+//! Launching the Whitted integrator, with or without ambient occlusion.
 
 use std::time::Duration;
 
 use gridray_kernels::film::Film;
 use gridray_kernels::integrators::{Branch, Whitted};
-use gridray_kernels::shading::{Light, PhongMaterial};
+use gridray_kernels::lights::LampKind;
+use gridray_kernels::material::Material;
+use gridray_kernels::shading::PhongMaterial;
 
 use super::Job;
+use super::stage::Stage;
 use crate::device::{Buffer, DeviceError, DeviceWorld, Meter};
+use crate::scene::Integrator;
 
 /// The most memory for refracted rays that wait their turn.
 const WAITING_BYTES: u32 = 512 << 20;
 
 /// The integrator's data on one device.
 pub struct WhittedPass {
-    lights: Buffer<Light>,
     materials: Buffer<PhongMaterial>,
     waiting: Buffer<Branch>,
     /// The most refracted rays that one thread sets aside.
     most_waiting: u32,
     opaque_shadows: bool,
+    is_plain: bool,
 }
 
 impl WhittedPass {
     pub fn new(world: &DeviceWorld, job: &Job) -> Result<Self, DeviceError> {
-        let any_clear = job
-            .materials
+        let materials = &job.materials;
+        let any_clear = materials
+            .phong
             .iter()
-            .any(|material| material.transmission.amax() > 0.0);
+            .any(|phong| phong.transmission.amax() > 0.0);
+        let any_holes = materials.flags & (Material::MASKED | Material::BLENDED) != 0;
         Ok(Self {
-            lights: Buffer::from_slice(world.device(), &job.lights)?,
-            materials: Buffer::from_slice(world.device(), &job.materials)?,
+            materials: Buffer::from_slice(world.device(), &materials.phong)?,
             waiting: Buffer::empty(world.device()),
             most_waiting: if any_clear {
                 job.depth.saturating_sub(1)
             } else {
                 0
             },
-            opaque_shadows: job.spd || !any_clear,
+            opaque_shadows: job.spd || !(any_clear || any_holes),
+            is_plain: job.integrator == Integrator::Whitted
+                && materials.are_plain()
+                && !job.lights.has_sources_with_size()
+                && job
+                    .lights
+                    .lamps
+                    .iter()
+                    .all(|lamp| lamp.kind != LampKind::SPOT)
+                && job.eye.lens.per_focus == 0.0,
         })
     }
 
@@ -51,28 +65,44 @@ impl WhittedPass {
     pub fn run(
         &mut self,
         world: &DeviceWorld,
-        job: &Job,
+        stage: &Stage,
         film: Film,
         meter: &mut Meter,
     ) -> Result<Duration, DeviceError> {
         let threads = film.region.threads();
         self.waiting.prepare(threads * self.most_waiting)?;
-        let kernel = Whitted {
-            world: world.view(),
-            surfaces: world.surfaces(),
+        if self.is_plain {
+            meter.run(self.kernel::<false>(world, stage, film), threads)
+        } else {
+            meter.run(self.kernel::<true>(world, stage, film), threads)
+        }
+    }
+
+    fn kernel<'a, const RICH: bool>(
+        &'a mut self,
+        world: &'a DeviceWorld,
+        stage: &'a Stage,
+        film: Film<'a>,
+    ) -> Whitted<'a, RICH> {
+        let job = stage.job;
+        Whitted {
+            scenery: stage.scenery(world),
             materials: self.materials.view(),
-            lights: self.lights.view(),
+            lights: stage.lights(),
             film,
             waiting: self.waiting.slots(),
-            threads,
-            camera: job.camera,
-            background: job.background,
-            ambient: job.ambient,
+            threads: film.region.threads(),
+            eye: job.eye,
+            ambient: job.ambient.unwrap_or(job.lights.sky.mean),
+            occlusion_range: if job.integrator == Integrator::Ao {
+                job.occlusion_range
+            } else {
+                0.0
+            },
             depth: job.depth,
-            seed: job.seed,
+            is_sky_ambient: job.ambient.is_none() && job.lights.sky.has_image(),
             opaque_shadows: self.opaque_shadows,
             exhaustive: job.spd,
-        };
-        meter.run(kernel, threads)
+        }
     }
 }

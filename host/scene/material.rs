@@ -19,6 +19,8 @@ pub struct Material {
     pub ior: f32,
     /// Emitted radiance.
     pub emission: Color,
+    /// Whether only the outside emits.
+    pub one_sided: bool,
     /// Whether what is transmitted passes straight through, as through a pane or a bubble, in
     /// place of entering a solid. glTF's transmission is thin unless the material has a volume.
     pub thin: bool,
@@ -44,6 +46,7 @@ impl Default for Material {
             transmission: 0.0,
             ior: 1.5,
             emission: Color::zeros(),
+            one_sided: false,
             thin: false,
             alpha: 1.0,
             alpha_mode: AlphaMode::Opaque,

@@ -45,6 +45,15 @@ pub enum Integrator {
     Path,
 }
 
+impl Integrator {
+    /// What scene files and flags call each.
+    pub const NAMES: [(&str, Self); 3] = [
+        ("whitted", Self::Whitted),
+        ("ao", Self::Ao),
+        ("path", Self::Path),
+    ];
+}
+
 /// How radiance is fitted into the range of a display.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum ToneMapping {
@@ -57,6 +66,16 @@ pub enum ToneMapping {
     Aces,
     /// Khronos PBR Neutral, which keeps colours true and compresses only highlights.
     Neutral,
+}
+
+impl ToneMapping {
+    /// What scene files and flags call each.
+    pub const NAMES: [(&str, Self); 4] = [
+        ("clamp", Self::Clamp),
+        ("reinhard", Self::Reinhard),
+        ("aces", Self::Aces),
+        ("neutral", Self::Neutral),
+    ];
 }
 
 /// How the picture is rendered.
@@ -74,6 +93,8 @@ pub struct Settings {
     pub seed: Option<u64>,
     /// How far away a shape still shuts out ambient light, in scene units; `None` is any distance.
     pub ao_range: Option<f64>,
+    /// The most that indirect light adds to a sample at a time. It trades fireflies for bias.
+    pub clamp: Option<f32>,
     /// Stops by which a picture for display is brightened.
     pub exposure: Option<f32>,
     /// How a picture for display is fitted into its range.

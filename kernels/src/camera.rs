@@ -2,8 +2,9 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use crate::math::{Vec3, add_scaled};
+use crate::math::{Vec3, add_scaled, fma, hash};
 use crate::ray::Ray;
+use crate::sampling::{Sampler, unit, warp};
 
 /// A vector that changes linearly across the picture.
 #[repr(C)]
@@ -48,5 +49,76 @@ impl Camera {
             near: self.near,
             ..Ray::new(self.anchor.at(x, y), self.direction.at(x, y))
         }
+    }
+}
+
+/// A thin lens.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Lens {
+    /// From its middle to its rim.
+    pub right: Vec3,
+    pub up: Vec3,
+    /// 1 over the distance that is sharp; 0 for a pinhole.
+    pub per_focus: f32,
+}
+
+/// The eye ray of each sample of each pixel, and what it sees if it hits nothing.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Eye {
+    pub camera: Camera,
+    pub lens: Lens,
+    pub seed: u32,
+    pub backdrop: Vec3,
+    /// Whether `backdrop` hides the sky.
+    pub has_backdrop: bool,
+    /// Whether every pixel has the same pattern, which starts at its centre. A few samples then
+    /// give clean edges; the other pattern has no bias.
+    pub is_regular: bool,
+}
+
+impl Eye {
+    /// The draws of a sample that the eye takes.
+    pub const DRAWS: u32 = 2;
+
+    #[inline(always)]
+    pub fn sampler(&self, pixel: [u32; 2], sample: u32) -> Sampler {
+        Sampler::new(self.seed, pixel, sample)
+    }
+
+    #[inline(always)]
+    pub fn ray(&self, pixel: [u32; 2], sample: u32) -> Ray {
+        let sampler = self.sampler(pixel, sample);
+        let within = if self.is_regular {
+            self.regular_place(sample)
+        } else {
+            sampler.square(0)
+        };
+        let mut ray = self.camera.ray(pixel, within);
+        let Lens {
+            right,
+            up,
+            per_focus,
+        } = self.lens;
+        if per_focus > 0.0 {
+            let [x, y] = warp::disc(sampler.square(1));
+            let shift = add_scaled(right * x, up, y);
+            ray.origin = add_scaled(ray.origin, shift, fma(ray.near, per_focus, 1.0));
+            ray.direction = add_scaled(ray.direction, shift, -per_focus);
+        }
+        ray
+    }
+
+    /// The centre, then Roberts' R2 sequence, every prefix of which covers the pixel evenly.
+    #[inline(always)]
+    pub fn regular_place(&self, sample: u32) -> [f32; 2] {
+        let index = if sample == 0 {
+            0
+        } else {
+            sample.wrapping_add(hash(self.seed))
+        };
+        let coordinate = |step: u32| unit(index.wrapping_mul(step).wrapping_add(1 << 31));
+        [coordinate(0xc13f_a9a9), coordinate(0x91e1_0da6)]
     }
 }

@@ -2,8 +2,9 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use crate::math::Vec3;
-use crate::view::Slots;
+use crate::entry::Step;
+use crate::math::{Vec3, min};
+use crate::view::{Slots, View};
 
 /// A pixel's samples so far.
 #[repr(C, align(16))]
@@ -11,7 +12,18 @@ use crate::view::Slots;
 pub struct PixelSum {
     pub radiance: [f64; 3],
     /// The rays that they took.
-    pub rays: u64,
+    pub rays: u32,
+    /// How many of them saw a shape.
+    pub covered: u32,
+}
+
+/// What one eye ray and the rays that followed it have found.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Sample {
+    pub radiance: Vec3,
+    pub rays: u32,
+    /// Whether the eye ray hit a shape.
+    pub is_covered: bool,
 }
 
 /// A rectangle of the picture.
@@ -30,6 +42,7 @@ impl Region {
         self.size[0] * self.size[1]
     }
 
+    #[inline(always)]
     pub fn threads(&self) -> u32 {
         self.size[0].next_multiple_of(SQUARE) * self.size[1].next_multiple_of(SQUARE)
     }
@@ -65,9 +78,14 @@ impl Film<'_> {
     /// Adds one sample. With no subtotals, the sum is the same however samples are split between
     /// launches.
     #[inline(always)]
-    pub fn add(&self, [x, y]: [u32; 2], sample: u32, radiance: Vec3, rays: u32) {
+    pub fn add(&self, [x, y]: [u32; 2], number: u32, sample: Sample) {
+        let Sample {
+            radiance,
+            rays,
+            is_covered,
+        } = sample;
         let index = y * self.region.size[0] + x;
-        let sum = if sample == 0 {
+        let sum = if number == 0 {
             PixelSum::default()
         } else {
             self.sums.get(index)
@@ -77,21 +95,55 @@ impl Film<'_> {
             if value.is_nan() {
                 sum
             } else {
-                sum + f64::from(value)
+                sum + f64::from(min(value, f32::MAX))
             }
         };
         let [red, green, blue] = sum.radiance;
-        let radiance = [
-            add(red, radiance.x),
-            add(green, radiance.y),
-            add(blue, radiance.z),
-        ];
-        self.sums.set(
-            index,
-            PixelSum {
-                radiance,
-                rays: sum.rays + u64::from(rays),
-            },
-        );
+        let sum = PixelSum {
+            radiance: [
+                add(red, radiance.x),
+                add(green, radiance.y),
+                add(blue, radiance.z),
+            ],
+            rays: sum.rays.saturating_add(rays),
+            covered: sum.covered + u32::from(is_covered),
+        };
+        self.sums.set(index, sum);
+    }
+}
+
+/// Turns sums into means, which are far less to copy from a GPU.
+#[repr(C)]
+pub struct Resolve<'a> {
+    pub sums: View<'a, PixelSum>,
+    pub samples: u32,
+    pub colors: Slots<'a, [f32; 3]>,
+    /// The share of each pixel that shapes cover, unless this is empty.
+    pub alphas: Slots<'a, f32>,
+    /// Gains the rays of each [`Resolve::RUN`] pixels.
+    pub rays: Slots<'a, u64>,
+    /// One word, raised to 1 if a shape covers any pixel.
+    pub is_covered: Slots<'a, u32>,
+}
+
+impl Resolve<'_> {
+    pub const RUN: u32 = 256;
+}
+
+impl Step for Resolve<'_> {
+    #[inline(always)]
+    fn run(&self, index: u32) {
+        let PixelSum {
+            radiance: [red, green, blue],
+            rays,
+            covered,
+        } = self.sums.get(index);
+        let mean = |sum: f64| (sum / f64::from(self.samples)) as f32;
+        self.colors.set(index, [mean(red), mean(green), mean(blue)]);
+        if !self.alphas.is_empty() {
+            self.alphas.set(index, mean(f64::from(covered)));
+        }
+        self.is_covered.raise_to(0, covered.min(1));
+        self.rays.fetch_add(index / Self::RUN, u64::from(rays));
     }
 }

@@ -12,7 +12,7 @@ pub mod sandbox;
 use std::path::PathBuf;
 
 /// A path from the environment. It is made absolute, since commands run in other folders.
-fn path_from(variable: &str) -> Option<PathBuf> {
+pub fn path_from(variable: &str) -> Option<PathBuf> {
     let value = std::env::var_os(variable).filter(|value| !value.is_empty())?;
     Some(std::path::absolute(value).expect("a current folder"))
 }

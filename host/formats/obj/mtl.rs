@@ -14,11 +14,18 @@ pub fn read(path: &Path, warnings: &mut Warnings) -> Result<Vec<(String, Entry)>
     let bytes = files::read(path)?;
     let text = text::decode(&bytes);
     let mut tokens = Tokens::new(&text);
+    let is_from_blender = text.starts_with(b"# Blender");
     let mut entries: Vec<(String, Entry)> = Vec::new();
     while tokens.seek_word() {
         let keyword = tokens.word().unwrap_or_default();
         if keyword.eq_ignore_ascii_case(b"newmtl") {
-            entries.push((to_text(tokens.name()).into_owned(), Entry::default()));
+            entries.push((
+                to_text(tokens.name()).into_owned(),
+                Entry {
+                    is_from_blender,
+                    ..Entry::default()
+                },
+            ));
         } else if let Some((_, entry)) = entries.last_mut() {
             entry.statement(
                 keyword,
@@ -59,6 +66,8 @@ pub struct Entry {
     illum: Option<u8>,
     pr: Option<f32>,
     pm: Option<f32>,
+    /// There lamps shine from both sides, and `Ks` is the strength of a dielectric's sheen.
+    is_from_blender: bool,
     /// At most one for each slot.
     pub maps: Vec<Map>,
 }
@@ -198,8 +207,11 @@ impl Entry {
             reflection,
             transmission: passed.component_mul(&filter),
         };
-        let metallic = if is_mirror && clear == 0.0 {
-            reflection.max() / (reflection.max() + kd.max())
+        // No dielectric's highlight outshines its diffuse colour by far.
+        let is_metal =
+            is_mirror || !self.is_from_blender && self.pr.is_none() && ks.max() > 4.0 * kd.max();
+        let metallic = if is_metal && clear == 0.0 {
+            ks.max() / (ks.max() + kd.max())
         } else {
             0.0
         };
@@ -213,7 +225,7 @@ impl Entry {
         };
         let is_physical = self.pr.is_some() || self.pm.is_some();
         let opaque_color = if metallic > 0.0 && !is_physical {
-            unit(kd + reflection)
+            unit(kd + ks)
         } else {
             kd
         };
@@ -233,6 +245,7 @@ impl Entry {
                 _ => default.ior,
             },
             emission: self.ke,
+            one_sided: !self.is_from_blender && self.ke.max() > 0.0,
             // Model 7 asks for Fresnel's equations, which Phong's fixed weights cannot express.
             phong: (!is_physical && illum != 7).then_some(phong),
             ..default

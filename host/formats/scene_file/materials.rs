@@ -2,40 +2,44 @@
 
 use std::collections::BTreeMap;
 
-use super::table::suggest;
+use super::table::{Table, suggest};
+use super::textures::Images;
 use super::value::Value;
 use crate::formats::Result;
 use crate::formats::text::quote;
-use crate::scene::{Color, Material};
+use crate::scene::{AlphaMode, Color, Material, Textures};
 
 /// The materials of the scene so far. One is added when it is first used.
-#[derive(Default)]
 pub struct Materials<'a> {
     pub list: Vec<Material>,
     named: BTreeMap<&'a str, (Material, Option<u32>)>,
     default: Option<u32>,
+    images: &'a Images<'a>,
 }
 
 impl<'a> Materials<'a> {
-    pub fn read(tables: Value<'a>) -> Result<Self> {
-        let named = tables.table()?.values().map(|value| {
+    pub fn read(tables: Option<Value<'a>>, images: &'a Images<'a>) -> Result<Self> {
+        let tables = tables.map(Value::table).transpose()?;
+        let named = tables.into_iter().flat_map(Table::values).map(|value| {
             if !value.is_table() {
                 return Err(value
                     .error("a material needs a name")
                     .advise("Start it with a line such as [material.clay]"));
             }
-            Ok((value.key, (material(value)?, None)))
+            Ok((value.key, (material(value, images)?, None)))
         });
         Ok(Self {
             named: named.collect::<Result<_>>()?,
-            ..Self::default()
+            list: Vec::new(),
+            default: None,
+            images,
         })
     }
 
     /// The index of the material that `value` names, or spells out as a table.
     pub fn index(&mut self, value: Value) -> Result<u32> {
         if value.is_table() {
-            return Ok(push(&mut self.list, material(value)?));
+            return Ok(push(&mut self.list, material(value, self.images)?));
         }
         let name = value.string()?;
         if let Some((material, index)) = self.named.get_mut(name) {
@@ -65,21 +69,60 @@ fn push(list: &mut Vec<Material>, material: Material) -> u32 {
     list.len() as u32 - 1
 }
 
-fn material(value: Value) -> Result<Material> {
-    const FINISH: [&str; 4] = ["metallic", "roughness", "transmission", "ior"];
-    let table = value
-        .table()?
-        .allow(&[&FINISH[..], &["color", "specular", "emission"]].concat())?;
+fn material(value: Value, images: &Images) -> Result<Material> {
+    const FINISH: [&str; 7] = [
+        "metallic",
+        "roughness",
+        "transmission",
+        "ior",
+        "metallic_texture",
+        "roughness_texture",
+        "transmission_texture",
+    ];
+    const OTHERS: [&str; 12] = [
+        "color",
+        "specular",
+        "emission",
+        "one_sided",
+        "thin",
+        "alpha",
+        "alpha_cutoff",
+        "normal_scale",
+        "color_texture",
+        "alpha_texture",
+        "emission_texture",
+        "normal_texture",
+    ];
+    let table = value.table()?.allow(&[&FINISH[..], &OTHERS].concat())?;
     let default = Material::default();
+    let texture = |key: &str| table.optional(key, |value| images.texture(value));
+    let textures = Textures {
+        color: texture("color_texture")?,
+        alpha: texture("alpha_texture")?,
+        metallic: texture("metallic_texture")?,
+        roughness: texture("roughness_texture")?,
+        transmission: texture("transmission_texture")?,
+        emission: texture("emission_texture")?,
+        normal: texture("normal_texture")?,
+    };
+    // A texture multiplies its factor, which therefore defaults to 1.
+    let factor = |texture: &Option<_>| f32::from(texture.is_some());
     let has_finish = FINISH.iter().any(|key| table.get(key).is_some());
-    let metallic = table.or("metallic", 0.0, Value::fraction)?;
-    let transmission = table.or("transmission", 0.0, Value::fraction)?;
+    let metallic = table.or("metallic", factor(&textures.metallic), Value::fraction)?;
+    let transmission = table.or(
+        "transmission",
+        factor(&textures.transmission),
+        Value::fraction,
+    )?;
     let specular = table.or(
         "specular",
         if has_finish { 1.0 } else { 0.0 },
         Value::fraction,
     )?;
-    let plain_color = match (transmission > 0.0, metallic > 0.0) {
+    let plain_color = match (
+        transmission > 0.0 || textures.color.is_some(),
+        metallic > 0.0,
+    ) {
         (true, _) => Color::repeat(1.0),
         (false, true) => Color::repeat(0.9),
         (false, false) => default.color,
@@ -94,7 +137,11 @@ fn material(value: Value) -> Result<Material> {
         metallic,
         roughness: table.or(
             "roughness",
-            if is_polished { 0.0 } else { 1.0 },
+            if is_polished && textures.roughness.is_none() {
+                0.0
+            } else {
+                1.0
+            },
             Value::fraction,
         )?,
         specular,
@@ -102,7 +149,26 @@ fn material(value: Value) -> Result<Material> {
         ior: table.or("ior", default.ior, |value| {
             Ok(value.number_that("from 0.1 to 10", |ior| (0.1..=10.0).contains(&ior))? as f32)
         })?,
-        emission: table.or("emission", default.emission, Value::light)?,
-        ..default
+        emission: table.or(
+            "emission",
+            Color::repeat(factor(&textures.emission)),
+            Value::light,
+        )?,
+        one_sided: table.or("one_sided", false, Value::flag)?,
+        thin: table.or("thin", false, Value::flag)?,
+        alpha: table.or("alpha", 1.0, Value::fraction)?,
+        alpha_mode: alpha_mode(&table)?,
+        normal_scale: table.or("normal_scale", 1.0, Value::number)? as f32,
+        textures,
+        phong: None,
+    })
+}
+
+fn alpha_mode(table: &Table) -> Result<AlphaMode> {
+    let has_alpha = table.get("alpha").or(table.get("alpha_texture")).is_some();
+    Ok(match table.optional("alpha_cutoff", Value::fraction)? {
+        Some(cutoff) => AlphaMode::Mask { cutoff },
+        None if has_alpha => AlphaMode::Blend,
+        None => AlphaMode::Opaque,
     })
 }

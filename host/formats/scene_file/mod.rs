@@ -7,6 +7,7 @@ mod shapes;
 mod swept;
 mod syntax;
 mod table;
+mod textures;
 mod value;
 mod view;
 
@@ -17,6 +18,7 @@ use self::materials::Materials;
 use self::patterns::{PATTERNS, Pattern};
 use self::shapes::{SHAPES, Shape};
 use self::table::Table;
+use self::textures::Images;
 use self::value::Value;
 use super::warnings::Warnings;
 use super::{
@@ -30,7 +32,7 @@ const VERSION: u32 = 1;
 /// The top-level keys that occur once.
 const SECTIONS: [&str; 5] = ["version", "render", "camera", "environment", "material"];
 /// The top-level keys that may repeat, apart from the shapes.
-const ENTRIES: [&str; 3] = ["model", "point_light", "directional_light"];
+const ENTRIES: [&str; 4] = ["model", "point_light", "spot_light", "directional_light"];
 /// The keys of every shape and model, apart from the patterns.
 const COMMON_KEYS: [&str; 5] = ["name", "material", "scale", "rotate", "translate"];
 
@@ -48,15 +50,16 @@ pub fn read(source: &Source) -> Result<Scene> {
             .collect::<Vec<_>>(),
     )?;
 
+    let images = Images::new(source.folder());
     let mut reader = Reader {
         source,
         scene: Scene {
             settings: root.or("render", Settings::default(), view::settings)?,
             camera: root.or("camera", Camera::default(), view::camera)?,
-            environment: root.optional("environment", view::environment)?,
+            environment: root.optional("environment", |value| view::environment(value, &images))?,
             ..Scene::default()
         },
-        materials: root.or("material", Materials::default(), Materials::read)?,
+        materials: Materials::read(root.get("material"), &images)?,
         warnings: Warnings::default(),
     };
     let mut entries = Vec::new();
@@ -110,6 +113,7 @@ impl Reader<'_> {
         }
         match entry.key {
             "point_light" => self.scene.lights.push(view::point_light(table)?),
+            "spot_light" => self.scene.lights.push(view::spot_light(table)?),
             "directional_light" => self.scene.lights.push(view::directional_light(table)?),
             _ => {
                 let part = self.model(&allow(

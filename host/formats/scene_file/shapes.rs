@@ -34,17 +34,17 @@ pub const SHAPES: &[Shape] = &[
     },
     Shape {
         name: "triangle",
-        keys: &["vertices"],
+        keys: &["vertices", "uvs"],
         read: |table| flat(table, Some(3)),
     },
     Shape {
         name: "quad",
-        keys: &["vertices"],
+        keys: &["vertices", "uvs"],
         read: |table| flat(table, Some(4)),
     },
     Shape {
         name: "polygon",
-        keys: &["vertices"],
+        keys: &["vertices", "uvs"],
         read: |table| flat(table, None),
     },
     Shape {
@@ -54,7 +54,7 @@ pub const SHAPES: &[Shape] = &[
     },
     Shape {
         name: "mesh",
-        keys: &["vertices", "faces", "smooth"],
+        keys: &["vertices", "faces", "smooth", "uvs", "colors"],
         read: mesh,
     },
     Shape {
@@ -184,7 +184,36 @@ fn vertices(table: &Table, count: Option<usize>) -> Result<Vec<Point3<f64>>> {
 fn flat(table: &Table, count: Option<usize>) -> Result<Geometry> {
     let positions = vertices(table, count)?;
     let face: Vec<_> = (0..positions.len() as u32).collect();
-    Ok(polygons(positions, &[face]))
+    let mut geometry = polygons(positions, &[face]);
+    // An image stands upright on a quad that is listed anticlockwise from its bottom left.
+    let whole_image =
+        (count == Some(4)).then(|| vec![[0.0, 1.0], [1.0, 1.0], [1.0, 0.0], [0.0, 0.0]]);
+    set_uvs(table, &mut geometry, whole_image)?;
+    Ok(geometry)
+}
+
+fn set_uvs(table: &Table, geometry: &mut Geometry, default: Option<Vec<[f32; 2]>>) -> Result<()> {
+    let uv = |value: Value| value.array(|number| Ok(number.number()? as f32));
+    if let Some(uvs) = per_vertex(table, "uvs", geometry, uv)?.or(default) {
+        let corners = geometry.triangles.iter().map(|triangle| triangle.corners);
+        geometry.uvs = corners
+            .map(|corners| corners.map(|vertex| uvs[vertex as usize]))
+            .collect();
+    }
+    Ok(())
+}
+
+fn per_vertex<T>(
+    table: &Table,
+    key: &str,
+    geometry: &Geometry,
+    read: impl Fn(Value) -> Result<T>,
+) -> Result<Option<Vec<T>>> {
+    let count = geometry.positions.len();
+    table.optional(key, |value| match value.list(read)? {
+        list if list.len() == count => Ok(list),
+        _ => Err(value.must_be(&format!("a list of {count}, one for each vertex"))),
+    })
 }
 
 /// The lowest and highest corner, from `min` and `max` or from `size` and `center`.
@@ -232,6 +261,13 @@ fn mesh(table: &Table) -> Result<Geometry> {
         return Err(list.must_be("a list of 1 or more faces"));
     }
     let mut geometry = polygons(positions, &faces);
+    set_uvs(table, &mut geometry, None)?;
+    let color = |value: Value| {
+        value
+            .one_or_three(Value::fraction)
+            .map(|[red, green, blue]| [red, green, blue, 1.0])
+    };
+    geometry.colors = per_vertex(table, "colors", &geometry, color)?.unwrap_or_default();
     if table.or("smooth", false, Value::flag)? {
         geometry.smooth(|_| 1);
     }

@@ -1,41 +1,66 @@
 //! The `render`, `camera` and `environment` tables, and the lights.
 
 use super::table::Table;
+use super::textures::Images;
 use super::value::Value;
 use crate::formats::Result;
-use crate::limits::{MAX_DEPTH, MAX_IMAGE_SIDE, MAX_SAMPLES, check_image_size};
-use crate::scene::{Camera, Color, Environment, Integrator, Light, Projection, Settings};
-
-const INTEGRATORS: &[(&str, Integrator)] = &[("whitted", Integrator::Whitted)];
+use crate::limits::{MAX_DEPTH, MAX_EXPOSURE, MAX_IMAGE_SIDE, MAX_SAMPLES, check_image_size};
+use crate::scene::{
+    Camera, Color, Environment, Integrator, Light, Projection, Settings, ToneMapping,
+};
 
 pub fn settings(value: Value) -> Result<Settings> {
-    let table = value
-        .table()?
-        .allow(&["size", "integrator", "spp", "depth", "seed"])?;
+    let table = value.table()?.allow(&[
+        "size",
+        "integrator",
+        "spp",
+        "depth",
+        "seed",
+        "ao_range",
+        "clamp",
+        "exposure",
+        "tone_mapping",
+        "transparent",
+    ])?;
     Ok(Settings {
         size: table.optional("size", |value| {
             let size = value.array(|side| side.whole(1..=MAX_IMAGE_SIDE))?;
             check_image_size(size).map_err(|cause| value.error(cause))?;
             Ok(size)
         })?,
-        integrator: table.optional("integrator", |value| value.choice(INTEGRATORS))?,
+        integrator: table.optional("integrator", |value| value.choice(&Integrator::NAMES))?,
         spp: table.optional("spp", |value| value.whole(1..=MAX_SAMPLES))?,
         depth: table.optional("depth", |value| value.whole(1..=MAX_DEPTH))?,
         seed: table.optional("seed", |value| value.whole(0..=u64::MAX))?,
-        ..Settings::default()
+        ao_range: table.optional("ao_range", Value::positive)?,
+        clamp: table.optional("clamp", |value| Ok(value.positive()? as f32))?,
+        exposure: table.optional("exposure", |value| {
+            let what = format!("within ±{MAX_EXPOSURE} stops");
+            Ok(value.number_that(&what, |stops| stops.abs() <= MAX_EXPOSURE)? as f32)
+        })?,
+        tone_mapping: table.optional("tone_mapping", |value| value.choice(&ToneMapping::NAMES))?,
+        transparent: table.optional("transparent", Value::flag)?,
     })
 }
 
 pub fn camera(value: Value) -> Result<Camera> {
-    let table = value
-        .table()?
-        .allow(&["from", "at", "up", "fov", "projection", "height"])?;
+    let table = value.table()?.allow(&[
+        "from",
+        "at",
+        "up",
+        "fov",
+        "projection",
+        "height",
+        "aperture",
+        "focus",
+    ])?;
     let camera = Camera {
         from: table.optional("from", Value::point)?,
         at: table.optional("at", Value::point)?,
         up: table.optional("up", Value::direction)?,
         projection: projection(&table)?,
-        ..Camera::default()
+        aperture: table.optional("aperture", Value::non_negative)?,
+        focus: table.optional("focus", Value::positive)?,
     };
     if let (Some(from), Some(at)) = (camera.from, camera.at) {
         let Some(forward) = (at - from).try_normalize(0.0) else {
@@ -76,12 +101,17 @@ fn projection(table: &Table) -> Result<Option<Projection>> {
     }
 }
 
-pub fn environment(value: Value) -> Result<Environment> {
-    let table = value.table()?.allow(&["color", "ambient"])?;
+pub fn environment(value: Value, images: &Images) -> Result<Environment> {
+    let table = value
+        .table()?
+        .allow(&["color", "image", "rotation", "ambient", "backdrop"])?;
+    let image = table.optional("image", |name| images.panorama(name))?;
     Ok(Environment {
-        color: table.or("color", Color::zeros(), Value::light)?,
+        color: table.or("color", Color::repeat(image.is_some().into()), Value::light)?,
+        image,
+        rotation: table.or("rotation", 0.0, Value::number)?,
         ambient: table.optional("ambient", Value::light)?,
-        ..Environment::default()
+        backdrop: table.optional("backdrop", Value::light)?,
     })
 }
 
@@ -93,11 +123,50 @@ pub fn point_light(table: Table) -> Result<Light> {
     })
 }
 
+pub fn spot_light(table: Table) -> Result<Light> {
+    table.allow(&[
+        "position",
+        "direction",
+        "at",
+        "intensity",
+        "angle",
+        "inner_angle",
+    ])?;
+    let position = table.require("position")?.point()?;
+    let direction = match (table.get("direction"), table.get("at")) {
+        (Some(direction), None) => direction.direction()?,
+        (None, Some(at)) => (at.point()? - position)
+            .try_normalize(0.0)
+            .ok_or_else(|| at.must_be("a different point than `position`"))?,
+        _ => return Err(table.error("a spot light has either a `direction` or an `at`")),
+    };
+    let outer_angle = table.or("angle", 30.0, |value| {
+        value.number_that("above 0 and at most 180 degrees", |angle| {
+            angle > 0.0 && angle <= 180.0
+        })
+    })?;
+    Ok(Light::Spot {
+        position,
+        direction,
+        intensity: table.require("intensity")?.light()?,
+        inner_angle: table.or("inner_angle", 0.75 * outer_angle, |value| {
+            value.number_that("from 0 to `angle`", |angle| {
+                (0.0..=outer_angle).contains(&angle)
+            })
+        })?,
+        outer_angle,
+    })
+}
+
 pub fn directional_light(table: Table) -> Result<Light> {
-    table.allow(&["direction", "intensity"])?;
+    table.allow(&["direction", "intensity", "angle"])?;
     Ok(Light::Directional {
         direction: table.require("direction")?.direction()?,
         irradiance: table.require("intensity")?.light()?,
-        angle: 0.0,
+        angle: table.or("angle", 0.0, |value| {
+            value.number_that("from 0 to below 180 degrees", |angle| {
+                (0.0..180.0).contains(&angle)
+            })
+        })?,
     })
 }

@@ -4,18 +4,36 @@ use std::io::{self, Cursor, Write};
 
 use exr::meta::MetaData;
 use exr::prelude::{
-    Blocks, Compression, Encoding, LineOrder, ReadChannels, ReadLayers, SpecificChannels, Vec2,
-    WritableImage,
+    AnyChannel, AnyChannels, Blocks, Compression, Encoding, FlatSamples, LineOrder, ReadChannels,
+    ReadLayers, Vec2, WritableImage,
 };
 
-use super::{Decoded, Image};
+use super::{Channel, Decoded, Image, Picture, Values};
 use crate::limits::check_image_size;
 
-pub fn encode(image: &Image, writer: &mut dyn Write) -> io::Result<()> {
+pub fn encode(picture: &Picture, writer: &mut dyn Write) -> io::Result<()> {
+    let image = picture.image;
     let size = (image.width as usize, image.height as usize);
-    let channels = SpecificChannels::rgb(|Vec2(x, y): Vec2<usize>| {
-        <(f32, f32, f32)>::from(image.pixels[y * size.0 + x])
+    let colors = ["R", "G", "B"]
+        .into_iter()
+        .enumerate()
+        .map(|(index, name)| {
+            AnyChannel::new(
+                name,
+                FlatSamples::F32(image.pixels.iter().map(|pixel| pixel[index]).collect()),
+            )
+        });
+    let alpha = picture
+        .alpha
+        .map(|alpha| AnyChannel::new("A", FlatSamples::F32(alpha.to_vec())));
+    let further = picture.channels.iter().map(|Channel { name, values }| {
+        let samples = match values {
+            Values::Floats(values) => FlatSamples::F32(values.clone()),
+            Values::Indices(values) => FlatSamples::U32(values.clone()),
+        };
+        AnyChannel::new(*name, samples)
     });
+    let channels = AnyChannels::sort(colors.chain(alpha).chain(further).collect());
     // A fixed line order keeps the bytes the same however the threads finish.
     let encoding = Encoding {
         compression: Compression::ZIP16,

@@ -2,12 +2,16 @@
 
 mod exr;
 mod pfm;
+mod picture;
 mod png;
+
+pub use self::picture::{Channel, Picture, Values};
+pub use self::png::to_linear as srgb_to_linear;
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use super::atomic::{WriteError, write_atomically};
+use super::atomic::WriteError;
 use crate::formats::printable;
 
 /// A picture in linear RGB.
@@ -80,19 +84,21 @@ impl Image {
     /// # Errors
     /// The file is missing, damaged, too large or in another format.
     pub fn read(path: &Path) -> Result<Self, ImageError> {
-        let decode = || -> Decoded {
-            let bytes = std::fs::read(path)?;
-            match bytes.as_slice() {
-                [0x89, b'P', b'N', b'G', ..] => png::decode(&bytes),
-                [0x76, 0x2F, 0x31, 0x01, ..] => exr::decode(&bytes),
-                [b'P', b'F' | b'f', ..] => pfm::decode(&bytes),
-                _ => Err("it is not a PNG, EXR or PFM image".into()),
-            }
-        };
+        let decode = || Self::decode(&std::fs::read(path)?);
         decode().map_err(|cause| ImageError::Read {
             path: path.to_owned(),
             cause: cause.to_string(),
         })
+    }
+
+    /// The image in the bytes of a file, as for [`Image::read`].
+    pub(crate) fn decode(bytes: &[u8]) -> Decoded {
+        match bytes {
+            [0x89, b'P', b'N', b'G', ..] => png::decode(bytes),
+            [0x76, 0x2F, 0x31, 0x01, ..] => exr::decode(bytes),
+            [b'P', b'F' | b'f', ..] => pfm::decode(bytes),
+            _ => Err("it is not a PNG, EXR or PFM image".into()),
+        }
     }
 
     /// Writes the image atomically, in the format that the extension names.
@@ -100,10 +106,7 @@ impl Image {
     /// # Errors
     /// The extension is unknown or writing failed. An existing file is then as it was.
     pub fn write(&self, path: &Path) -> Result<(), ImageError> {
-        let format = ImageFormat::from_path(path)?;
-        Ok(write_atomically(path, |writer| {
-            self.encode(format, writer)
-        })?)
+        Picture::from(self).write(path)
     }
 
     /// Writes the image to any sink. The same image always gives the same bytes.
@@ -111,20 +114,6 @@ impl Image {
     /// # Errors
     /// The sink failed, or the image is empty or does not have `width * height` pixels.
     pub fn encode(&self, format: ImageFormat, writer: &mut dyn Write) -> io::Result<()> {
-        if self.pixels.is_empty() || self.pixels.len() != self.width as usize * self.height as usize
-        {
-            let cause = format!(
-                "a {}x{} image has {} pixels",
-                self.width,
-                self.height,
-                self.pixels.len()
-            );
-            return Err(io::Error::new(io::ErrorKind::InvalidInput, cause));
-        }
-        match format {
-            ImageFormat::Png => png::encode(self, writer),
-            ImageFormat::Exr => exr::encode(self, writer),
-            ImageFormat::Pfm => pfm::encode(self, writer),
-        }
+        Picture::from(self).encode(format, writer)
     }
 }

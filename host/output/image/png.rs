@@ -8,13 +8,14 @@ use png::{
 };
 use rayon::prelude::*;
 
-use super::{Decoded, Image};
+use super::{Decoded, Image, Picture};
 use crate::limits::check_image_size;
 
 /// The most that deflate can compress by.
 const MAX_DEFLATE_RATIO: usize = 1032;
 
-fn to_linear(srgb: f64) -> f64 {
+/// The linear light of an sRGB value from 0 to 1.
+pub fn to_linear(srgb: f64) -> f64 {
     if srgb <= 0.04045 {
         srgb / 12.92
     } else {
@@ -52,16 +53,36 @@ impl Quantizer {
     }
 }
 
-pub fn encode(image: &Image, writer: &mut dyn Write) -> io::Result<()> {
-    let quantizer = Quantizer::new();
-    let codes: Vec<u8> = image
-        .pixels
-        .as_flattened()
-        .par_iter()
-        .map(|&value| quantizer.code(value))
-        .collect();
+pub fn encode(picture: &Picture, writer: &mut dyn Write) -> io::Result<()> {
+    let (image, quantizer, curve) = (picture.image, Quantizer::new(), picture.tone.curve());
+    let encode = |color: [f32; 3]| curve(color).map(|value| quantizer.code(value));
+    let pixels = image.pixels.par_iter();
+    let (color_type, codes) = match picture.alpha {
+        None => (
+            ColorType::Rgb,
+            pixels
+                .map(|&color| encode(color))
+                .collect::<Vec<_>>()
+                .into_flattened(),
+        ),
+        Some(alpha) => {
+            // A PNG's colours are not multiplied by its alpha.
+            let with_alpha = |(color, &alpha): (&[f32; 3], &f32)| {
+                let [red, green, blue] = encode(color.map(|value| value / alpha.max(f32::EPSILON)));
+                [red, green, blue, (alpha * 255.0).round() as u8]
+            };
+            (
+                ColorType::Rgba,
+                pixels
+                    .zip(alpha)
+                    .map(with_alpha)
+                    .collect::<Vec<_>>()
+                    .into_flattened(),
+            )
+        }
+    };
     let mut encoder = Encoder::new(writer, image.width, image.height);
-    encoder.set_color(ColorType::Rgb);
+    encoder.set_color(color_type);
     encoder.set_source_srgb(SrgbRenderingIntent::Perceptual);
     encoder.set_compression(Compression::Fast);
     let mut writer = encoder.write_header()?;

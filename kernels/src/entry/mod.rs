@@ -20,8 +20,10 @@ use cpu::{pools, steps, tracers};
 #[cfg(target_os = "cuda")]
 use gpu::{pools, steps, tracers};
 
+use crate::film;
 use crate::grid::build;
-use crate::integrators::{FindHits, FindOcclusion, Whitted};
+use crate::integrators::path::{self, PathLoop};
+use crate::integrators::{self, FindHits, FindOcclusion, PlainWhitted, RichWhitted};
 use crate::observer::{Counters, Observer};
 use crate::trace::{Variant, World};
 use crate::view::Slots;
@@ -106,12 +108,20 @@ steps! {
     build_link: build::LinkSubgrids,
     build_reach: build::GrowReaches,
     build_sort: build::SortLists,
+    film_resolve: film::Resolve,
+    layers_add: integrators::AddToLayers,
+    wave_start: path::StartWave,
+    wave_bounce: path::Bounce,
+    wave_light: path::AddLight,
+    wave_develop: path::DevelopWave,
 }
 
 tracers! {
     FindHits: query_mesh_hits, query_particles_hits, query_general_hits, query_counted_hits;
     FindOcclusion: query_mesh_occlusion, query_particles_occlusion, query_general_occlusion,
         query_counted_occlusion;
-    Whitted: whitted_mesh_render, whitted_particles_render, whitted_general_render,
+    PlainWhitted: whitted_mesh_render, whitted_particles_render, whitted_general_render,
         whitted_counted_render;
+    RichWhitted: rich_mesh_render, rich_particles_render, rich_general_render, rich_counted_render;
+    PathLoop: path_mesh_render, path_particles_render, path_general_render, path_counted_render;
 }

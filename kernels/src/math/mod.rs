@@ -1,8 +1,12 @@
 //! Arithmetic that gives the same bits on every device.
 
+mod angles;
+mod basis;
 mod elementary;
 mod vector;
 
+pub use angles::{atan2, sin_cos};
+pub use basis::Basis;
 pub use elementary::{exp2, log2, pow};
 pub use vector::{
     Float4, Vec3, abs_each, add_scaled, cross, dot, largest_magnitude, length, max_each, min_each,
@@ -48,6 +52,12 @@ pub fn opaque(value: u32) -> u32 {
     return crate::entry::intrinsics::opaque(value);
     #[cfg(not(target_os = "cuda"))]
     value
+}
+
+/// The greatest whole number up to `x`.
+#[inline(always)]
+pub fn floor(x: f32) -> f32 {
+    GpuFloat::floor(x)
 }
 
 /// The smaller of two numbers. `b` must not be NaN, and a zero result has either sign.

@@ -27,6 +27,19 @@ impl Float4 {
     pub fn w(self) -> f32 {
         self.0[3]
     }
+
+    /// The value a `share` of the way to `other`.
+    #[inline(always)]
+    pub fn mix(self, other: Self, share: f32) -> Self {
+        let (a, b) = (self.0, other.0);
+        let mix = |a: f32, b: f32| fma(b - a, share, a);
+        Self([
+            mix(a[0], b[0]),
+            mix(a[1], b[1]),
+            mix(a[2], b[2]),
+            mix(a[3], b[3]),
+        ])
+    }
 }
 
 #[inline(always)]

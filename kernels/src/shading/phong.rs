@@ -4,7 +4,8 @@ use core::f32::consts::FRAC_1_PI;
 
 use bytemuck::{Pod, Zeroable};
 
-use crate::math::{Vec3, add_scaled, dot, largest_magnitude, min, pow};
+use crate::material::{Finish, Point};
+use crate::math::{Vec3, add_scaled, dot, largest_magnitude, max, min, pow};
 
 #[repr(C, align(16))]
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
@@ -20,12 +21,70 @@ pub struct PhongMaterial {
     pub fresnel: f32,
     /// The weight of the refracted ray, and of a shadow ray that passes through.
     pub transmission: Vec3,
-    pub padding: u32,
+    /// 1 if it comes from [`PhongMaterial::resembling`], 0 if a file gave it.
+    pub is_derived: u32,
     pub emission: Vec3,
-    pub more_padding: u32,
+    /// 1 if the refracted ray is not bent, else 0.
+    pub thin: u32,
 }
 
 impl PhongMaterial {
+    /// Terms that look like a metallic-roughness finish. Whitted rays cannot blur, so as a surface
+    /// gets rougher its mirror image fades.
+    #[inline(always)]
+    pub fn resembling(finish: &Finish, emission: Vec3) -> Self {
+        /// Point lights would give a polished surface no highlight at all.
+        const LEAST_ROUGHNESS: f32 = 0.2;
+        let Finish {
+            color,
+            metallic,
+            tint,
+            transmission,
+            roughness,
+            specular,
+            ior,
+            thin,
+        } = *finish;
+        let square = |x: f32| x * x;
+        let polish = square(max(1.0 - 2.0 * roughness, 0.0));
+        let dielectric = 1.0 - metallic;
+        let head_on = specular * dielectric * square((ior - 1.0) / (ior + 1.0));
+        // The lobe of the same width and energy as a GGX highlight.
+        let shininess = max(
+            0.5 / square(square(max(roughness, LEAST_ROUGHNESS))) - 0.5,
+            1.0,
+        );
+        let peak = (shininess + 2.0) / 2.0 * (1.0 - roughness);
+        Self {
+            diffuse: color
+                * (dielectric * (1.0 - transmission)
+                    + metallic * (1.0 - polish) * max(roughness, 0.3)),
+            shininess,
+            highlight: (color * metallic).add_scalar(head_on) * peak,
+            ior,
+            reflection: color * (metallic * polish),
+            fresnel: specular * dielectric * polish,
+            transmission: tint * (dielectric * transmission),
+            is_derived: 1,
+            emission,
+            thin,
+        }
+    }
+
+    /// The terms at one point, with its textures and vertex colours.
+    #[inline(always)]
+    pub fn varied(&self, point: &Point) -> Self {
+        let dye = point.dye();
+        if self.is_derived == 0 {
+            Self {
+                diffuse: self.diffuse.component_mul(&dye),
+                ..*self
+            }
+        } else {
+            Self::resembling(&point.finish(dye), self.emission)
+        }
+    }
+
     /// Radiance towards the eye per unit of irradiance from `to_light`, which is at `cosine` to
     /// the normal. `mirror` is the eye ray's reflection.
     #[inline(always)]

@@ -10,10 +10,11 @@ use super::Surface;
 
 /// Says how much light passes through a surface.
 pub trait Filter {
-    /// Whether the scene has no surface that lets light through.
-    fn blocks_all(&self) -> bool;
+    /// A quick test for a surface that lets no light through anywhere.
+    fn is_opaque(&self, hit: &Hit) -> bool;
 
-    fn passes(&self, hit: &Hit) -> Vec3;
+    /// The share of light that passes any other surface.
+    fn passes(&self, line: &Line, hit: &Hit) -> Vec3;
 }
 
 /// The share of light that gets along a ray. Each surface on the way filters it once, in order,
@@ -37,10 +38,10 @@ pub fn transmittance<V: Variant>(
     loop {
         let hit = traversal.search(&mut next, observer);
         if hit.is_some() {
-            let passes = if filter.blocks_all() {
+            let passes = if filter.is_opaque(&hit) {
                 Vec3::zeros()
             } else {
-                filter.passes(&hit)
+                filter.passes(&line, &hit)
             };
             if largest_magnitude(passes) == 0.0
                 || !is_same_crossing(&world.shapes, &next.passed, &hit)
@@ -66,7 +67,7 @@ struct NextSurface<'a, F> {
 impl<F: Filter> Judge for NextSurface<'_, F> {
     #[inline(always)]
     fn judge(&mut self, hit: &Hit) -> Verdict {
-        if self.filter.blocks_all() || largest_magnitude(self.filter.passes(hit)) == 0.0 {
+        if self.filter.is_opaque(hit) {
             Verdict::Stop
         } else if self.shapes.comes_before(&self.passed, hit) {
             Verdict::Keep

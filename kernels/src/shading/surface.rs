@@ -3,7 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 
 use crate::math::{Float4, Vec3, add_scaled, dot, largest_magnitude, normalize_or};
-use crate::ray::{Line, Ray};
+use crate::ray::Ray;
 use crate::shapes::{Content, Hit, Primitive, Shapes};
 use crate::view::View;
 
@@ -89,17 +89,16 @@ impl Surfaces<'_> {
         }
     }
 
-    /// The surface at a hit of `line`, whose unit direction is `direction`.
+    /// The surface at a hit, for a ray of unit `direction`.
     #[inline(always)]
     pub fn at(
         &self,
         shapes: &Shapes,
         content: Content,
-        line: &Line,
+        position: Vec3,
         direction: Vec3,
         hit: &Hit,
     ) -> Surface {
-        let position = line.point(hit.w);
         let (outwards, magnitude) = outward_normal(shapes, content, hit, position);
         let outwards = normalize_or(outwards, -direction);
         let is_outside = dot(outwards, direction) <= 0.0;

@@ -1,40 +1,49 @@
-//! Whitted ray tracing: direct light with shadows, mirror reflection and refraction.
+//! Whitted ray tracing: direct light with shadows, mirror reflection and refraction, and on
+//! request ambient occlusion.
+
+mod direct;
 
 use core::marker::PhantomData;
 
 use bytemuck::{Pod, Zeroable};
 
-use crate::camera::Camera;
+use crate::camera::Eye;
 use crate::entry::Tracing;
-use crate::film::Film;
-use crate::math::{Vec3, dot, hash, largest_magnitude, normalize_or, reflect};
+use crate::film::{Film, Sample};
+use crate::lights::Lights;
+use crate::math::{Vec3, dot, largest_magnitude, normalize_or, reflect};
 use crate::observer::{Observer, RayKind};
 use crate::ray::{Line, Ray};
-use crate::shading::{
-    Filter, Light, PhongMaterial, Surface, Surfaces, fresnel, refract, transmittance,
-};
-use crate::shapes::Hit;
+use crate::sampling::Sampler;
+use crate::scenery::Scenery;
+use crate::shading::{PhongMaterial, Surface, fresnel, refract};
 use crate::trace::{Closest, Traversal, Variant, World};
 use crate::view::{Slots, View};
 
+/// For scenes that need nothing of [`RichWhitted`]. It takes far fewer registers.
+pub type PlainWhitted<'a> = Whitted<'a, false>;
+/// Adds textures, vertex colours, holes, spots, lights with a size, a lens and occlusion.
+pub type RichWhitted<'a> = Whitted<'a, true>;
+
 /// Adds Whitted samples to a film, one pixel per thread.
 #[repr(C)]
-pub struct Whitted<'a> {
-    pub world: World<'a>,
-    pub surfaces: Surfaces<'a>,
+pub struct Whitted<'a, const RICH: bool> {
+    pub scenery: Scenery<'a>,
     pub materials: View<'a, PhongMaterial>,
-    pub lights: View<'a, Light>,
+    pub lights: Lights<'a>,
     pub film: Film<'a>,
     /// Refracted rays that wait while the reflected one is followed: `depth - 1` rows of one per
     /// thread. Keeping them here leaves the kernel without a stack frame.
     pub waiting: Slots<'a, Branch>,
     pub threads: u32,
-    pub camera: Camera,
-    pub background: Vec3,
+    pub eye: Eye,
     pub ambient: Vec3,
+    /// How far away a shape still shuts out ambient light; 0 for no occlusion.
+    pub occlusion_range: f32,
     /// The most surface hits along a path.
     pub depth: u32,
-    pub seed: u32,
+    /// Whether the sky's image takes the place of `ambient` where that is occluded.
+    pub is_sky_ambient: bool,
     /// Whether every surface blocks shadow rays.
     pub opaque_shadows: bool,
     /// Whether to trace every ray that the Standard Procedural Databases count, however faint.
@@ -55,9 +64,9 @@ pub struct Branch {
 /// A ray with less weight than this is not traced.
 const FAINTEST: f32 = 1.0 / 4096.0;
 
-impl Tracing for Whitted<'_> {
+impl<const RICH: bool> Tracing for Whitted<'_, RICH> {
     fn world(&self) -> &World<'_> {
-        &self.world
+        &self.scenery.world
     }
 
     #[inline(always)]
@@ -65,51 +74,69 @@ impl Tracing for Whitted<'_> {
         let Some(place) = self.film.region.place(thread) else {
             return;
         };
-        for sample in self.film.first_sample..self.film.end_sample {
-            let ray = self
-                .camera
-                .ray(self.film.pixel(place), place_in_pixel(sample, self.seed));
+        for number in self.film.first_sample..self.film.end_sample {
+            let (eye, pixel) = (&self.eye, self.film.pixel(place));
+            let ray = if RICH {
+                eye.ray(pixel, number)
+            } else {
+                eye.camera.ray(pixel, eye.regular_place(number))
+            };
             let mut tree = Tree {
                 scene: self,
                 observer,
+                sampler: eye.sampler(pixel, number),
+                draws: Eye::DRAWS,
                 thread,
                 waiting: 0,
                 rays: 0,
                 variant: PhantomData::<V>,
             };
-            let radiance = tree.radiance(ray);
-            self.film.add(place, sample, radiance, tree.rays);
+            self.film.add(place, number, tree.follow(ray));
         }
     }
 }
 
-/// The centre, then Roberts' R2 sequence, every prefix of which covers the pixel evenly.
-#[inline(always)]
-fn place_in_pixel(sample: u32, seed: u32) -> [f32; 2] {
-    let index = if sample == 0 {
-        0
-    } else {
-        sample.wrapping_add(hash(seed))
-    };
-    let coordinate =
-        |step: u32| (index.wrapping_mul(step).wrapping_add(1 << 31) >> 8) as f32 / (1 << 24) as f32;
-    [coordinate(0xc13f_a9a9), coordinate(0x91e1_0da6)]
+impl<const RICH: bool> Whitted<'_, RICH> {
+    #[inline(always)]
+    fn material(&self, surface: &Surface, varied: &PhongMaterial) -> PhongMaterial {
+        if RICH {
+            *varied
+        } else {
+            self.materials.get(surface.material)
+        }
+    }
+
+    /// What a ray that hits nothing sees. A sun shows only in highlights, as other lamps do.
+    #[inline(always)]
+    fn background(&self, branch: &Branch) -> Vec3 {
+        if branch.depth == 1 && self.eye.has_backdrop {
+            self.eye.backdrop
+        } else if RICH {
+            self.lights
+                .sky
+                .radiance(normalize_or(branch.ray.direction, Vec3::z()))
+        } else {
+            self.lights.sky.color
+        }
+    }
 }
 
 /// The rays of one sample.
-struct Tree<'a, V, O> {
-    scene: &'a Whitted<'a>,
+struct Tree<'a, V, O, const RICH: bool> {
+    scene: &'a Whitted<'a, RICH>,
     observer: &'a mut O,
+    sampler: Sampler,
+    draws: u32,
     thread: u32,
     waiting: u32,
     rays: u32,
     variant: PhantomData<V>,
 }
 
-impl<V: Variant, O: Observer> Tree<'_, V, O> {
+impl<V: Variant, O: Observer, const RICH: bool> Tree<'_, V, O, RICH> {
     #[inline(always)]
-    fn radiance(&mut self, eye_ray: Ray) -> Vec3 {
-        let scene = self.scene;
+    fn follow(&mut self, eye_ray: Ray) -> Sample {
+        let (scene, scenery) = (self.scene, &self.scene.scenery);
         let mut branch = Branch {
             ray: eye_ray,
             weight: Vec3::repeat(1.0),
@@ -121,29 +148,58 @@ impl<V: Variant, O: Observer> Tree<'_, V, O> {
             self.rays += 1;
             self.observer.ray(kind, &branch.ray);
             let line = Line::new(&branch.ray);
-            let hit = Traversal::<V>::new(&scene.world, &line).search(&mut Closest, self.observer);
+            let hit = if RICH {
+                scenery.first_hit::<V>(&line, self.observer)
+            } else {
+                Traversal::<V>::new(&scenery.world, &line).search(&mut Closest, self.observer)
+            };
             self.observer.outcome(kind, &hit);
 
             let mut reflected = None;
             if hit.is_some() {
-                let direction = normalize_or(branch.ray.direction, Vec3::z());
-                let surface =
-                    scene
-                        .surfaces
-                        .at(&scene.world.shapes, V::CONTENT, &line, direction, &hit);
+                let (position, direction) = (
+                    line.point(hit.w),
+                    normalize_or(branch.ray.direction, Vec3::z()),
+                );
+                let mut surface = scenery.surfaces.at(
+                    &scenery.world.shapes,
+                    V::CONTENT,
+                    position,
+                    direction,
+                    &hit,
+                );
+                let mut varied = PhongMaterial::zeroed();
+                if RICH {
+                    let point = scenery.point(V::CONTENT, &hit, position);
+                    surface.shading_normal = point.shading_normal(&surface);
+                    varied = scene.materials.get(surface.material).varied(&point);
+                    varied.emission = point.emission(surface.is_entering);
+                }
                 total += branch
                     .weight
-                    .component_mul(&self.direct_light(&surface, direction));
+                    .component_mul(&self.direct_light(&surface, &varied, direction));
                 if branch.depth < scene.depth {
-                    reflected = self.scatter(&branch, &surface, direction);
+                    reflected = self.scatter(
+                        &branch,
+                        &surface,
+                        &scene.material(&surface, &varied),
+                        direction,
+                    );
                 }
             } else {
-                total += branch.weight.component_mul(&scene.background);
+                total += branch.weight.component_mul(&scene.background(&branch));
             }
 
             (branch, kind) = match reflected {
                 Some(reflected) => (reflected, RayKind::Reflection),
-                None if self.waiting == 0 => return total,
+                None if self.waiting == 0 => {
+                    let is_covered = branch.depth > 1 || hit.is_some();
+                    return Sample {
+                        radiance: total,
+                        rays: self.rays,
+                        is_covered,
+                    };
+                }
                 None => {
                     self.waiting -= 1;
                     (
@@ -157,44 +213,16 @@ impl<V: Variant, O: Observer> Tree<'_, V, O> {
         }
     }
 
-    /// What the surface emits, and reflects of the ambient light and of each lamp.
-    #[inline(always)]
-    fn direct_light(&mut self, surface: &Surface, direction: Vec3) -> Vec3 {
-        let scene = self.scene;
-        let material = scene.materials.get(surface.material);
-        let mut total = material.emission + material.diffuse.component_mul(&scene.ambient);
-        for index in 0..scene.lights.len() {
-            let light = scene.lights.get(index).illuminate(surface);
-            let cosine = dot(light.direction, surface.shading_normal);
-            if cosine > 0.0 {
-                let mirror = reflect(direction, surface.shading_normal);
-                // Loaded again so that it holds no registers during the last light's shadow ray.
-                let response =
-                    scene
-                        .materials
-                        .get(surface.material)
-                        .response(light.direction, cosine, mirror);
-                let unshadowed = response.component_mul(&light.irradiance);
-                if scene.exhaustive || largest_magnitude(unshadowed) > 0.0 {
-                    self.rays += 1;
-                    let filter = MaterialFilter {
-                        scene,
-                        variant: self.variant,
-                    };
-                    let passed =
-                        transmittance::<V>(&scene.world, &light.shadow_ray, &filter, self.observer);
-                    total += unshadowed.component_mul(&passed);
-                }
-            }
-        }
-        total
-    }
-
     /// Sets the refracted ray aside and returns the reflected one, where they are worth tracing.
     #[inline(always)]
-    fn scatter(&mut self, branch: &Branch, surface: &Surface, direction: Vec3) -> Option<Branch> {
+    fn scatter(
+        &mut self,
+        branch: &Branch,
+        surface: &Surface,
+        material: &PhongMaterial,
+        direction: Vec3,
+    ) -> Option<Branch> {
         let scene = self.scene;
-        let material = scene.materials.get(surface.material);
         let is_clear = largest_magnitude(material.transmission) > 0.0;
         if !is_clear && largest_magnitude(material.reflection) == 0.0 && material.fresnel == 0.0 {
             return None;
@@ -206,7 +234,7 @@ impl<V: Variant, O: Observer> Tree<'_, V, O> {
         } else {
             surface.normal
         };
-        let ratio = if surface.is_entering || !is_clear {
+        let ratio = if surface.is_entering || !is_clear || material.thin != 0 {
             1.0 / material.ior
         } else {
             material.ior
@@ -224,7 +252,11 @@ impl<V: Variant, O: Observer> Tree<'_, V, O> {
             })
         };
         if is_clear {
-            match refract(direction, normal, ratio) {
+            match refract(
+                direction,
+                normal,
+                if material.thin == 0 { ratio } else { 1.0 },
+            ) {
                 None => reflection += transmission,
                 Some(bent) => {
                     if let Some(refracted) = child(surface.below(), bent, transmission) {
@@ -237,31 +269,5 @@ impl<V: Variant, O: Observer> Tree<'_, V, O> {
             }
         }
         child(surface.above(), reflect(direction, normal), reflection)
-    }
-}
-
-/// Lets a material's transmission through.
-struct MaterialFilter<'a, V> {
-    scene: &'a Whitted<'a>,
-    variant: PhantomData<V>,
-}
-
-impl<V: Variant> Filter for MaterialFilter<'_, V> {
-    #[inline(always)]
-    fn blocks_all(&self) -> bool {
-        self.scene.opaque_shadows
-    }
-
-    #[inline(always)]
-    fn passes(&self, hit: &Hit) -> Vec3 {
-        let scene = self.scene;
-        scene
-            .materials
-            .get(
-                scene
-                    .surfaces
-                    .material(&scene.world.shapes, V::CONTENT, hit),
-            )
-            .transmission
     }
 }

@@ -1,0 +1,111 @@
+//! The flags that override a scene's camera and settings.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use clap::value_parser;
+use nalgebra::{Point3, Vector3};
+
+use super::values;
+use crate::formats::{LoadError, load_panorama};
+use crate::limits::{MAX_DEPTH, MAX_SAMPLES};
+use crate::scene::{Color, Environment, Integrator, Projection, Scene, ToneMapping};
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Overriding the scene")]
+pub struct Overrides {
+    /// How light is computed: with sharp shadows and mirrors, with ambient occlusion too, or in full
+    #[arg(long, value_parser = values::named(Integrator::NAMES))]
+    integrator: Option<Integrator>,
+    /// The picture's size in pixels
+    #[arg(long, value_name = "WxH", value_parser = values::size)]
+    size: Option<[u32; 2]>,
+    /// Samples per pixel
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=i64::from(MAX_SAMPLES)))]
+    pub spp: Option<u32>,
+    /// Surface hits along a path
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=i64::from(MAX_DEPTH)))]
+    depth: Option<u32>,
+    /// Seed of the sample pattern
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    /// The camera's position
+    #[arg(long, value_name = "X,Y,Z", value_parser = values::point, allow_hyphen_values = true)]
+    from: Option<Point3<f64>>,
+    /// The point at the centre of the picture
+    #[arg(long, value_name = "X,Y,Z", value_parser = values::point, allow_hyphen_values = true)]
+    at: Option<Point3<f64>>,
+    /// The direction that is up in the picture, or an axis such as z or -y [default: by format]
+    #[arg(long, value_name = "X,Y,Z", value_parser = values::axis_or_vector, allow_hyphen_values = true)]
+    up: Option<Vector3<f64>>,
+    /// The vertical angle of view
+    #[arg(long, value_name = "DEGREES", value_parser = values::fov)]
+    fov: Option<f64>,
+    /// Use parallel rays, over this height in scene units or else over the whole scene
+    #[arg(long, value_name = "HEIGHT", value_parser = values::positive, conflicts_with = "fov", require_equals = true)]
+    orthographic: Option<Option<f64>>,
+    /// The lens's diameter in scene units, for depth of field
+    #[arg(long, value_name = "SIZE", value_parser = values::length)]
+    aperture: Option<f64>,
+    /// The distance that is sharp [default: that of --at]
+    #[arg(long, value_name = "DISTANCE", value_parser = values::positive)]
+    focus: Option<f64>,
+    /// Light the scene with a latitude-longitude image (.hdr, .exr, .pfm, .png or .jpg)
+    #[arg(long, value_name = "FILE")]
+    pub environment: Option<PathBuf>,
+    /// How far away a shape still shuts out ambient light, for --integrator ao [default: any distance]
+    #[arg(long, value_name = "DISTANCE", value_parser = values::positive)]
+    ao_range: Option<f64>,
+    /// Dim indirect light to this radiance, which trades fireflies for a darker picture
+    #[arg(long, value_name = "RADIANCE", value_parser = values::positive)]
+    clamp: Option<f64>,
+    /// Brighten a PNG by so many stops
+    #[arg(long, value_name = "STOPS", value_parser = values::exposure, allow_hyphen_values = true)]
+    exposure: Option<f32>,
+    /// How radiance is fitted into a PNG [default: clamp]
+    #[arg(long, value_name = "CURVE", value_parser = values::named(ToneMapping::NAMES))]
+    tone_mapping: Option<ToneMapping>,
+    /// Make a PNG or EXR transparent where the camera sees no shape
+    #[arg(long)]
+    pub transparent: bool,
+}
+
+impl Overrides {
+    pub fn apply(&self, scene: &mut Scene) -> Result<(), LoadError> {
+        if let Some(path) = &self.environment {
+            let image = Some(Arc::new(load_panorama(path)?));
+            scene.environment = Some(Environment {
+                color: Color::repeat(1.0),
+                image,
+                ..Environment::default()
+            });
+        }
+        let Scene {
+            camera, settings, ..
+        } = scene;
+        settings.integrator = self.integrator.or(settings.integrator);
+        settings.size = self.size.or(settings.size);
+        settings.spp = self.spp.or(settings.spp);
+        settings.depth = self.depth.or(settings.depth);
+        settings.seed = self.seed.or(settings.seed);
+        settings.ao_range = self.ao_range.or(settings.ao_range);
+        settings.clamp = self
+            .clamp
+            .map(|radiance| radiance as f32)
+            .or(settings.clamp);
+        settings.exposure = self.exposure.or(settings.exposure);
+        settings.tone_mapping = self.tone_mapping.or(settings.tone_mapping);
+        settings.transparent = self.transparent.then_some(true).or(settings.transparent);
+        camera.aperture = self.aperture.or(camera.aperture);
+        camera.focus = self.focus.or(camera.focus);
+        camera.from = self.from.or(camera.from);
+        camera.at = self.at.or(camera.at);
+        camera.up = self.up.or(camera.up);
+        let perspective = self.fov.map(|fov| Projection::Perspective { fov });
+        let orthographic = self
+            .orthographic
+            .map(|height| Projection::Orthographic { height });
+        camera.projection = perspective.or(orthographic).or(camera.projection);
+        Ok(())
+    }
+}

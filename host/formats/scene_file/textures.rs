@@ -1,0 +1,120 @@
+//! Textures, and the images that a scene file names.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::table::Table;
+use super::value::Value;
+use crate::formats::{ErrorKind, LoadError, Result, files, load_panorama};
+use crate::scene::{Bitmap, Color, Panorama, Texels, Texture, Wrap, sin_cos_degrees};
+
+/// Finds images beside a scene file, and decodes each once.
+pub struct Images<'a> {
+    folder: &'a Path,
+    decoded: RefCell<HashMap<PathBuf, Arc<Bitmap>>>,
+}
+
+impl<'a> Images<'a> {
+    pub fn new(folder: &'a Path) -> Self {
+        Self {
+            folder,
+            decoded: RefCell::default(),
+        }
+    }
+
+    /// A file's name, or a table with `image` or `checker`.
+    pub fn texture(&self, value: Value) -> Result<Texture> {
+        if !value.is_table() {
+            return Ok(Texture::image(self.bitmap(value)?));
+        }
+        let table = value.table()?.allow(&[
+            "image", "checker", "wrap", "filter", "scale", "rotate", "offset",
+        ])?;
+        let texels = match (table.get("image"), table.get("checker")) {
+            (Some(name), None) => {
+                let wraps = [
+                    ("repeat", Wrap::Repeat),
+                    ("mirror", Wrap::Mirror),
+                    ("clamp", Wrap::Clamp),
+                ];
+                let filters = [("bilinear", false), ("nearest", true)];
+                Texels::Image {
+                    bitmap: self.bitmap(name)?,
+                    wrap: table.or("wrap", [Wrap::Repeat; 2], |value| {
+                        one_or_two(value, |wrap| wrap.choice(&wraps))
+                    })?,
+                    nearest: table.or("filter", false, |value| value.choice(&filters))?,
+                }
+            }
+            (None, Some(colors)) => {
+                table.allow(&["checker", "scale", "rotate", "offset"])?;
+                Texels::Checker(
+                    colors.array(|color| color.one_or_three(Value::fraction).map(Color::from))?,
+                )
+            }
+            _ => return Err(table.error("a texture has either an `image` or a `checker`")),
+        };
+        Ok(Texture {
+            texels,
+            transform: transform(&table)?,
+        })
+    }
+
+    pub fn panorama(&self, name: Value) -> Result<Arc<Panorama>> {
+        load_panorama(&self.find(name)?).map(Arc::new)
+    }
+
+    fn bitmap(&self, name: Value) -> Result<Arc<Bitmap>> {
+        let path = self.find(name)?;
+        if let Some(bitmap) = self.decoded.borrow().get(&path) {
+            return Ok(Arc::clone(bitmap));
+        }
+        let bitmap = Bitmap::decode(&files::read(&path)?).map_err(|cause| {
+            name.error(format!("cannot read the image {}: {cause}", path.display()))
+        })?;
+        Ok(Arc::clone(
+            self.decoded
+                .borrow_mut()
+                .entry(path)
+                .or_insert(Arc::new(bitmap)),
+        ))
+    }
+
+    fn find(&self, value: Value) -> Result<PathBuf> {
+        let name = value.string()?;
+        files::find(self.folder, name).ok_or_else(|| {
+            LoadError::new(
+                ErrorKind::Io,
+                format!("there is no file {}", self.folder.join(name).display()),
+            )
+            .at(value.place())
+            .advise("Paths are relative to the scene file")
+        })
+    }
+}
+
+/// Scales the coordinates, then turns them, then adds the offset.
+fn transform(table: &Table) -> Result<[[f32; 3]; 2]> {
+    let [scale_u, scale_v] =
+        table.or("scale", [1.0; 2], |value| one_or_two(value, Value::number))?;
+    let [offset_u, offset_v] = table.or("offset", [0.0; 2], |value| value.array(Value::number))?;
+    let (sin, cos) = sin_cos_degrees(table.or("rotate", 0.0, Value::number)?);
+    let rows = [
+        [cos * scale_u, sin * scale_v, offset_u],
+        [-sin * scale_u, cos * scale_v, offset_v],
+    ];
+    Ok(rows.map(|row| row.map(|value| value as f32)))
+}
+
+fn one_or_two<'a, T: Copy>(
+    value: Value<'a>,
+    read: impl Fn(Value<'a>) -> Result<T>,
+) -> Result<[T; 2]> {
+    if value.is_array() {
+        value.array(read)
+    } else {
+        read(value).map(|one| [one; 2])
+    }
+}

@@ -1,0 +1,130 @@
+//! The depth, normal, albedo and id layers of a picture.
+
+use gridray_kernels::film::Region;
+use gridray_kernels::integrators::{AddToLayers, LayerPixel};
+use gridray_kernels::math::Vec3;
+use gridray_kernels::shapes::{Content, Hit, Primitive};
+
+use super::stage::Stage;
+use crate::device::{Buffer, DeviceError, DeviceWorld};
+use crate::output::{Channel, Values};
+use crate::scene::{Geometry, NO_INDEX, PackedGeometry};
+
+/// More samples than this no longer change an edge visibly.
+const MOST_SAMPLES: u32 = 256;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum)]
+pub enum Layer {
+    /// Distance along the line of sight, at each pixel's centre
+    Depth,
+    /// The shading normal in scene axes, turned towards the eye
+    Normal,
+    /// The base colour
+    Albedo,
+    /// The object, face and primitive at each pixel's centre
+    Id,
+}
+
+/// All layers as the kernel leaves them.
+#[derive(Debug, PartialEq)]
+pub struct Layers {
+    pixels: Vec<LayerPixel>,
+    samples: u32,
+}
+
+impl Layers {
+    pub(super) fn trace(
+        world: &DeviceWorld,
+        stage: &Stage,
+        bands: impl Iterator<Item = Region>,
+        spp: u32,
+    ) -> Result<Self, DeviceError> {
+        let mut layers = Self {
+            pixels: Vec::new(),
+            samples: spp.min(MOST_SAMPLES),
+        };
+        let mut pixels = Buffer::empty(world.device());
+        for region in bands {
+            pixels.prepare(region.pixels())?;
+            for sample in 0..layers.samples {
+                let step = AddToLayers {
+                    scenery: stage.scenery(world),
+                    eye: stage.job.eye,
+                    region,
+                    sample,
+                    pixels: pixels.slots(),
+                };
+                world.device().launch(&step, region.threads())?;
+            }
+            layers.pixels.append(&mut pixels.to_vec()?);
+        }
+        Ok(layers)
+    }
+
+    /// One layer as channels of an EXR file. `packed` must be made from `geometry`.
+    pub fn channels(
+        &self,
+        layer: Layer,
+        geometry: &Geometry,
+        packed: &PackedGeometry,
+    ) -> Vec<Channel> {
+        let floats = |name, value: &dyn Fn(&LayerPixel) -> f32| Channel {
+            name,
+            values: Values::Floats(self.pixels.iter().map(value).collect()),
+        };
+        let means = |names: [&'static str; 3], sum: fn(&LayerPixel) -> Vec3| {
+            (0..3)
+                .map(|axis| floats(names[axis], &|pixel| sum(pixel)[axis] / self.samples as f32))
+                .collect()
+        };
+        match layer {
+            Layer::Depth => vec![floats("depth.Z", &|pixel| {
+                (f64::from(pixel.depth) / packed.frame.scale) as f32
+            })],
+            Layer::Normal => means(["normal.X", "normal.Y", "normal.Z"], |pixel| pixel.normal),
+            Layer::Albedo => means(["albedo.R", "albedo.G", "albedo.B"], |pixel| pixel.albedo),
+            Layer::Id => {
+                let ids: Vec<_> = self
+                    .pixels
+                    .iter()
+                    .map(|pixel| identify(pixel.shape, geometry, packed))
+                    .collect();
+                let channel = |(index, name)| Channel {
+                    name,
+                    values: Values::Indices(ids.iter().map(|id: &[u32; 3]| id[index]).collect()),
+                };
+                ["id.object", "id.face", "id.primitive"]
+                    .into_iter()
+                    .enumerate()
+                    .map(channel)
+                    .collect()
+            }
+        }
+    }
+}
+
+/// A shape's object, its face there, and its place among all triangles, then spheres, then cones.
+fn identify(shape: u32, geometry: &Geometry, packed: &PackedGeometry) -> [u32; 3] {
+    if shape == Hit::NO_SHAPE {
+        return [NO_INDEX; 3];
+    }
+    let (triangles, spheres) = (
+        geometry.triangles.len() as u32,
+        geometry.spheres.len() as u32,
+    );
+    match packed.shapes().classify(Content::Anything, shape / 2) {
+        Primitive::Pair(_) => {
+            let index = packed.triangle_sources[shape as usize].triangle();
+            let triangle = &geometry.triangles[index as usize];
+            [triangle.object, triangle.face, index]
+        }
+        Primitive::Sphere(index) => {
+            let sphere = &geometry.spheres[index as usize];
+            [sphere.object, sphere.face, triangles + index]
+        }
+        Primitive::Cone(index) => {
+            let cone = &geometry.cones[index as usize];
+            [cone.object, cone.face, triangles + spheres + index]
+        }
+    }
+}

@@ -1,0 +1,21 @@
+//! Depth of field.
+
+use gridray_kernels::camera::Lens;
+
+use super::Viewpoint;
+use crate::scene::{Camera, Frame};
+
+pub fn pack(camera: &Camera, viewpoint: &Viewpoint, frame: &Frame) -> Lens {
+    let Some(aperture) = camera.aperture.filter(|&aperture| aperture > 0.0) else {
+        return Lens::default();
+    };
+    let focus = camera
+        .focus
+        .unwrap_or_else(|| (viewpoint.at - viewpoint.from).norm());
+    let radius = aperture / 2.0 * frame.scale;
+    Lens {
+        right: (viewpoint.axes.right * radius).cast(),
+        up: (viewpoint.axes.up * radius).cast(),
+        per_focus: 1.0 / frame.length(focus),
+    }
+}

@@ -1,0 +1,87 @@
+//! Launching the path tracer.
+
+use std::time::Duration;
+
+use gridray_kernels::film::{Film, Region};
+use gridray_kernels::integrators::path::{PathLoop, PathTracer};
+use gridray_kernels::material::Material;
+
+use super::Job;
+use super::stage::Stage;
+use super::wavefront::Wavefront;
+use crate::device::{DeviceError, DeviceWorld, Meter};
+
+/// A path of less weight than this survives only in proportion. At 0.5 the shadows of a room get
+/// noisier than Mitsuba's.
+const ROULETTE_WEIGHT: f32 = 0.35;
+
+/// The order in which a device does the work of path tracing. The picture is the same in each.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum Schedule {
+    /// One thread follows all paths of a pixel
+    Loop,
+    /// All paths go one bounce further at a time
+    Wavefront,
+}
+
+/// The integrator's data on one device.
+pub struct PathPass {
+    wavefront: Option<Wavefront>,
+}
+
+impl PathPass {
+    /// `band` is the largest region that it will be given.
+    pub fn new(world: &DeviceWorld, job: &Job, band: Region) -> Result<Self, DeviceError> {
+        let device = world.device();
+        let is_wanted = job
+            .schedule
+            .map_or(device.is_gpu(), |schedule| schedule == Schedule::Wavefront);
+        // The query kernels that a wavefront uses take every surface for opaque.
+        if !is_wanted || job.materials.flags & Material::SHEER != 0 {
+            return Ok(Self { wavefront: None });
+        }
+        let samples = (device.batch_size() / band.threads()).clamp(1, job.spp);
+        match Wavefront::new(device, band.threads() * samples) {
+            Err(error) if error.is_out_of_memory() => Ok(Self { wavefront: None }),
+            wavefront => Ok(Self {
+                wavefront: Some(wavefront?),
+            }),
+        }
+    }
+
+    /// The samples of a region that are best added together.
+    pub fn batch(&self, region: Region) -> u32 {
+        self.wavefront
+            .as_ref()
+            .map_or(1, |wavefront| wavefront.samples(region))
+    }
+
+    pub fn run(
+        &mut self,
+        world: &DeviceWorld,
+        stage: &Stage,
+        film: Film,
+        meter: &mut Meter,
+    ) -> Result<Duration, DeviceError> {
+        let job = stage.job;
+        let rays_find_light = job.lights.has_sources_with_size() || job.lights.sky.mean.max() > 0.0;
+        let tracer = PathTracer {
+            scenery: stage.scenery(world),
+            lights: stage.lights(),
+            eye: job.eye,
+            depth: job.depth,
+            legs: job.depth + u32::from(rays_find_light),
+            roulette_weight: ROULETTE_WEIGHT,
+            brightest: job.brightest,
+        };
+        match &mut self.wavefront {
+            // Only the loop knows why each ray is traced.
+            Some(wavefront) if !meter.counts() => {
+                let elapsed = wavefront.run(world.device().as_ref(), &tracer, film)?;
+                meter.elapsed += elapsed;
+                Ok(elapsed)
+            }
+            _ => meter.run(PathLoop { tracer, film }, film.region.threads()),
+        }
+    }
+}

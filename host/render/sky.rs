@@ -1,0 +1,105 @@
+//! Packing the environment, with the tables that sample its image by brightness.
+
+use gridray_kernels::lights::Sky;
+use gridray_kernels::math::Float4;
+use gridray_kernels::sampling::cumulate;
+use gridray_kernels::view::View;
+use nalgebra::Vector3;
+use rayon::prelude::*;
+
+use crate::scene::{Color, Environment, Panorama, sin_cos_degrees};
+
+/// The fields of the kernels' [`Sky`].
+#[derive(Clone, Debug, Default)]
+pub struct PackedSky {
+    pub pixels: Vec<Float4>,
+    pub rows: Vec<u32>,
+    pub columns: Vec<u32>,
+    width: u32,
+    turn: f32,
+    color: Color,
+    /// The mean radiance over all directions.
+    pub mean: Color,
+}
+
+impl PackedSky {
+    pub fn new(environment: &Environment) -> Self {
+        let color = environment.color;
+        let Some(image) = &environment.image else {
+            return Self {
+                color,
+                mean: color,
+                ..Self::default()
+            };
+        };
+        let height = image.height as usize;
+        let band = |row: usize| sin_cos_degrees(180.0 * (row as f64 + 0.5) / height as f64).0;
+        let (sums, columns): (Vec<Vector3<f64>>, Vec<Vec<u32>>) = (0..height)
+            .into_par_iter()
+            .map(|row| {
+                let means = filtered_row(image, row, color);
+                let weights: Vec<_> = means.iter().map(|mean| mean.sum()).collect();
+                (
+                    means.iter().sum::<Vector3<f64>>() * band(row),
+                    cumulate(&weights).collect(),
+                )
+            })
+            .unzip();
+        let whole = (0..height).map(band).sum::<f64>() * f64::from(image.width);
+        Self {
+            pixels: image
+                .pixels
+                .par_iter()
+                .map(|&pixel| Float4::new(pixel.into(), 0.0))
+                .collect(),
+            rows: cumulate(&sums.iter().map(|sum| sum.sum()).collect::<Vec<_>>()).collect(),
+            columns: columns.concat(),
+            width: image.width,
+            turn: (environment.rotation / 360.0).rem_euclid(1.0) as f32,
+            color,
+            mean: (sums.iter().sum::<Vector3<f64>>() / whole).cast(),
+        }
+    }
+
+    pub fn has_image(&self) -> bool {
+        !self.pixels.is_empty()
+    }
+
+    /// The sky over copies of its three arrays.
+    pub fn over<'a>(
+        &self,
+        pixels: View<'a, Float4>,
+        rows: View<'a, u32>,
+        columns: View<'a, u32>,
+    ) -> Sky<'a> {
+        Sky {
+            pixels,
+            rows,
+            columns,
+            width: self.width,
+            turn: self.turn,
+            color: self.color,
+        }
+    }
+}
+
+/// The mean of the bilinearly filtered image over each pixel of a row, so that no light that
+/// spills over from a bright neighbour goes unsampled.
+fn filtered_row(image: &Panorama, row: usize, color: Color) -> Vec<Vector3<f64>> {
+    let width = image.width as usize;
+    let blur = |[before, own, after]: [Vector3<f64>; 3]| own * 0.75 + (before + after) * 0.125;
+    let rows = [
+        row.saturating_sub(1),
+        row,
+        (row + 1).min(image.height as usize - 1),
+    ];
+    let down: Vec<_> = (0..width)
+        .map(|x| {
+            blur(rows.map(|y| Color::from(image.pixels[y * width + x]).cast()))
+                .component_mul(&color.cast())
+        })
+        .collect();
+    (0..width)
+        .map(|x| blur([x + width - 1, x, x + 1].map(|x| down[x % width])))
+        .collect()
+}

@@ -1,0 +1,216 @@
+//! Driving the wavefront: queues of rays pass between the query kernels and the shading steps.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use gridray_kernels::entry::{Kernel, Pooled};
+use gridray_kernels::film::{Film, Region};
+use gridray_kernels::integrators::Query;
+use gridray_kernels::integrators::path::{
+    AddLight, Bounce, DevelopWave, Outflow, Path, PathSum, PathTracer, Promise, StartWave, Wave,
+};
+use gridray_kernels::ray::Ray;
+use gridray_kernels::shapes::Hit;
+
+use crate::device::{Buffer, Device, DeviceError};
+
+/// The queues of one wave. Each has room for all its slots.
+pub struct Wavefront {
+    /// Those that are traced now, and those that follow.
+    rays: [Buffer<Ray>; 2],
+    paths: [Buffer<Path>; 2],
+    hits: Buffer<Hit>,
+    shadow_rays: Buffer<Ray>,
+    promises: Buffer<Promise>,
+    occluded: Buffer<u8>,
+    sums: Buffer<PathSum>,
+    counts: Buffer<u32>,
+    taken: Buffer<u32>,
+}
+
+impl Wavefront {
+    pub fn new(device: &Arc<dyn Device>, slots: u32) -> Result<Self, DeviceError> {
+        Ok(Self {
+            rays: [queue(device, slots)?, queue(device, slots)?],
+            paths: [queue(device, slots)?, queue(device, slots)?],
+            hits: queue(device, slots)?,
+            shadow_rays: queue(device, slots)?,
+            promises: queue(device, slots)?,
+            occluded: queue(device, slots)?,
+            sums: queue(device, slots)?,
+            counts: Buffer::empty(device),
+            taken: Buffer::empty(device),
+        })
+    }
+
+    /// The samples of a region that one wave holds.
+    pub fn samples(&self, region: Region) -> u32 {
+        self.sums.len() / region.threads()
+    }
+
+    /// Adds the film's samples in as many waves as it takes, and returns how long that took.
+    pub fn run(
+        &mut self,
+        device: &dyn Device,
+        tracer: &PathTracer,
+        film: Film,
+    ) -> Result<Duration, DeviceError> {
+        if film.first_sample == 0 {
+            // Launches without threads load the kernels, which is no part of the time.
+            self.trace(
+                device,
+                tracer,
+                Film {
+                    end_sample: 0,
+                    ..film
+                },
+            )?;
+            self.advance(
+                device,
+                tracer,
+                Wave {
+                    region: film.region,
+                    first_sample: 0,
+                },
+                1,
+                0,
+            )?;
+        }
+        let samples = self.samples(film.region);
+        device.time(&mut || {
+            (film.first_sample..film.end_sample)
+                .step_by(samples as usize)
+                .try_for_each(|first_sample| {
+                    let end_sample = film.end_sample.min(first_sample + samples);
+                    self.trace(
+                        device,
+                        tracer,
+                        Film {
+                            first_sample,
+                            end_sample,
+                            ..film
+                        },
+                    )
+                })
+        })
+    }
+
+    fn trace(
+        &mut self,
+        device: &dyn Device,
+        tracer: &PathTracer,
+        film: Film,
+    ) -> Result<(), DeviceError> {
+        let wave = Wave {
+            region: film.region,
+            first_sample: film.first_sample,
+        };
+        let slots = film.region.threads() * (film.end_sample - film.first_sample);
+        device.launch(
+            &StartWave {
+                eye: tracer.eye,
+                wave,
+                rays: self.rays[0].slots(),
+            },
+            slots,
+        )?;
+        let mut paths = slots;
+        for leg in 0..tracer.legs {
+            paths = self.advance(device, tracer, wave, leg, paths)?;
+            if paths == 0 {
+                break;
+            }
+        }
+        device.launch(
+            &DevelopWave {
+                sums: self.sums.view(),
+                film,
+            },
+            slots.min(film.region.threads()),
+        )
+    }
+
+    /// Traces one leg of `count` paths and its shadow rays, and returns how many paths go on.
+    fn advance(
+        &mut self,
+        device: &dyn Device,
+        tracer: &PathTracer,
+        wave: Wave,
+        leg: u32,
+        count: u32,
+    ) -> Result<u32, DeviceError> {
+        let world = tracer.scenery.world;
+        let ([rays, next_rays], [paths, next_paths]) = (&mut self.rays, &mut self.paths);
+        let hits = Query {
+            world,
+            rays: rays.view(),
+            answers: self.hits.slots(),
+        };
+        answer(device, hits, count, leg == 0, &mut self.taken)?;
+        self.counts.prepare_zeroed(Outflow::COUNTS)?;
+        let bounce = Bounce {
+            tracer: *tracer,
+            wave,
+            leg,
+            rays: rays.view(),
+            hits: self.hits.view(),
+            paths: paths.view(),
+            sums: self.sums.slots(),
+            outflow: Outflow {
+                rays: next_rays.slots(),
+                paths: next_paths.slots(),
+                shadow_rays: self.shadow_rays.slots(),
+                promises: self.promises.slots(),
+                counts: self.counts.slots(),
+            },
+        };
+        device.launch(&bounce, count)?;
+        self.rays.swap(0, 1);
+        self.paths.swap(0, 1);
+
+        let [going_on, .., shadows] = self.counts.read::<{ Outflow::COUNTS as usize }>(0)?;
+        let occlusion = Query {
+            world,
+            rays: self.shadow_rays.view(),
+            answers: self.occluded.slots(),
+        };
+        answer(device, occlusion, shadows, leg == 0, &mut self.taken)?;
+        let add = AddLight {
+            occluded: self.occluded.view(),
+            promises: self.promises.view(),
+            sums: self.sums.slots(),
+        };
+        device.launch(&add, shadows)?;
+        Ok(going_on)
+    }
+}
+
+/// Rays that go their own ways are pooled, so that a warp's lanes do not wait for its longest.
+fn answer<K: Kernel>(
+    device: &dyn Device,
+    query: K,
+    count: u32,
+    is_coherent: bool,
+    taken: &mut Buffer<u32>,
+) -> Result<(), DeviceError>
+where
+    for<'a> Pooled<'a, K>: Kernel,
+{
+    if is_coherent {
+        return device.launch(&query, count);
+    }
+    taken.prepare_zeroed(1)?;
+    device.launch(
+        &Pooled {
+            query,
+            taken: taken.slots(),
+        },
+        count,
+    )
+}
+
+fn queue<T: bytemuck::Pod>(device: &Arc<dyn Device>, slots: u32) -> Result<Buffer<T>, DeviceError> {
+    let mut buffer = Buffer::empty(device);
+    buffer.prepare(slots)?;
+    Ok(buffer)
+}

@@ -1,0 +1,269 @@
+//! Path tracing with next-event estimation, multiple importance sampling and Russian roulette.
+//!
+//! [`PathTracer`] holds all the physics. Two schedules call it and give the same bits: a loop over
+//! each pixel's paths, and a wavefront that takes all paths one bounce further at a time.
+
+mod pixel_loop;
+mod wavefront;
+
+pub use pixel_loop::PathLoop;
+pub use wavefront::{AddLight, Bounce, DevelopWave, Outflow, PathSum, Promise, StartWave, Wave};
+
+use bytemuck::{Pod, Zeroable};
+
+use crate::camera::Eye;
+use crate::lights::{Emitters, Illumination, Lights, power_heuristic};
+use crate::material::Bsdf;
+use crate::math::{Basis, Vec3, largest_magnitude, normalize_or};
+use crate::ray::Ray;
+use crate::sampling::Sampler;
+use crate::scenery::Scenery;
+use crate::shading::Surface;
+use crate::shapes::{Content, Hit};
+
+/// A scene and the settings for tracing paths through it.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct PathTracer<'a> {
+    pub scenery: Scenery<'a>,
+    pub lights: Lights<'a>,
+    pub eye: Eye,
+    /// The most surfaces that scatter along a path.
+    pub depth: u32,
+    /// The most rays along a path: one more than `depth` if a ray can find light.
+    pub legs: u32,
+    /// A path of less weight than this survives only in proportion.
+    pub roulette_weight: f32,
+    /// The most that indirect light adds to a sample at a time.
+    pub brightest: f32,
+}
+
+/// What a path carries from one surface to the next.
+#[repr(C, align(16))]
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+pub struct Path {
+    /// Its share of the sample.
+    weight: Vec3,
+    /// That of its direction per steradian, or 0 if sampling a light could not have given it.
+    density: f32,
+    /// The factor in `weight` that leaving the present medium will undo.
+    squeeze: f32,
+    /// How far it has come through panes since it last turned.
+    straight: f32,
+    rays: u32,
+    /// Its place in a wave.
+    slot: u32,
+}
+
+impl Path {
+    #[inline(always)]
+    fn new(slot: u32) -> Self {
+        Self {
+            weight: Vec3::repeat(1.0),
+            density: 0.0,
+            squeeze: 1.0,
+            straight: 0.0,
+            rays: 0,
+            slot,
+        }
+    }
+}
+
+/// Takes the rays that leave a surface.
+trait Outlet {
+    /// The sample gains `light` if nothing blocks the ray.
+    fn connect(&mut self, ray: Ray, light: Vec3);
+
+    fn extend(&mut self, ray: Ray, path: &Path, is_transmitted: bool);
+}
+
+/// The ray number `leg` of a path, and where it ended.
+struct Arrival {
+    ray: Ray,
+    /// Its `w` is the ray's `t`.
+    hit: Hit,
+    leg: u32,
+    sampler: Sampler,
+}
+
+impl Arrival {
+    /// Each surface has four draws of its own.
+    #[inline(always)]
+    fn draw(&self, number: u32) -> u32 {
+        Eye::DRAWS + 4 * self.leg + number
+    }
+}
+
+impl PathTracer<'_> {
+    /// Takes a path past one arrival, and returns the light that it found there.
+    #[inline(always)]
+    fn arrive(
+        &self,
+        content: Content,
+        arrival: &Arrival,
+        path: &mut Path,
+        outlet: &mut impl Outlet,
+    ) -> Vec3 {
+        let Arrival { ray, hit, leg, .. } = arrival;
+        path.rays += 1;
+        let direction = normalize_or(ray.direction, Vec3::z());
+        if !hit.is_some() {
+            if *leg == 0 && self.eye.has_backdrop {
+                return self.eye.backdrop;
+            }
+            return self.limit(
+                path.weight
+                    .component_mul(&self.lights.beyond(direction, path.density)),
+                *leg,
+            );
+        }
+        let (surface, point) = self.scenery.surface(content, ray, direction, hit);
+        let mut found = Vec3::zeros();
+        if largest_magnitude(point.material.emission) > 0.0 {
+            let origin = ray.origin - direction * path.straight;
+            let rival = self.lights.chances.emitters
+                * point.material.emitter_density
+                * Emitters::area_per_steradian(
+                    &self.scenery.world.shapes,
+                    content,
+                    hit,
+                    &surface,
+                    origin,
+                );
+            let weight = path.weight * power_heuristic(path.density, rival);
+            found = self.limit(
+                weight.component_mul(&point.emission(surface.is_entering)),
+                *leg,
+            );
+        }
+        if *leg < self.depth {
+            let (bsdf, basis) = self.scenery.bsdf(&surface, &point, direction);
+            let vertex = Vertex {
+                surface,
+                bsdf,
+                basis,
+            };
+            if bsdf.spreads_light() {
+                self.connect(content, arrival, &vertex, path, outlet);
+            }
+            if leg + 1 < self.legs {
+                self.extend(arrival, &vertex, path, outlet);
+            }
+        }
+        found
+    }
+
+    /// Next-event estimation: a shadow ray to one light.
+    #[inline(always)]
+    fn connect(
+        &self,
+        content: Content,
+        arrival: &Arrival,
+        Vertex {
+            surface,
+            bsdf,
+            basis,
+        }: &Vertex,
+        path: &mut Path,
+        outlet: &mut impl Outlet,
+    ) {
+        let (choice, place) = (
+            arrival.sampler.bits(arrival.draw(0)),
+            arrival.sampler.bits(arrival.draw(1)),
+        );
+        let Illumination {
+            direction,
+            irradiance,
+            density,
+            mut shadow_ray,
+        } = self
+            .lights
+            .sample(&self.scenery, content, surface, choice, place);
+        let local = basis.to_local(direction);
+        let response = bsdf.respond(local);
+        let light = (response.value * power_heuristic(density, response.density))
+            .component_mul(&irradiance)
+            .component_mul(&path.weight);
+        if largest_magnitude(light) > 0.0 {
+            if local.z < 0.0 {
+                let below = surface.below();
+                if shadow_ray.far < f32::INFINITY {
+                    shadow_ray.direction += shadow_ray.origin - below;
+                }
+                shadow_ray.origin = below;
+            }
+            path.rays += 1;
+            outlet.connect(shadow_ray, self.limit(light, arrival.leg + 1));
+        }
+    }
+
+    #[inline(always)]
+    fn extend(
+        &self,
+        arrival: &Arrival,
+        Vertex {
+            surface,
+            bsdf,
+            basis,
+        }: &Vertex,
+        path: &mut Path,
+        outlet: &mut impl Outlet,
+    ) {
+        let [choice, luck] = arrival.sampler.square(arrival.draw(2));
+        let Some(scattered) = bsdf.sample(choice, arrival.sampler.square(arrival.draw(3))) else {
+            return;
+        };
+        path.weight = path.weight.component_mul(&scattered.weight);
+        path.squeeze *= scattered.squeeze;
+        // The first bounce carries too much of the picture to gamble with, however dark the surface.
+        let stake = if arrival.leg == 0 {
+            f32::MIN_POSITIVE
+        } else {
+            self.roulette_weight * path.squeeze
+        };
+        let weight = largest_magnitude(path.weight);
+        if weight <= luck * stake {
+            return;
+        }
+        if weight < stake {
+            path.weight *= stake / weight;
+        }
+        let is_transmitted = scattered.direction.z < 0.0;
+        if is_transmitted && bsdf.is_pane() {
+            // Shadow rays pass through too, so the light beyond still has its rival.
+            path.straight += arrival.hit.w;
+        } else {
+            (path.density, path.straight) = (scattered.density, 0.0);
+        }
+        // A reflection about a smooth normal may point into the shape. It then meets the shape at
+        // once and scatters again, so that light neither leaks nor is lost.
+        let origin = if is_transmitted {
+            surface.below()
+        } else {
+            surface.above()
+        };
+        outlet.extend(
+            Ray::new(origin, basis.to_scene(scattered.direction)),
+            path,
+            is_transmitted,
+        );
+    }
+
+    /// Dims light that has been scattered more than once to `brightest`.
+    #[inline(always)]
+    fn limit(&self, light: Vec3, scatterings: u32) -> Vec3 {
+        let most = largest_magnitude(light);
+        if scatterings > 1 && most > self.brightest {
+            light * (self.brightest / most)
+        } else {
+            light
+        }
+    }
+}
+
+/// A surface that scatters a path.
+struct Vertex {
+    surface: Surface,
+    bsdf: Bsdf,
+    basis: Basis,
+}

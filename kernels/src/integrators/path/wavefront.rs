@@ -1,0 +1,227 @@
+//! The steps of a wavefront. Between them, the ray query kernels trace dense queues of rays with
+//! few registers and full warps. A queue's order varies from run to run, but no result depends on it.
+
+use bytemuck::{Pod, Zeroable};
+
+use super::{Arrival, Outlet, Path, PathTracer};
+use crate::camera::Eye;
+use crate::entry::Step;
+use crate::film::{Film, Region, Sample};
+use crate::math::{Vec3, largest_magnitude};
+use crate::ray::Ray;
+use crate::shapes::{Content, Hit};
+use crate::view::{Slots, View};
+
+/// The samples that are traced together. Each has a slot for every thread of the region.
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct Wave {
+    pub region: Region,
+    pub first_sample: u32,
+}
+
+impl Wave {
+    /// The pixel and the sample of a slot, unless it only pads the region.
+    #[inline(always)]
+    fn locate(&self, slot: u32) -> Option<([u32; 2], u32)> {
+        let (threads, [left, top]) = (self.region.threads(), self.region.corner);
+        let [x, y] = self.region.place(slot % threads)?;
+        Some(([left + x, top + y], self.first_sample + slot / threads))
+    }
+}
+
+/// What one slot's path has found so far.
+#[repr(C, align(16))]
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+pub struct PathSum {
+    radiance: Vec3,
+    /// Twice the rays, plus 1 if the eye ray hit something.
+    tally: u32,
+}
+
+/// The light that a slot gains if a shadow ray is not blocked.
+#[repr(C, align(16))]
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+pub struct Promise {
+    light: Vec3,
+    slot: u32,
+}
+
+/// Makes the eye ray of each slot.
+#[repr(C)]
+pub struct StartWave<'a> {
+    pub eye: Eye,
+    pub wave: Wave,
+    pub rays: Slots<'a, Ray>,
+}
+
+impl Step for StartWave<'_> {
+    #[inline(always)]
+    fn run(&self, slot: u32) {
+        let ray = match self.wave.locate(slot) {
+            Some((pixel, sample)) => self.eye.ray(pixel, sample),
+            None => Ray::zeroed(),
+        };
+        self.rays.set(slot, ray);
+    }
+}
+
+/// The queues that a [`Bounce`] fills.
+#[repr(C)]
+pub struct Outflow<'a> {
+    pub rays: Slots<'a, Ray>,
+    pub paths: Slots<'a, Path>,
+    pub shadow_rays: Slots<'a, Ray>,
+    pub promises: Slots<'a, Promise>,
+    /// Zero at the start. The first counts the paths, and the last the shadow rays.
+    pub counts: Slots<'a, u32>,
+}
+
+impl Outflow<'_> {
+    /// So many counts keep the two that are used on different cache lines.
+    pub const COUNTS: u32 = 64;
+}
+
+/// Takes each path of a queue past the end of its latest ray.
+#[repr(C)]
+pub struct Bounce<'a> {
+    pub tracer: PathTracer<'a>,
+    pub wave: Wave,
+    pub leg: u32,
+    pub rays: View<'a, Ray>,
+    pub hits: View<'a, Hit>,
+    /// Unused on leg 0.
+    pub paths: View<'a, Path>,
+    pub sums: Slots<'a, PathSum>,
+    pub outflow: Outflow<'a>,
+}
+
+impl Step for Bounce<'_> {
+    #[inline(always)]
+    fn run(&self, index: u32) {
+        let leg = self.leg;
+        let mut path = if leg == 0 {
+            Path::new(index)
+        } else {
+            self.paths.get(index)
+        };
+        let slot = path.slot;
+        let Some((pixel, sample)) = self.wave.locate(slot) else {
+            return;
+        };
+        let (ray, hit) = (self.rays.get(index), self.hits.get(index));
+        let arrival = Arrival {
+            ray,
+            hit,
+            leg,
+            sampler: self.tracer.eye.sampler(pixel, sample),
+        };
+        let mut queues = Queues {
+            outflow: &self.outflow,
+            slot,
+            goes_on: false,
+        };
+        let found = self
+            .tracer
+            .arrive(Content::Anything, &arrival, &mut path, &mut queues);
+        if leg == 0 || !queues.goes_on || largest_magnitude(found) > 0.0 {
+            let before = if leg == 0 {
+                Vec3::zeros()
+            } else {
+                self.sums.get(slot).radiance
+            };
+            let tally = 2 * path.rays + u32::from(leg > 0 || hit.is_some());
+            self.sums.set(
+                slot,
+                PathSum {
+                    radiance: before + found,
+                    tally,
+                },
+            );
+        }
+    }
+}
+
+struct Queues<'a> {
+    outflow: &'a Outflow<'a>,
+    slot: u32,
+    goes_on: bool,
+}
+
+impl Outlet for Queues<'_> {
+    #[inline(always)]
+    fn connect(&mut self, ray: Ray, light: Vec3) {
+        let index = self.outflow.counts.fetch_add(Outflow::COUNTS - 1, 1);
+        self.outflow.shadow_rays.set(index, ray);
+        self.outflow.promises.set(
+            index,
+            Promise {
+                light,
+                slot: self.slot,
+            },
+        );
+    }
+
+    #[inline(always)]
+    fn extend(&mut self, ray: Ray, path: &Path, _is_transmitted: bool) {
+        let index = self.outflow.counts.fetch_add(0, 1);
+        self.outflow.rays.set(index, ray);
+        self.outflow.paths.set(index, *path);
+        self.goes_on = true;
+    }
+}
+
+/// Keeps the promise of each shadow ray that got through.
+#[repr(C)]
+pub struct AddLight<'a> {
+    pub occluded: View<'a, u8>,
+    pub promises: View<'a, Promise>,
+    pub sums: Slots<'a, PathSum>,
+}
+
+impl Step for AddLight<'_> {
+    #[inline(always)]
+    fn run(&self, index: u32) {
+        if self.occluded.get(index) == 0 {
+            let Promise { light, slot } = self.promises.get(index);
+            let sum = self.sums.get(slot);
+            self.sums.set(
+                slot,
+                PathSum {
+                    radiance: sum.radiance + light,
+                    ..sum
+                },
+            );
+        }
+    }
+}
+
+/// Adds a finished wave to the film, one pixel per thread.
+#[repr(C)]
+pub struct DevelopWave<'a> {
+    pub sums: View<'a, PathSum>,
+    pub film: Film<'a>,
+}
+
+impl Step for DevelopWave<'_> {
+    #[inline(always)]
+    fn run(&self, thread: u32) {
+        let Self { sums, film } = self;
+        let Some(place) = film.region.place(thread) else {
+            return;
+        };
+        for number in film.first_sample..film.end_sample {
+            let PathSum { radiance, tally } =
+                sums.get((number - film.first_sample) * film.region.threads() + thread);
+            film.add(
+                place,
+                number,
+                Sample {
+                    radiance,
+                    rays: tally / 2,
+                    is_covered: tally % 2 == 1,
+                },
+            );
+        }
+    }
+}

@@ -1,0 +1,173 @@
+//! The light that reaches a surface straight from its sources, and ambient occlusion.
+
+use core::f32::consts::FRAC_1_PI;
+
+use super::{Tree, Whitted};
+use crate::lights::Illumination;
+use crate::material::Material;
+use crate::math::{Basis, Vec3, dot, largest_magnitude, max, reflect};
+use crate::observer::Observer;
+use crate::ray::Line;
+use crate::sampling::{unit, warp};
+use crate::shading::{Filter, PhongMaterial, Surface, transmittance};
+use crate::shapes::{Content, Hit};
+use crate::trace::Variant;
+
+impl<V: Variant, O: Observer, const RICH: bool> Tree<'_, V, O, RICH> {
+    /// What the surface emits, and reflects of the ambient light and of each source. `varied` is
+    /// its material if that may differ from the one in the table.
+    #[inline(always)]
+    pub(super) fn direct_light(
+        &mut self,
+        surface: &Surface,
+        varied: &PhongMaterial,
+        direction: Vec3,
+    ) -> Vec3 {
+        let scene = self.scene;
+        let (lamps, is_occluded) = (
+            scene.lights.lamps.len(),
+            RICH && scene.occlusion_range > 0.0,
+        );
+        let material = scene.material(surface, varied);
+        let mut total = material.emission;
+        if !is_occluded {
+            total += material.diffuse.component_mul(&scene.ambient);
+        }
+        // After the lamps come the glowing shapes, and then the ambient light.
+        let glowing = lamps + u32::from(RICH && !scene.lights.emitters.shapes.is_empty());
+        for index in 0..glowing + u32::from(is_occluded) {
+            let light = if !RICH {
+                scene.lights.lamps.get(index).shine_evenly(surface)
+            } else {
+                let [u, v] = self.draw();
+                if index < lamps {
+                    scene
+                        .lights
+                        .lamps
+                        .get(index)
+                        .sample(surface, [unit(u), unit(v)])
+                } else if index < glowing {
+                    scene
+                        .lights
+                        .emitters
+                        .sample(&scene.scenery, V::CONTENT, surface, [u, v])
+                } else {
+                    scene.ambient_light(surface, [u, v])
+                }
+            };
+            let cosine = dot(light.direction, surface.shading_normal);
+            if cosine > 0.0 {
+                // Loaded again so that it holds no registers during the last light's shadow ray.
+                let material = scene.material(surface, varied);
+                let response = if RICH && index == glowing {
+                    material.diffuse * (cosine * FRAC_1_PI)
+                } else {
+                    material.response(
+                        light.direction,
+                        cosine,
+                        reflect(direction, surface.shading_normal),
+                    )
+                };
+                let unshadowed = response.component_mul(&light.irradiance);
+                if scene.exhaustive || largest_magnitude(unshadowed) > 0.0 {
+                    self.rays += 1;
+                    let filter = MaterialFilter {
+                        scene,
+                        content: V::CONTENT,
+                    };
+                    let passed = transmittance::<V>(
+                        &scene.scenery.world,
+                        &light.shadow_ray,
+                        &filter,
+                        self.observer,
+                    );
+                    total += unshadowed.component_mul(&passed);
+                }
+            }
+        }
+        total
+    }
+
+    #[inline(always)]
+    fn draw(&mut self) -> [u32; 2] {
+        self.draws += 1;
+        self.sampler.bits(self.draws - 1)
+    }
+}
+
+impl<const RICH: bool> Whitted<'_, RICH> {
+    /// One sample of the ambient light. Half of those of an image go where it is bright.
+    #[inline(always)]
+    fn ambient_light(&self, surface: &Surface, [u, v]: [u32; 2]) -> Illumination {
+        let (sky, normal) = (&self.lights.sky, surface.shading_normal);
+        let u_again = if self.is_sky_ambient { u << 1 } else { u };
+        let direction = if self.is_sky_ambient && u >> 31 == 1 {
+            sky.sample([u_again, v]).0
+        } else {
+            Basis::around(normal).to_scene(warp::cosine([unit(u_again), unit(v)]))
+        };
+        let (mut radiance, mut density) = (
+            self.ambient,
+            max(dot(direction, normal), f32::EPSILON) * FRAC_1_PI,
+        );
+        if self.is_sky_ambient {
+            (radiance, density) = (
+                sky.radiance(direction),
+                0.5 * (density + sky.density(direction)),
+            );
+        }
+        let mut light = Illumination::distant(surface, direction, radiance, density);
+        light.shadow_ray.far = self.occlusion_range;
+        // A smooth normal reaches below the shape's own horizon, which would shade an open surface.
+        if dot(direction, surface.normal) < 0.0 {
+            light.shadow_ray.direction = reflect(direction, surface.normal);
+        }
+        light
+    }
+}
+
+/// Lets a material's transmission through, and all light through its holes.
+struct MaterialFilter<'a, const RICH: bool> {
+    scene: &'a Whitted<'a, RICH>,
+    content: Content,
+}
+
+impl<const RICH: bool> MaterialFilter<'_, RICH> {
+    #[inline(always)]
+    fn material(&self, hit: &Hit) -> PhongMaterial {
+        let scenery = &self.scene.scenery;
+        self.scene.materials.get(scenery.surfaces.material(
+            &scenery.world.shapes,
+            self.content,
+            hit,
+        ))
+    }
+}
+
+impl<const RICH: bool> Filter for MaterialFilter<'_, RICH> {
+    #[inline(always)]
+    fn is_opaque(&self, hit: &Hit) -> bool {
+        self.scene.opaque_shadows
+            || largest_magnitude(self.material(hit).transmission) == 0.0
+                && !(RICH
+                    && self.scene.scenery.is(
+                        self.content,
+                        hit,
+                        Material::MASKED | Material::BLENDED,
+                    ))
+    }
+
+    #[inline(always)]
+    fn passes(&self, line: &Line, hit: &Hit) -> Vec3 {
+        let material = self.material(hit);
+        if !RICH {
+            return material.transmission;
+        }
+        let point = self
+            .scene
+            .scenery
+            .point(self.content, hit, line.point(hit.w));
+        let coverage = point.coverage();
+        (material.varied(&point).transmission * coverage).add_scalar(1.0 - coverage)
+    }
+}

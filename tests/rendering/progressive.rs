@@ -1,0 +1,118 @@
+//! A picture does not depend on how its work is split, ordered or ended.
+
+use crate::support::harness::{On, Test};
+use crate::support::sandbox::Sandbox;
+use crate::{INTEGRATORS, device_tests};
+
+pub fn tests() -> Vec<Test> {
+    let mut tests = device_tests![
+        a_time_limit_ends_on_a_count_that_spp_repeats,
+        both_schedules_give_the_same_bits,
+    ];
+    tests.push(
+        Test::new(
+            "progressive::check_covers_every_feature",
+            check_covers_every_feature,
+        )
+        .needs_gpu(),
+    );
+    tests
+}
+
+/// Every kind of shape, light and opaque material.
+const MEDLEY: &str = "
+camera = { from = [0, 2, 5], at = [0, 0.5, 0], aperture = 0.1 }
+environment.color = 0.2
+point_light = [{ position = [3, 5, 2], intensity = 20 }]
+spot_light = [{ position = [-3, 4, 2], at = [0, 0, 0], intensity = 30 }]
+directional_light = [{ direction = [1, -1, 0], intensity = 1, angle = 5 }]
+sphere = [
+    { center = [-1, 0.6, 0], radius = 0.6, material = { transmission = 1, roughness = 0.2 } },
+    { center = [0, 0.3, 1], radius = 0.3, material = { transmission = 1 } },
+    { center = [0, 2, -1], radius = 0.3, material = { emission = 5 } },
+]
+cone = [{ base = [1, 0, 0], apex = [1, 1, 0], radius = 0.5, material = { metallic = 1, roughness = 0.3 } }]
+torus = [{ center = [0, 0.2, -1], radius = 0.6, tube_radius = 0.2, material = { roughness = 0, emission = 0.2 } }]
+disc = [{ radius = 3, material.color_texture.checker = [0.8, 0.2] }]
+";
+
+fn a_time_limit_ends_on_a_count_that_spp_repeats(on: On) {
+    let sandbox = Sandbox::with("scene.toml", MEDLEY);
+    // On a CPU this size takes several bands.
+    for (integrator, size) in [("whitted", "24x16"), ("ao", "24x16"), ("path", "400x200")] {
+        let words = format!("scene.toml --size {size} --integrator {integrator} --threads 2");
+        let limited = sandbox
+            .run(&format!(
+                "{words} --device {} --time-limit 0.3s -o limited.pfm",
+                on.name()
+            ))
+            .succeeds();
+        let spp = limited
+            .stdout
+            .split(" spp")
+            .next()
+            .unwrap()
+            .rsplit(' ')
+            .next()
+            .unwrap();
+        assert_eq!(
+            sandbox.render(on, &format!("{words} --spp {spp}")),
+            sandbox.picture("limited.pfm")
+        );
+    }
+    let words = format!(
+        "scene.toml --size 8x8 --integrator path --device {}",
+        on.name()
+    );
+    sandbox
+        .run(&format!("{words} --time-limit 1e-9"))
+        .succeeds()
+        .says(", 1 spp");
+    sandbox
+        .run(&format!("{words} --time-limit 1h --spp 37"))
+        .succeeds()
+        .says(", 37 spp");
+    sandbox
+        .run(&format!("{words} --time-limit soon"))
+        .fails(2, "30s");
+}
+
+fn both_schedules_give_the_same_bits(on: On) {
+    let sandbox = Sandbox::with("scene.toml", MEDLEY);
+    let words = "scene.toml --integrator path --size 61x37 --spp 45 --transparent";
+    let files = [
+        "--schedule loop",
+        "--schedule wavefront",
+        "--schedule wavefront --threads 5",
+        "--stats stats.json",
+    ]
+    .map(|flags| {
+        sandbox
+            .run(&format!(
+                "{words} {flags} --device {} -o out.exr",
+                on.name()
+            ))
+            .succeeds();
+        sandbox.read("out.exr")
+    });
+    assert!(files.iter().all(|file| *file == files[0]));
+    let stats = sandbox.json("stats.json");
+    assert_eq!(stats["rays"]["eye"], 61 * 37 * 45);
+    assert!(stats["rays"]["refraction"].as_u64() > Some(0));
+}
+
+fn check_covers_every_feature() {
+    let sheer = "quad = [
+        { vertices = [[-2, 0, 2], [0, 0, 2], [0, 1, 2], [-2, 1, 2]], material = { alpha = 0.5 } },
+        { vertices = [[0, 0, 2], [2, 0, 2], [2, 1, 2], [0, 1, 2]], material = { transmission = 1, thin = true } },
+    ]";
+    for scene in [MEDLEY.to_owned(), format!("{MEDLEY}{sheer}")] {
+        let sandbox = Sandbox::with("scene.toml", scene);
+        for integrator in INTEGRATORS {
+            let words = format!(
+                "scene.toml --check --size 320x200 --spp 16 --transparent -o out.exr --layers --integrator {integrator}"
+            );
+            sandbox.run(&words).succeeds().says("identical to the CPU");
+        }
+    }
+}
