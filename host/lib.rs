@@ -1,6 +1,7 @@
 //! A grid ray tracer whose CUDA kernels are written in Rust.
 
 pub mod bench;
+pub mod checkpoint;
 mod cli;
 pub mod device;
 pub mod formats;

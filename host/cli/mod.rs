@@ -1,20 +1,27 @@
 //! The command line: one file per command. Only this module prints.
 
 mod bench;
+mod check;
 mod compare;
 mod console;
+mod frame;
 mod info;
+mod long;
+mod merge;
 mod overrides;
 mod particles;
+mod parts;
 mod render;
 mod setup;
+mod signals;
+mod submit;
 mod trace;
 mod values;
 mod view;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 /// A grid ray tracer for NVIDIA GPUs, with a CPU reference that gives the same bits.
 #[derive(Parser)]
@@ -44,6 +51,10 @@ enum Command {
     Compare(compare::Args),
     /// Time the built-in scenes on each device
     Bench(bench::Args),
+    /// Join the parts that shards have rendered
+    Merge(merge::Args),
+    /// Run a render as a Slurm job array
+    Submit(Box<submit::Args>),
 }
 
 /// Why a command did not finish.
@@ -52,6 +63,8 @@ enum Failure {
     Usage(String),
     /// The job or a check failed: exit status 1.
     Job(String),
+    /// SIGINT or SIGTERM stopped it: exit status 130.
+    Interrupted(String),
 }
 
 impl<E: std::error::Error> From<E> for Failure {
@@ -62,7 +75,8 @@ impl<E: std::error::Error> From<E> for Failure {
 
 /// Runs the program.
 pub fn main() -> ExitCode {
-    let cli = Cli::parse();
+    let matches = Cli::command().get_matches();
+    let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let outcome = match cli.command {
         None => render::run(&cli.render),
         Some(Command::Render(args)) => render::run(&args),
@@ -70,12 +84,17 @@ pub fn main() -> ExitCode {
         Some(Command::Trace(args)) => trace::run(&args),
         Some(Command::Compare(args)) => compare::run(&args),
         Some(Command::Bench(args)) => bench::run(&args),
+        Some(Command::Merge(args)) => merge::run(&args),
+        Some(Command::Submit(args)) => {
+            submit::run(&args, matches.subcommand().expect("it is a subcommand").1)
+        }
     };
-    let (status, message) = match outcome {
+    let (status, label, message) = match outcome {
         Ok(()) => return ExitCode::SUCCESS,
-        Err(Failure::Job(message)) => (1, message),
-        Err(Failure::Usage(message)) => (2, message),
+        Err(Failure::Job(message)) => (1, "error", message),
+        Err(Failure::Usage(message)) => (2, "error", message),
+        Err(Failure::Interrupted(message)) => (signals::STATUS, "interrupted", message),
     };
-    console::note(format_args!("error: {message}"));
+    console::note(format_args!("{label}: {message}"));
     ExitCode::from(status)
 }

@@ -1,59 +1,107 @@
 //! `gridray render`.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use clap::ValueEnum;
 
-use super::console::{self, Progress};
+use super::frame::{Frame, Traced};
+use super::long::{LongArgs, is_part};
 use super::overrides::Overrides;
 use super::particles::ParticleArgs;
-use super::setup::{DeviceArgs, GridArgs, Loaded, check_outputs};
-use super::{Failure, compare, values, view};
-use crate::device::{DeviceChoice, DeviceWorld, cpu};
+use super::setup::{GridArgs, check_outputs};
+use super::{Failure, check, console, signals, values, view};
+use crate::checkpoint::{Header, Identity};
+use crate::device::DeviceList;
 use crate::limits::MAX_SAMPLES;
-use crate::output::{self, ImageFormat, Picture, Stats, Times, Tone};
-use crate::render::{Job, Layer, Layers, Rendered, Renderer, Schedule};
+use crate::output::{Channel, ImageFormat, Picture, Stats, Times, Tone};
+use crate::render::{Crew, CrewOptions, Job, Layer, Layers, Schedule};
 
 #[derive(clap::Args)]
 pub struct Args {
     /// The file to render, in any supported format, also gzipped
     #[arg(required = true)]
-    scene: Option<PathBuf>,
+    pub(super) scene: Option<PathBuf>,
     /// The picture: .png (sRGB), .exr or .pfm (linear) [default: the scene's name with .png]
     #[arg(short, long, value_name = "FILE")]
-    output: Option<PathBuf>,
+    pub(super) output: Option<PathBuf>,
+    /// auto (every GPU, else the CPU), or a list of cpu, gpu (every one) and gpu:N
+    #[arg(long, value_name = "LIST", default_value = "auto")]
+    pub(super) device: DeviceList,
     #[command(flatten)]
-    device: DeviceArgs,
-    #[command(flatten)]
-    grid: GridArgs,
+    pub(super) grid: GridArgs,
     /// Also render on the CPU reference, and fail if any bit differs; needs a GPU
     #[arg(long)]
-    check: bool,
+    pub(super) check: bool,
     /// Write times, ray counts and the grid's size as JSON
     #[arg(long, value_name = "FILE.json")]
-    stats: Option<PathBuf>,
+    pub(super) stats: Option<PathBuf>,
     /// Trace as the Standard Procedural Databases prescribe, for comparing ray counts
     #[arg(long, conflicts_with_all = ["spp", "depth", "time_limit", "layers", "transparent"])]
-    spd: bool,
+    pub(super) spd: bool,
     /// Add samples for this long (30s, 10m, 1h), or until --spp is reached, and report their count
     #[arg(long, value_name = "TIME", value_parser = values::duration)]
-    time_limit: Option<Duration>,
+    pub(super) time_limit: Option<Duration>,
     /// Add these layers to an EXR; without a list, all of them
     #[arg(long, value_name = "LIST", value_enum, value_delimiter = ',', num_args = 0..=1)]
-    layers: Option<Vec<Layer>>,
+    pub(super) layers: Option<Vec<Layer>>,
     /// The order of the path tracer's work, for benchmarks; the picture is the same
     #[arg(long, value_enum, hide_short_help = true)]
-    schedule: Option<Schedule>,
+    pub(super) schedule: Option<Schedule>,
     #[command(flatten)]
-    overrides: Overrides,
+    pub(super) overrides: Overrides,
     #[command(flatten)]
-    particles: ParticleArgs,
+    pub(super) particles: ParticleArgs,
+    #[command(flatten)]
+    pub(super) long: LongArgs,
 }
 
 impl Args {
+    pub(super) fn scene(&self) -> &Path {
+        self.scene.as_deref().expect("clap requires a scene")
+    }
+
+    /// By default `<stem>.png` in the current folder, or `<stem>.I-of-N.part` for a shard.
+    pub(super) fn output(&self) -> PathBuf {
+        let extension = self.long.shard.map_or("png".to_owned(), |shard| {
+            format!("{}-of-{}.part", shard.index, shard.count)
+        });
+        let default =
+            || Path::new(crate::formats::stem(self.scene())).with_added_extension(extension);
+        self.output.clone().unwrap_or_else(default)
+    }
+
+    /// Fails if a shard's flags do not go with the others, or with a picture's name.
+    fn check_shard(&self, output: &Path) -> Result<(), Failure> {
+        let problem = match (self.long.shard.is_some(), is_part(output)) {
+            (false, false) => return self.check_format(output),
+            (false, true) => "only a --shard writes a .part file",
+            (true, false) => {
+                "a shard is no whole picture; give -o a name that ends in .part, for `gridray merge`"
+            }
+            _ if self.time_limit.is_some() => {
+                "shards must have equally many samples, so --shard takes --spp, not --time-limit"
+            }
+            _ if self.check => "--check compares whole pictures, so it cannot take --shard",
+            _ => return Ok(()),
+        };
+        Err(Failure::Usage(problem.into()))
+    }
+
+    /// The devices to open.
+    pub(super) fn devices(&self) -> Result<DeviceList, Failure> {
+        match self.check {
+            true if self.device.is_only_cpu() => Err(Failure::Usage(
+                "--check compares a GPU with the CPU, so it cannot take --device cpu".into(),
+            )),
+            true => Ok(self.device.insisting_on_gpu()),
+            false => Ok(self.device.clone()),
+        }
+    }
+
     /// Fails if the output has no room for what is asked for.
-    fn check_format(&self, output: &Path) -> Result<(), Failure> {
+    pub(super) fn check_format(&self, output: &Path) -> Result<(), Failure> {
         let problem = match ImageFormat::from_path(output) {
             Err(error) => error.to_string(),
             Ok(ImageFormat::Png | ImageFormat::Pfm) if self.layers.is_some() => {
@@ -69,7 +117,7 @@ impl Args {
     }
 
     /// Each layer that is asked for, once.
-    fn layers(&self) -> impl Iterator<Item = Layer> {
+    pub(super) fn layers(&self) -> impl Iterator<Item = Layer> {
         let is_wanted = |layer: &Layer| {
             self.layers
                 .as_ref()
@@ -81,27 +129,23 @@ impl Args {
 
 pub fn run(args: &Args) -> Result<(), Failure> {
     let start = Instant::now();
-    let path = args.scene.as_deref().expect("clap requires a scene");
-    let output = args.output.clone().unwrap_or_else(|| default_output(path));
-    args.check_format(&output)?;
+    signals::exit_on_signal();
+    let (path, output) = (args.scene(), args.output());
+    args.check_shard(&output)?;
     let inputs = [Some(path), args.overrides.environment.as_deref()];
+    let outputs = [
+        Some(output.as_path()),
+        args.stats.as_deref(),
+        args.long.checkpoint.as_deref(),
+    ];
     check_outputs(
         &inputs.into_iter().flatten().collect::<Vec<_>>(),
-        [Some(output.as_path()), args.stats.as_deref()]
-            .into_iter()
-            .flatten(),
+        outputs.into_iter().flatten(),
     )?;
-    let choice = match args.device.device {
-        DeviceChoice::Auto if args.check => DeviceChoice::Gpu(0),
-        DeviceChoice::Cpu if args.check => {
-            return Err(Failure::Usage(
-                "--check compares a GPU with the CPU, so it cannot take --device cpu".into(),
-            ));
-        }
-        choice => choice,
-    };
 
-    let (mut loaded, device) = args.grid.load(path, &args.particles, choice)?;
+    let (mut loaded, devices) = args
+        .grid
+        .load_for_all(path, &args.particles, &args.devices()?)?;
     loaded.print_warnings();
     args.overrides.apply(&mut loaded.scene)?;
     let mut job = Job::new(&loaded.scene, &loaded.packed, args.spd)
@@ -110,125 +154,125 @@ pub fn run(args: &Args) -> Result<(), Failure> {
     if job.time_limit.is_some() {
         job.spp = args.overrides.spp.unwrap_or(MAX_SAMPLES);
     }
-    let world = loaded.build(&device, args.stats.is_some())?;
-    let (rendered, layers) = render(args, &world, &job, "rendering")?;
-    (job.spp, job.time_limit) = (rendered.spp, None);
+    let frame = Frame {
+        scene: &loaded.scene,
+        model: &loaded.model(),
+        job: &Arc::new(job),
+        shard: args.long.shard,
+        label: Some("rendering"),
+        checkpoint: args.long.checkpoint_for(&output),
+    };
+    let mut crew = Crew::new(
+        devices,
+        CrewOptions {
+            counts: args.stats.is_some(),
+            ..CrewOptions::default()
+        },
+    );
+    let traced = frame.render(&mut crew)?;
+    if traced.is_interrupted {
+        return Err(save_unfinished(&frame, &traced, &output));
+    }
+    let rendered = &traced.rendered;
+    // Layers take few samples, so the first shard traces all of them.
+    let has_layers = args.layers.is_some() && frame.shard.is_none_or(|shard| shard.index == 0);
+    let layers = has_layers
+        .then(|| crew.layers(frame.model, frame.job, rendered.spp))
+        .transpose()?;
     let channels = |layers: &Layers| {
         let channels = |layer| layers.channels(layer, &loaded.scene.geometry, &loaded.packed);
         args.layers().flat_map(channels).collect::<Vec<_>>()
     };
-    Picture {
-        image: &rendered.image,
-        alpha: rendered.alpha.as_deref(),
-        channels: &layers.as_ref().map(channels).unwrap_or_default(),
-        tone: Tone::of(&loaded.scene.settings),
+    save(
+        &frame,
+        &traced,
+        &layers.as_ref().map(channels).unwrap_or_default(),
+        &output,
+    )?;
+    traced.spent_checkpoint.remove();
+    if frame.shard.is_none() {
+        view::warn_if_empty(rendered);
     }
-    .write(&output)?;
-    view::warn_if_empty(&rendered);
 
     let times = Times {
         load: loaded.time,
-        build: world.build_time(),
+        build: rendered.build_time,
         trace: rendered.trace_time,
         total: start.elapsed(),
     };
     if let (Some(path), Some(counters)) = (&args.stats, rendered.counters) {
+        let grid = crew.with_world(frame.model, |world| world.grid().summary())?;
         Stats {
-            device: device.name(),
+            device: &rendered.devices,
             times,
-            spp: Some(job.spp),
+            spp: Some(rendered.spp),
             counters,
-            grid: world.grid().summary(),
+            grid,
         }
         .write(path)?;
     }
     console::say(format_args!(
-        "{}: {}x{}, {} spp on {}; {}",
+        "{}: {}{}x{}, {} spp on {}; {}",
         console::path(&output),
+        frame
+            .shard
+            .map(|shard| format!("shard {shard} of "))
+            .unwrap_or_default(),
         rendered.image.width,
         rendered.image.height,
-        job.spp,
-        device.name(),
+        rendered.spp,
+        rendered.devices,
         console::summary(&times, rendered.rays),
     ))?;
     if args.check {
-        check(
-            args,
-            &loaded,
-            Job {
-                schedule: None,
-                ..job
-            },
-            &rendered,
-            layers.as_ref(),
-        )
+        check::run(&frame, &traced, layers.as_ref())
     } else {
         Ok(())
     }
 }
 
-fn render(
-    args: &Args,
-    world: &DeviceWorld,
-    job: &Job,
-    label: &'static str,
-) -> Result<(Rendered, Option<Layers>), Failure> {
-    let mut renderer = Renderer::new(world, job)?;
-    let (start, mut progress) = (Instant::now(), Progress::new(label, job.samples()));
-    let (mut traced, mut shown) = (0, 0);
-    let rendered = renderer.render(world, args.stats.is_some(), &mut |samples| {
-        traced += samples;
-        let time_used = job.time_limit.map_or(0.0, |limit| {
-            start.elapsed().div_duration_f64(limit).min(1.0)
-        });
-        let reached = traced.max((time_used * job.samples() as f64) as u64);
-        progress.advance(reached - std::mem::replace(&mut shown, reached));
-    })?;
-    let layers = args
-        .layers
-        .as_ref()
-        .map(|_| renderer.layers(world, rendered.spp));
-    Ok((rendered, layers.transpose()?))
-}
-
-/// Builds and renders again on the CPU, and compares the pictures and all counts.
-fn check(
-    args: &Args,
-    loaded: &Loaded,
-    job: Job,
-    rendered: &Rendered,
-    layers: Option<&Layers>,
+/// Writes the picture, or a shard's part.
+fn save(
+    frame: &Frame,
+    traced: &Traced,
+    channels: &[Channel],
+    output: &Path,
 ) -> Result<(), Failure> {
-    let world = loaded.build(&cpu::open(), rendered.counters.is_some())?;
-    let (reference, reference_layers) = render(args, &world, &job, "checking")?;
-    let difference = output::compare(&rendered.image, &reference.image);
-    if !difference.is_identical() {
-        let difference = compare::describe(&difference);
-        return Err(Failure::Job(format!(
-            "check failed: against the CPU reference, {difference}"
-        )));
+    if let Some(shard) = frame.shard {
+        let header = Header::new(Identity::new(frame.scene, frame.job), shard);
+        return Ok(header.write(output, &traced.film.tiles, channels)?);
     }
-    if rendered.alpha != reference.alpha || layers != reference_layers.as_ref() {
-        return Err(Failure::Job(
-            "check failed: the alpha channel or a layer differs from the CPU reference".into(),
-        ));
+    let (image, alpha) = (&traced.rendered.image, traced.rendered.alpha.as_deref());
+    Ok(Picture {
+        image,
+        alpha,
+        channels,
+        tone: Tone::of(&frame.scene.settings),
     }
-    let (ours, theirs) = (
-        (rendered.rays, rendered.counters),
-        (reference.rays, reference.counters),
-    );
-    if ours != theirs {
-        return Err(Failure::Job(format!(
-            "check failed: the GPU counted {ours:?}, but the CPU {theirs:?}"
-        )));
-    }
-    console::say(format_args!(
-        "check: all {} pixels are identical to the CPU reference",
-        reference.image.pixels.len()
-    ))
+    .write(output)?)
 }
 
-/// `<stem>.png` in the current folder.
-fn default_output(scene: &Path) -> PathBuf {
-    Path::new(crate::formats::stem(scene)).with_added_extension("png")
+/// Saves the picture so far, if there is one, and says how to go on.
+fn save_unfinished(frame: &Frame, traced: &Traced, output: &Path) -> Failure {
+    let Some(checkpoint) = frame
+        .checkpoint
+        .as_ref()
+        .filter(|_| traced.film.most_samples() > 0)
+    else {
+        return Failure::Interrupted("too little was traced to save".into());
+    };
+    let mut message = format!(
+        "--resume carries on from {}",
+        console::path(&checkpoint.path)
+    );
+    if frame.shard.is_none() {
+        if let Err(failure) = save(frame, traced, &[], output) {
+            return failure;
+        }
+        message = format!(
+            "{} holds the picture so far, and {message}",
+            console::path(output)
+        );
+    }
+    Failure::Interrupted(message)
 }

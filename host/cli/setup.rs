@@ -9,10 +9,12 @@ use clap::ValueEnum;
 
 use super::particles::ParticleArgs;
 use super::{Failure, console, values};
-use crate::device::{Device, DeviceChoice, DeviceWorld};
+use crate::device::gpu::GpuError;
+use crate::device::{Device, DeviceChoice, DeviceError, DeviceList, DeviceWorld, OpenedList};
 use crate::formats;
 use crate::grid::{GridKind, GridOptions, GridPlan};
 use crate::output::check_writable;
+use crate::render::Model;
 use crate::scene::{PackedGeometry, Scene};
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -48,7 +50,7 @@ pub struct DeviceArgs {
 /// A scene that is ready for any device.
 pub struct Loaded {
     pub scene: Scene,
-    pub packed: PackedGeometry,
+    pub packed: Arc<PackedGeometry>,
     plan: GridPlan,
     pub time: Duration,
 }
@@ -82,25 +84,43 @@ impl GridArgs {
         particles: &ParticleArgs,
         choice: DeviceChoice,
     ) -> Result<(Loaded, Arc<dyn Device>), Failure> {
+        let (loaded, opened) = self.read_during(path, particles, || choice.open())?;
+        note_fallback(opened.no_gpu_because);
+        Ok((loaded, opened.device))
+    }
+
+    /// The same for several devices.
+    pub fn load_for_all(
+        &self,
+        path: &Path,
+        particles: &ParticleArgs,
+        list: &DeviceList,
+    ) -> Result<(Loaded, Vec<Arc<dyn Device>>), Failure> {
+        let (loaded, opened) = self.read_during(path, particles, || list.open())?;
+        Ok((loaded, announce(opened)))
+    }
+
+    fn read_during<T: Send>(
+        &self,
+        path: &Path,
+        particles: &ParticleArgs,
+        open: impl FnOnce() -> Result<T, DeviceError> + Send,
+    ) -> Result<(Loaded, T), Failure> {
         self.start_threads()?;
         let (loaded, opened) = std::thread::scope(|scope| {
-            let opening = scope.spawn(|| choice.open());
+            let opening = scope.spawn(open);
             (
                 self.read(path, particles),
                 opening.join().expect("opening a device does not panic"),
             )
         });
-        let (loaded, opened) = (loaded?, opened?);
-        if let Some(reason) = opened.no_gpu_because {
-            console::note(format_args!("note: using the CPU: {reason}"));
-        }
-        Ok((loaded, opened.device))
+        Ok((loaded?, opened?))
     }
 
     fn read(&self, path: &Path, particles: &ParticleArgs) -> Result<Loaded, formats::LoadError> {
         let start = Instant::now();
         let scene = formats::load_with(path, &particles.options())?;
-        let packed = PackedGeometry::new(&scene.geometry);
+        let packed = Arc::new(PackedGeometry::new(&scene.geometry));
         let plan = GridPlan::new(&packed, self.options());
         Ok(Loaded {
             scene,
@@ -111,7 +131,29 @@ impl GridArgs {
     }
 }
 
+/// Says which devices could not be used, and returns the others.
+pub fn announce(opened: OpenedList) -> Vec<Arc<dyn Device>> {
+    note_fallback(opened.no_gpu_because);
+    for (ordinal, reason) in opened.left_out {
+        console::note(format_args!("warning: gpu:{ordinal} is left out: {reason}"));
+    }
+    opened.devices
+}
+
+fn note_fallback(no_gpu_because: Option<GpuError>) {
+    if let Some(reason) = no_gpu_because {
+        console::note(format_args!("note: using the CPU: {reason}"));
+    }
+}
+
 impl Loaded {
+    pub fn model(&self) -> Arc<Model> {
+        Arc::new(Model {
+            packed: Arc::clone(&self.packed),
+            plan: self.plan.clone(),
+        })
+    }
+
     pub fn print_warnings(&self) {
         for warning in &self.scene.warnings {
             console::note(format_args!("warning: {warning}"));

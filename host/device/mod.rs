@@ -7,12 +7,14 @@ mod counting;
 pub mod cpu;
 pub mod gpu;
 mod grid;
+mod list;
 mod world;
 
 pub use buffer::Buffer;
 pub use choice::{DeviceChoice, Opened, all_devices};
 pub use counting::Meter;
 pub use grid::{DeviceGrid, GridSummary};
+pub use list::{DeviceList, OpenedList};
 pub use world::DeviceWorld;
 
 use std::any::Any;

@@ -79,6 +79,29 @@ impl DeviceWorld {
         Ok(world)
     }
 
+    /// Takes other geometry and builds its grid, in the buffers that it has.
+    pub fn replace(
+        &mut self,
+        geometry: &PackedGeometry,
+        plan: &GridPlan,
+    ) -> Result<(), DeviceError> {
+        self.shapes.pair_rows.assign(&geometry.pair_rows)?;
+        self.shapes
+            .triangle_sources
+            .assign(&geometry.triangle_sources)?;
+        self.shapes.spheres.assign(&geometry.spheres)?;
+        self.shapes.cones.assign(&geometry.cones)?;
+        self.shapes.outsiders.assign(&geometry.outsiders)?;
+        self.triangle_shading.assign(&geometry.triangle_shading)?;
+        self.normals.assign(&geometry.normals)?;
+        self.round_materials.assign(&geometry.round_materials)?;
+        if plan.kind != self.plan.kind {
+            self.grid = DeviceGrid::unbuilt(&self.device, plan.kind);
+        }
+        self.plan = plan.clone();
+        self.rebuild_grid().map(drop)
+    }
+
     /// Builds the grid from the shapes on the device, in the last build's buffers, and returns how
     /// long that took.
     pub fn rebuild_grid(&mut self) -> Result<Duration, DeviceError> {

@@ -1,74 +1,151 @@
-//! Fetching finished pixels from a device.
+//! A picture's sums on the host, tile by tile, and the shards that tiles are dealt to.
 
+use std::fmt;
+use std::ops::Range;
+use std::str::FromStr;
 use std::sync::Arc;
 
-use gridray_kernels::film::{PixelSum, Resolve};
+use gridray_kernels::film::{PixelSum, Region};
+use serde::{Deserialize, Serialize};
 
-use crate::device::{Buffer, Device, DeviceError};
-use crate::output::Image;
+/// A tile is as wide as the picture and one square of threads high, so any run of tiles is a region.
+pub const TILE_ROWS: u32 = 8;
 
-/// A picture that is filled in from the top, one band at a time.
-pub struct Print {
-    pub image: Image,
-    pub alpha: Option<Vec<f32>>,
-    pub rays: u64,
-    /// Whether no eye ray hit anything.
-    pub is_empty: bool,
-    filled: usize,
-    device: Arc<dyn Device>,
-    colors: Buffer<[f32; 3]>,
-    alphas: Buffer<f32>,
-    ray_counts: Buffer<u64>,
-    is_covered: Buffer<u32>,
+/// The samples that a tile has so far.
+#[derive(Clone, Debug, Default)]
+pub struct Tile {
+    pub samples: u32,
+    /// Row by row; empty without samples.
+    pub sums: Arc<Vec<PixelSum>>,
 }
 
-impl Print {
-    pub fn new(device: &Arc<dyn Device>, [width, height]: [u32; 2], has_alpha: bool) -> Self {
-        let count = width as usize * height as usize;
+/// All that is needed to carry on with a picture. A clone shares the sums.
+#[derive(Clone, Debug)]
+pub struct Film {
+    pub size: [u32; 2],
+    /// From the top.
+    pub tiles: Vec<Tile>,
+}
+
+impl Film {
+    pub fn new(size: [u32; 2]) -> Self {
         Self {
-            image: Image {
-                width,
-                height,
-                pixels: bytemuck::zeroed_vec(count),
-            },
-            alpha: has_alpha.then(|| vec![0.0; count]),
-            rays: 0,
-            is_empty: true,
-            filled: 0,
-            device: Arc::clone(device),
-            colors: Buffer::empty(device),
-            alphas: Buffer::empty(device),
-            ray_counts: Buffer::empty(device),
-            is_covered: Buffer::empty(device),
+            size,
+            tiles: vec![Tile::default(); size[1].div_ceil(TILE_ROWS) as usize],
         }
     }
 
-    /// Takes the next band, whose pixels have `samples` each.
-    pub fn append(&mut self, sums: &Buffer<PixelSum>, samples: u32) -> Result<(), DeviceError> {
-        let count = sums.len();
-        self.colors.prepare(count)?;
-        self.alphas
-            .prepare(if self.alpha.is_some() { count } else { 0 })?;
-        self.ray_counts
-            .prepare_zeroed(count.div_ceil(Resolve::RUN))?;
-        self.is_covered.prepare_zeroed(1)?;
-        let resolve = Resolve {
-            sums: sums.view(),
-            samples,
-            colors: self.colors.slots(),
-            alphas: self.alphas.slots(),
-            rays: self.ray_counts.slots(),
-            is_covered: self.is_covered.slots(),
-        };
-        self.device.launch(&resolve, count)?;
+    pub fn region(&self, tiles: Range<usize>) -> Region {
+        region(self.size, tiles)
+    }
 
-        let band = self.filled..self.filled + count as usize;
-        self.filled = band.end;
-        self.rays += self.ray_counts.to_vec()?.iter().sum::<u64>();
-        self.is_empty &= self.is_covered.read(0)? == [0];
-        if let Some(alpha) = &mut self.alpha {
-            self.alphas.read_into(0, &mut alpha[band.clone()])?;
+    pub fn pixels(&self, tile: usize) -> u32 {
+        self.region(tile..tile + 1).pixels()
+    }
+
+    pub fn most_samples(&self) -> u32 {
+        self.tiles
+            .iter()
+            .map(|tile| tile.samples)
+            .max()
+            .unwrap_or(0)
+    }
+
+    pub fn rays(&self) -> u64 {
+        self.tiles
+            .iter()
+            .flat_map(|tile| tile.sums.iter())
+            .map(|sum| u64::from(sum.rays))
+            .sum()
+    }
+}
+
+/// The pixels of a run of tiles.
+pub fn region([width, height]: [u32; 2], tiles: Range<usize>) -> Region {
+    let [top, bottom] = [tiles.start, tiles.end].map(|tile| height.min(tile as u32 * TILE_ROWS));
+    Region {
+        corner: [0, top],
+        size: [width, bottom - top],
+    }
+}
+
+/// One of several parts of a job.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Shard {
+    pub index: u32,
+    pub count: u32,
+}
+
+impl Shard {
+    pub const WHOLE: Self = Self { index: 0, count: 1 };
+    pub const MAX_COUNT: u32 = 1 << 20;
+
+    pub fn is_valid(self) -> bool {
+        self.index < self.count && self.count <= Self::MAX_COUNT
+    }
+
+    /// Whether a tile is this shard's. Bands are dealt in several rounds, which evens out sky and
+    /// detail, but only while each is large enough to fill a GPU.
+    pub fn has_tile(self, [width, height]: [u32; 2], tile: usize) -> bool {
+        const BAND_PIXELS: u64 = 1 << 18;
+        const MOST_ROUNDS: u64 = 8;
+        let (count, tiles) = (u64::from(self.count), u64::from(height.div_ceil(TILE_ROWS)));
+        let rounds = u64::from(width) * u64::from(height) / (count * BAND_PIXELS);
+        let rounds = rounds.min(MOST_ROUNDS).min(tiles / count).max(1);
+        tile as u64 * count * rounds / tiles % count == u64::from(self.index)
+    }
+}
+
+impl fmt::Display for Shard {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "{}/{}", self.index, self.count)
+    }
+}
+
+impl FromStr for Shard {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let parse = |(index, count): (&str, &str)| {
+            Some(Self {
+                index: index.parse().ok()?,
+                count: count.parse().ok()?,
+            })
+        };
+        let shard = text
+            .split_once('/')
+            .and_then(parse)
+            .filter(|shard| shard.is_valid());
+        shard.ok_or_else(|| {
+            format!(
+                "expected I/N, such as 0/4, with I from 0 to N-1 and N at most {}",
+                Self::MAX_COUNT
+            )
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn shards_share_the_tiles_evenly_and_leave_none_out() {
+        for size in [[1, 1], [33, 17], [1920, 1080], [16384, 16384], [65536, 64]] {
+            let tiles = Film::new(size).tiles.len();
+            for count in [1, 2, 3, 7, 64] {
+                let mut owners = vec![0; tiles];
+                for index in 0..count {
+                    let own =
+                        (0..tiles).filter(|&tile| Shard { index, count }.has_tile(size, tile));
+                    let share = own.inspect(|&tile| owners[tile] += 1).count();
+                    assert!(
+                        share.abs_diff(tiles / count as usize) <= 8,
+                        "{size:?} {index}/{count}"
+                    );
+                }
+                assert_eq!(owners, vec![1; tiles]);
+            }
         }
-        self.colors.read_into(0, &mut self.image.pixels[band])
     }
 }

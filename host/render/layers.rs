@@ -25,6 +25,22 @@ pub enum Layer {
     Id,
 }
 
+impl Layer {
+    /// The name of every channel. Those of `id` hold whole numbers.
+    pub const CHANNELS: [&str; 10] = [
+        "depth.Z",
+        "normal.X",
+        "normal.Y",
+        "normal.Z",
+        "albedo.R",
+        "albedo.G",
+        "albedo.B",
+        "id.object",
+        "id.face",
+        "id.primitive",
+    ];
+}
+
 /// All layers as the kernel leaves them.
 #[derive(Debug, PartialEq)]
 pub struct Layers {

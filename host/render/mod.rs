@@ -1,6 +1,7 @@
 //! From a scene and a device to a picture.
 
 mod camera;
+mod crew;
 mod emitters;
 mod film;
 mod framing;
@@ -11,6 +12,7 @@ mod lighting;
 mod lights;
 mod materials;
 mod path;
+mod print;
 mod sky;
 mod spd;
 mod stage;
@@ -20,8 +22,11 @@ mod wavefront;
 mod whitted;
 
 pub use camera::{CameraError, Shot, Viewpoint};
+pub use crew::{Crew, CrewOptions, Model, Outcome, Task, Watcher, Wish};
+pub use film::{Film, Shard, Tile};
 pub use job::{DEFAULT_SIZE, Job};
 pub use layers::{Layer, Layers};
 pub use path::Schedule;
+pub use print::{Print, Rendered, Tally};
 pub use stage::Stage;
-pub use tiles::{Rendered, Renderer};
+pub use tiles::Renderer;

@@ -1,0 +1,209 @@
+//! The files that hold unfinished work: checkpoints, and the parts that shards write.
+//!
+//! docs/cluster.md describes the format.
+
+mod envelope;
+mod fingerprint;
+mod movie;
+
+pub use envelope::ReadError;
+pub use fingerprint::fingerprint;
+pub use movie::{MoviePartError, frames_of_movie_part, write_movie_part};
+
+use std::io::{self, Read};
+use std::path::Path;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::limits::{MAX_SAMPLES, check_image_size};
+use crate::output::{Channel, Tone, Values, WriteError};
+use crate::render::{Film, Job, Layer, Shard, Tile};
+use crate::scene::{Scene, ToneMapping};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Header {
+    /// Of the PTX that traced the latest samples.
+    pub kernels: String,
+    pub shard: Shard,
+    pub job: Identity,
+    /// The samples of each tile whose sums follow, and 0 for the others.
+    pub tiles: Vec<u32>,
+    /// The names of the layers' channels, which follow the sums.
+    pub channels: Vec<String>,
+    /// The frames that a movie's shard has saved.
+    pub files: Vec<FrameFile>,
+}
+
+/// What all parts of one job have in common.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Identity {
+    pub fingerprint: String,
+    pub size: [u32; 2],
+    pub spp: u32,
+    pub spd: bool,
+    pub transparent: bool,
+    pub exposure: f32,
+    pub tone_mapping: String,
+    pub movie: Option<Movie>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Movie {
+    /// The frames of all shards.
+    pub frames: Vec<u32>,
+    pub fps: f64,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct FrameFile {
+    pub frame: u32,
+    /// The file's name is the part's, with this in place of its extension.
+    pub extension: String,
+    pub checksum: String,
+}
+
+/// A whole file.
+pub struct Saved {
+    pub header: Header,
+    pub film: Film,
+    pub channels: Vec<Channel>,
+}
+
+impl Identity {
+    pub fn new(scene: &Scene, job: &Job) -> Self {
+        let tone = Tone::of(&scene.settings);
+        let curve = ToneMapping::NAMES
+            .into_iter()
+            .find(|&(_, curve)| curve == tone.mapping);
+        Self {
+            fingerprint: fingerprint(scene, job),
+            size: job.size,
+            spp: job.spp,
+            spd: job.spd,
+            transparent: job.transparent,
+            exposure: tone.exposure,
+            tone_mapping: curve.expect("each curve has a name").0.to_owned(),
+            movie: None,
+        }
+    }
+
+    pub fn tone(&self) -> Tone {
+        let curve = ToneMapping::NAMES
+            .into_iter()
+            .find(|&(name, _)| name == self.tone_mapping);
+        Tone {
+            exposure: self.exposure,
+            mapping: curve.map(|(_, curve)| curve).unwrap_or_default(),
+        }
+    }
+}
+
+impl Header {
+    pub fn new(job: Identity, shard: Shard) -> Self {
+        let kernels = crate::device::gpu::PTX_FINGERPRINT.to_owned();
+        Self {
+            kernels,
+            shard,
+            job,
+            tiles: Vec::new(),
+            channels: Vec::new(),
+            files: Vec::new(),
+        }
+    }
+
+    /// Reads the header alone, without testing the checksum.
+    pub fn read(path: &Path) -> Result<Self, ReadError> {
+        envelope::read_header(path, Self::is_sound)
+    }
+
+    /// Writes a file with this header, atomically.
+    pub fn write(
+        mut self,
+        path: &Path,
+        tiles: &[Tile],
+        channels: &[Channel],
+    ) -> Result<(), WriteError> {
+        self.tiles = tiles.iter().map(|tile| tile.samples).collect();
+        self.channels = channels
+            .iter()
+            .map(|channel| channel.name.to_owned())
+            .collect();
+        let sums = tiles
+            .iter()
+            .map(|tile| bytemuck::cast_slice(tile.sums.as_slice()));
+        let values = channels.iter().map(|channel| match &channel.values {
+            Values::Floats(values) => bytemuck::cast_slice(values),
+            Values::Indices(values) => bytemuck::cast_slice(values),
+        });
+        envelope::write(path, &self, sums.chain(values))
+    }
+
+    fn is_sound(&self) -> bool {
+        let Identity {
+            size, spd, movie, ..
+        } = &self.job;
+        // The SPD's conditions trace a row and a column more than the picture has.
+        check_image_size(size.map(|side| side.saturating_sub(u32::from(*spd)))).is_ok()
+            && self.shard.is_valid()
+            && !self
+                .files
+                .iter()
+                .any(|file| file.extension.contains(std::path::is_separator))
+            && self.tiles.len()
+                == if movie.is_some() {
+                    0
+                } else {
+                    Film::new(*size).tiles.len()
+                }
+            && self.tiles.iter().all(|&samples| samples <= MAX_SAMPLES)
+    }
+}
+
+impl Saved {
+    pub fn read(path: &Path) -> Result<Self, ReadError> {
+        envelope::read(path, Header::is_sound, |header, body| {
+            let mut film = Film::new(header.job.size);
+            for (index, &samples) in header
+                .tiles
+                .iter()
+                .enumerate()
+                .filter(|(_, samples)| **samples > 0)
+            {
+                film.tiles[index] = Tile {
+                    samples,
+                    sums: Arc::new(read_values(body, film.pixels(index))?),
+                };
+            }
+            let pixels = film.size[0] * film.size[1];
+            let channel = |name: &String| {
+                let name = Layer::CHANNELS
+                    .into_iter()
+                    .find(|known| known == name)
+                    .ok_or(io::ErrorKind::InvalidData)?;
+                let values = if name.starts_with("id.") {
+                    Values::Indices(read_values(body, pixels)?)
+                } else {
+                    Values::Floats(read_values(body, pixels)?)
+                };
+                Ok(Channel { name, values })
+            };
+            let channels = header
+                .channels
+                .iter()
+                .map(channel)
+                .collect::<io::Result<_>>()?;
+            Ok(Self {
+                header,
+                film,
+                channels,
+            })
+        })
+    }
+}
+
+fn read_values<T: bytemuck::Pod>(body: &mut dyn Read, count: u32) -> io::Result<Vec<T>> {
+    let mut values = bytemuck::zeroed_vec(count as usize);
+    body.read_exact(bytemuck::cast_slice_mut(&mut values))?;
+    Ok(values)
+}

@@ -1,0 +1,130 @@
+//! Finding out whether some parts are all the shards of one job.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use super::{Failure, console};
+use crate::checkpoint::{Header, Identity};
+
+/// So many missing shards are named; the rest are counted.
+const MOST_NAMED: usize = 100;
+
+pub struct Part<'a> {
+    pub path: &'a Path,
+    pub header: Header,
+}
+
+/// Each shard's part, in order. The error names every shard that is missing, doubled, unfinished or
+/// from another job.
+pub fn gather(paths: &[PathBuf]) -> Result<Vec<Part<'_>>, Failure> {
+    let (mut parts, mut problems) = (Vec::new(), Vec::new());
+    for path in paths {
+        match Header::read(path) {
+            Ok(header) => parts.push(Part { path, header }),
+            Err(error) => problems.push(error.to_string()),
+        }
+    }
+    let mut shards = BTreeMap::<u32, Part>::new();
+    if let Some((model_path, model)) = most_common(&parts) {
+        let count = model.shard.count;
+        for part in parts {
+            let (name, shard) = (console::path(part.path), part.header.shard);
+            if let Some(difference) = difference(&part.header, &model) {
+                problems.push(format!(
+                    "{name} is from another job than {model_path}: {difference}"
+                ));
+            } else if !is_finished(&part.header) {
+                problems.push(format!(
+                    "{name} is an unfinished checkpoint of shard {shard}"
+                ));
+            } else if let Some(first) = shards.get(&shard.index) {
+                problems.push(format!(
+                    "shard {shard} is doubled: {} and {name}",
+                    console::path(first.path)
+                ));
+            } else {
+                shards.insert(shard.index, part);
+            }
+        }
+        let mut missing = (0..count).filter(|index| !shards.contains_key(index));
+        problems.extend(
+            missing
+                .by_ref()
+                .take(MOST_NAMED)
+                .map(|index| format!("shard {index}/{count} is missing")),
+        );
+        if let more @ 1.. = missing.count() {
+            problems.push(format!("{more} more shards are missing"));
+        }
+    }
+    if !problems.is_empty() {
+        return Err(Failure::Job(format!(
+            "cannot merge:\n  {}",
+            problems.join("\n  ")
+        )));
+    }
+    let parts: Vec<_> = shards.into_values().collect();
+    if let Some(other) = parts
+        .iter()
+        .find(|part| part.header.kernels != parts[0].header.kernels)
+    {
+        let [first, other] = [parts[0].path, other.path].map(console::path);
+        console::note(format_args!(
+            "warning: {first} and {other} were traced with different kernels"
+        ));
+    }
+    Ok(parts)
+}
+
+/// The name and header of the first part of the job that most parts belong to.
+fn most_common(parts: &[Part]) -> Option<(String, Header)> {
+    let mut jobs: Vec<(&Part, usize)> = Vec::new();
+    for part in parts {
+        match jobs
+            .iter_mut()
+            .find(|(first, _)| difference(&part.header, &first.header).is_none())
+        {
+            Some((_, count)) => *count += 1,
+            None => jobs.push((part, 1)),
+        }
+    }
+    let (part, _) = jobs.into_iter().rev().max_by_key(|&(_, count)| count)?;
+    Some((console::path(part.path), part.header.clone()))
+}
+
+fn difference(part: &Header, model: &Header) -> Option<String> {
+    let Identity { spp, movie, .. } = &model.job;
+    if part.shard.count != model.shard.count {
+        Some(format!(
+            "it is one of {} shards, not {}",
+            part.shard.count, model.shard.count
+        ))
+    } else if part.job.spp != *spp {
+        Some(format!(
+            "it has {} samples per pixel, not {spp}",
+            part.job.spp
+        ))
+    } else if part.job.movie != *movie {
+        Some("its frames differ".to_owned())
+    } else {
+        (part.job != model.job).then(|| "its scene or settings differ".to_owned())
+    }
+}
+
+fn is_finished(
+    Header {
+        job, shard, tiles, ..
+    }: &Header,
+) -> bool {
+    let expected = |tile| {
+        if shard.has_tile(job.size, tile) {
+            job.spp
+        } else {
+            0
+        }
+    };
+    tiles
+        .iter()
+        .enumerate()
+        .all(|(tile, &samples)| samples == expected(tile))
+}
