@@ -1,5 +1,6 @@
 //! A grid ray tracer whose CUDA kernels are written in Rust.
 
+pub mod animation;
 pub mod bench;
 pub mod checkpoint;
 mod cli;

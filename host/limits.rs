@@ -22,6 +22,8 @@ pub const MAX_SAMPLES: u32 = 1 << 24;
 pub const MAX_DEPTH: u32 = 64;
 /// Stops of exposure, up or down.
 pub const MAX_EXPOSURE: f64 = 100.0;
+/// Frames of a turntable or of a camera's keys.
+pub const MAX_FRAMES: usize = 10_000_000;
 /// Files in a chain of models that include models.
 pub const MAX_NESTING: usize = 32;
 /// Copies in all the biological assemblies of one mmCIF file.

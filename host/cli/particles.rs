@@ -1,5 +1,7 @@
 //! The flags that choose and style atoms and points.
 
+use std::path::PathBuf;
+
 use clap::ValueEnum;
 
 use super::values;
@@ -16,6 +18,9 @@ enum StyleChoice {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Atoms and points")]
 pub struct ParticleArgs {
+    /// A DCD or XTC file that moves the scene's atoms
+    #[arg(long, value_name = "FILE")]
+    pub trajectory: Option<PathBuf>,
     /// The frame or model to draw, counted from 0
     #[arg(long, value_name = "N")]
     frame: Option<usize>,
@@ -64,6 +69,7 @@ impl ParticleArgs {
             chains: self.chain.clone(),
             residues: self.residue.clone(),
             hide_water: self.hide_water,
+            trajectory: self.trajectory.clone(),
         }
     }
 }

@@ -10,7 +10,7 @@ use crate::limits::MAX_DECOMPRESSED_BYTES;
 
 const LFS_POINTER: &[u8] = b"version https://git-lfs";
 
-fn unreadable(path: &Path, error: &io::Error) -> LoadError {
+pub fn unreadable(path: &Path, error: &io::Error) -> LoadError {
     let error = match error.kind() {
         io::ErrorKind::NotFound => {
             LoadError::new(ErrorKind::Io, "there is no such file").advise("Check the path")

@@ -7,25 +7,33 @@ mod files;
 mod gltf;
 mod images;
 mod nff;
+mod numbered;
 mod obj;
 mod panorama;
 mod particles;
 mod ply;
 mod points;
 mod polygon;
+mod reel;
 mod scene_file;
 mod stl;
+mod store;
 mod text;
 mod tokens;
+mod trajectory;
 mod warnings;
 
 use std::path::{Path, PathBuf};
 
 pub use error::{ErrorKind, LoadError, Place};
+pub use numbered::NumberedName;
 pub use panorama::load_panorama;
 pub use particles::{ParticleOptions, Style};
+pub use reel::Reel;
 pub use text::printable;
+pub use trajectory::Trajectory;
 
+use self::reel::{Memory, Moment};
 use crate::limits::{MAX_LIGHTS, MAX_NESTING, MAX_PRIMITIVES};
 use crate::scene::Scene;
 
@@ -64,6 +72,9 @@ struct Source<'a> {
     /// The canonical paths of the files that include this one, outermost first.
     includers: &'a [PathBuf],
     options: &'a ParticleOptions,
+    memory: &'a Memory,
+    /// In a movie, the frame that included models are read at.
+    moment: Option<Moment<'a>>,
 }
 
 impl Source<'_> {
@@ -121,7 +132,7 @@ pub fn load(path: &Path) -> Result<Scene> {
 /// # Errors
 /// As for [`load`], and when the options name a frame, a column or atoms that the file lacks.
 pub fn load_with(path: &Path, options: &ParticleOptions) -> Result<Scene> {
-    load_included(path, &[], options)
+    load_included(path, &[], options, None)
 }
 
 /// Like [`load`], for decompressed contents that are already in memory. `path` gives the format,
@@ -145,11 +156,34 @@ pub fn load_bytes_with(path: &Path, bytes: &[u8], options: &ParticleOptions) -> 
             bytes,
             includers: &[],
             options,
+            memory: &Memory::default(),
+            moment: None,
         },
     )
 }
 
-fn load_included(path: &Path, includers: &[PathBuf], options: &ParticleOptions) -> Result<Scene> {
+fn load_included(
+    path: &Path,
+    includers: &[PathBuf],
+    options: &ParticleOptions,
+    moment: Option<Moment>,
+) -> Result<Scene> {
+    if let Some(moment) = moment {
+        return moment.load(path, includers, options);
+    }
+    match numbered::files(path)? {
+        Some(files) => numbered::load_one(path, &files, includers, options),
+        None => load_file(path, includers, options, &Memory::default(), None),
+    }
+}
+
+fn load_file(
+    path: &Path,
+    includers: &[PathBuf],
+    options: &ParticleOptions,
+    memory: &Memory,
+    moment: Option<Moment>,
+) -> Result<Scene> {
     // A mistyped name should be reported as missing, whatever its extension.
     files::check_readable(path)?;
     let reader = reader_for(path)?;
@@ -160,6 +194,8 @@ fn load_included(path: &Path, includers: &[PathBuf], options: &ParticleOptions) 
             bytes: &files::read(path)?,
             includers,
             options,
+            memory,
+            moment,
         },
     )
 }
@@ -168,7 +204,8 @@ fn run(reader: Reader, source: &Source) -> Result<Scene> {
     let checked = reader(source).and_then(|mut scene| {
         check_counts(counts(&scene))?;
         let is_light_rig = !source.includers.is_empty() && !scene.lights.is_empty();
-        if scene.geometry.primitive_count() == 0 && !is_light_rig {
+        let is_empty = scene.geometry.primitive_count() == 0;
+        if is_empty && !is_light_rig && !source.memory.allows_empty {
             let error = LoadError::new(
                 ErrorKind::Empty,
                 "no geometry: the file has no faces, shapes or points",
@@ -184,7 +221,7 @@ fn run(reader: Reader, source: &Source) -> Result<Scene> {
         {
             scene = particles::adopt(scene, source)?;
         }
-        if source.includers.is_empty() {
+        if source.includers.is_empty() && !is_empty {
             source.options.check_use(&mut scene, true)?;
         }
         Ok(scene)

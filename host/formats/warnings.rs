@@ -3,7 +3,7 @@
 use super::text::printable;
 use crate::scene::Geometry;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Warnings {
     kinds: Vec<&'static str>,
     messages: Vec<String>,

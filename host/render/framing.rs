@@ -20,6 +20,19 @@ impl Shot {
         subject: Option<&Bounds>,
         size: [u32; 2],
     ) -> Result<Self, CameraError> {
+        Self::fit(scene, subject, size, false)
+    }
+
+    /// Like [`Shot::new`]. If `is_turning`, the shapes fit however they are turned about the up axis.
+    ///
+    /// # Errors
+    /// As for [`Shot::new`].
+    pub fn fit(
+        scene: &Scene,
+        subject: Option<&Bounds>,
+        size: [u32; 2],
+        is_turning: bool,
+    ) -> Result<Self, CameraError> {
         let camera = &scene.camera;
         let bounds = subject
             .copied()
@@ -34,6 +47,7 @@ impl Shot {
             (None, _) => center,
         };
         let up = camera.up.unwrap_or(scene.conventions.up);
+        let spindle = up.try_normalize(0.0).filter(|_| is_turning);
         let sight = camera
             .from
             .map_or_else(|| three_quarter_view(up), |from| target - from);
@@ -72,13 +86,14 @@ impl Shot {
             -axes.forward,
         ];
         let [right, left, above, below, nearest] =
-            reach(&scene.geometry, &bounds, target, &normals);
-        let (half_width, half_height) = if camera.at.is_none() && camera.from.is_none() {
-            shot.at += (axes.right * (right - left) + axes.up * (above - below)) / 2.0;
-            ((right + left) / 2.0, (above + below) / 2.0)
-        } else {
-            (right.max(left), above.max(below))
-        };
+            reach(&scene.geometry, &bounds, target, &normals, spindle);
+        let (half_width, half_height) =
+            if camera.at.is_none() && camera.from.is_none() && !is_turning {
+                shot.at += (axes.right * (right - left) + axes.up * (above - below)) / 2.0;
+                ((right + left) / 2.0, (above + below) / 2.0)
+            } else {
+                (right.max(left), above.max(below))
+            };
         let needed = half_height.max(half_width / aspect).max(1e-6 * width);
         if lacks_height {
             let height = Some(rounded(2.0 * needed / FILL, needed));
@@ -117,17 +132,26 @@ fn rounded(value: f64, scale: f64) -> f64 {
 }
 
 /// For each normal, its greatest product with the way from `origin` to a shape within `bounds`.
+/// With a `spindle`, also while the shapes turn about that axis through `origin`.
 fn reach<const N: usize>(
     geometry: &Geometry,
     bounds: &Bounds,
     origin: Point3<f64>,
     normals: &[Vector3<f64>; N],
+    spindle: Option<Vector3<f64>>,
 ) -> [f64; N] {
     let lengths = normals.map(|normal| normal.norm());
     let holds = |part: Bounds| bounds.union(part) == *bounds;
+    let product = |normal: &Vector3<f64>, way: Vector3<f64>| match spindle {
+        None => normal.dot(&way),
+        Some(axis) => {
+            normal.dot(&axis) * way.dot(&axis)
+                + normal.cross(&axis).norm() * way.cross(&axis).norm()
+        }
+    };
     let ball = |center: Point3<f64>, radius: f64| -> [f64; N] {
         let way = center - origin;
-        std::array::from_fn(|k| normals[k].dot(&way) + radius * lengths[k])
+        std::array::from_fn(|k| product(&normals[k], way) + radius * lengths[k])
     };
     let most = |a: [f64; N], b: [f64; N]| std::array::from_fn(|k| a[k].max(b[k]));
 
@@ -154,9 +178,9 @@ fn reach<const N: usize>(
             .try_normalize(0.0)
             .unwrap_or(Vector3::y());
         std::array::from_fn(|k| {
-            let across = normals[k].cross(&axis).norm();
+            let across = spindle.map_or_else(|| normals[k].cross(&axis).norm(), |_| lengths[k]);
             let rim = |center: Point3<f64>, radius: f64| {
-                normals[k].dot(&(center - origin)) + radius * across
+                product(&normals[k], center - origin) + radius * across
             };
             rim(cone.base, cone.base_radius).max(rim(cone.apex, cone.apex_radius))
         })

@@ -6,6 +6,7 @@ mod bounds;
 mod conventions;
 mod copies;
 mod geometry;
+mod keyframes;
 mod light;
 mod material;
 mod merge;
@@ -21,6 +22,7 @@ pub use bounds::Bounds;
 pub use conventions::Conventions;
 pub use copies::Placement;
 pub use geometry::{Cone, Geometry, NO_INDEX, NO_UVS, Rgba, Sphere, Triangle, Uvs, WHITE};
+pub use keyframes::CameraKeys;
 pub use light::{Environment, Light, Panorama};
 pub use material::{AlphaMode, Material, Phong};
 pub use pack::{Frame, PackedGeometry, power_of_two_below};
@@ -47,12 +49,16 @@ pub struct Scene {
     pub environment: Option<Environment>,
     /// The camera, as far as the file gives it.
     pub camera: Camera,
+    /// How the camera moves in a movie.
+    pub camera_keys: CameraKeys,
     /// Render settings, as far as the file gives them.
     pub settings: Settings,
     /// What the format implies.
     pub conventions: Conventions,
     /// Present if any shapes are atoms or points.
     pub particles: Option<Particles>,
+    /// The length of the longest series of numbered files; 0 without one.
+    pub numbered_files: usize,
     /// One sentence for each kind of thing that was ignored or replaced while reading.
     pub warnings: Vec<String>,
 }

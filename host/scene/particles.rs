@@ -25,9 +25,12 @@ impl Particles {
 }
 
 impl Scene {
-    /// How many frames the scene's files have.
+    /// How many frames the scene's files and its camera's keys have.
     pub fn frames(&self) -> usize {
-        self.particles.map_or(1, |particles| particles.frames)
+        let in_files = self.particles.map_or(1, |particles| particles.frames);
+        in_files
+            .max(self.numbered_files)
+            .max(self.camera_keys.frames())
     }
 
     /// The numbers of spheres and of cones before selections, bonds and assemblies.

@@ -9,12 +9,13 @@ use crate::formats::{ErrorKind, LoadError, Result, Source};
 use crate::limits::MAX_COORDINATE;
 use crate::scene::Transform;
 
+#[derive(Clone)]
 pub struct Assembly {
     pub name: String,
     pub parts: Vec<Part>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Part {
     /// Names among [`Structure::units`]; `None` is all of them.
     pub units: Option<Vec<String>>,

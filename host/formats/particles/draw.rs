@@ -97,7 +97,9 @@ impl<'a> Sizes<'a> {
             } else {
                 PARTICLE_RADIUS
             };
-            share * points::spacing(&structure.positions).unwrap_or(1.0)
+            source
+                .memory
+                .radius(|| share * points::spacing(&structure.positions).unwrap_or(1.0))
         };
         Self {
             structure,

@@ -64,7 +64,7 @@ pub fn read(text: &[u8], request: Request) -> Result<Structure> {
     Ok(structure)
 }
 
-fn item(line: Span<'_>) -> Option<&[u8]> {
+pub fn item(line: Span<'_>) -> Option<&[u8]> {
     Some(line.bytes.trim_ascii().strip_prefix(b"ITEM:")?.trim_ascii())
 }
 

@@ -6,10 +6,12 @@ mod bonds;
 mod cif;
 mod cloud;
 mod columns;
+mod cutting;
 mod draw;
 mod elements;
 mod lammps;
 mod lines;
+mod moving;
 mod options;
 mod paint;
 mod pdb;
@@ -18,7 +20,9 @@ mod select;
 mod structure;
 mod xyz;
 
-pub use options::{ParticleOptions, Style};
+pub use cutting::CutFile;
+pub use moving::{Moving, read_moving};
+pub use options::{ParticleOptions, Style, check_frame, only_first_frame};
 
 use self::structure::Structure;
 use super::{Result, Source, text};
@@ -58,13 +62,23 @@ pub fn read_lammps(source: &Source) -> Result<Scene> {
 fn read(source: &Source, reader: fn(&[u8], Request) -> Result<Structure>) -> Result<Scene> {
     let (text, options) = (text::decode(source.bytes), source.options);
     let mut request = Request {
-        frame: options.frame.unwrap_or(0),
+        frame: options
+            .frame
+            .filter(|_| options.trajectory.is_none())
+            .unwrap_or(0),
         column: paint::column(options),
         bonds: options.style == Some(Style::BallAndStick),
         assembly: options.assembly.is_some(),
     };
     let mut structure = reader(&text, request)?;
-    if structure.frames == 1 && request.frame > 0 && !source.includers.is_empty() {
+    if let Some(path) = &options.trajectory {
+        let moving = Moving::new(structure, path)?;
+        structure = source
+            .memory
+            .moving
+            .get_or_init(|| moving)
+            .at(options.frame.unwrap_or(0))?;
+    } else if structure.frames == 1 && request.frame > 0 && !source.includers.is_empty() {
         // A still model stands beside the ones that move.
         request.frame = 0;
         structure = reader(&text, request)?;
@@ -73,10 +87,9 @@ fn read(source: &Source, reader: fn(&[u8], Request) -> Result<Structure>) -> Res
         options::check_frame(request.frame, structure.frames)?;
     }
     if structure.frames > 1 && options.frame.is_none() {
-        structure.warnings.add_distinct(&format!(
-            "only the first of {} frames is drawn; {} picks another",
+        structure.warnings.add_distinct(&only_first_frame(
             structure.frames,
-            source.option_name("frame")
+            source.includers.is_empty(),
         ));
     }
     draw::scene(structure, source)
@@ -84,8 +97,18 @@ fn read(source: &Source, reader: fn(&[u8], Request) -> Result<Structure>) -> Res
 
 /// Applies the options to the points of a mesh format, which are spheres already.
 pub fn adopt(mut points: Scene, source: &Source) -> Result<Scene> {
-    let spheres = &points.geometry.spheres;
-    if *source.options == ParticleOptions::default() || spheres.is_empty() {
+    let spheres = &mut points.geometry.spheres;
+    if let Some(own) = spheres.first().map(|sphere| sphere.radius) {
+        let radius = source.memory.radius(|| own);
+        let alike = spheres
+            .iter_mut()
+            .take_while(|sphere| radius != own && sphere.radius == own);
+        alike.for_each(|sphere| sphere.radius = radius);
+    }
+    if source.options.trajectory.is_some() {
+        return Err(moving::needs_structure());
+    }
+    if source.options.at(0) == ParticleOptions::default().at(0) || spheres.is_empty() {
         points.particles = (!spheres.is_empty()).then_some(Particles {
             frames: 1,
             added_spheres: 0,

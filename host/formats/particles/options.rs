@@ -1,5 +1,7 @@
 //! What a user can ask of a file of particles.
 
+use std::path::PathBuf;
+
 use crate::formats::warnings::Warnings;
 use crate::formats::{ErrorKind, LoadError, Result, Source};
 use crate::scene::Scene;
@@ -44,11 +46,13 @@ pub struct ParticleOptions {
     pub residues: Vec<String>,
     /// Whether water is left out.
     pub hide_water: bool,
+    /// A DCD or XTC file that gives the positions, and the frames.
+    pub trajectory: Option<PathBuf>,
 }
 
 impl ParticleOptions {
     /// The keys of a `[[model]]`, in the order of the fields.
-    pub(in crate::formats) const KEYS: [&str; 10] = [
+    pub(in crate::formats) const KEYS: [&str; 11] = [
         "frame",
         "assembly",
         "style",
@@ -59,6 +63,7 @@ impl ParticleOptions {
         "chain",
         "residue",
         "hide_water",
+        "trajectory",
     ];
 
     /// These options, with `other` filling in what they leave open.
@@ -79,6 +84,7 @@ impl ParticleOptions {
             chains: list(own.chains, other.chains),
             residues: list(own.residues, other.residues),
             hide_water: own.hide_water || other.hide_water,
+            trajectory: own.trajectory.or(other.trajectory),
         }
     }
 
@@ -96,8 +102,9 @@ impl ParticleOptions {
             !self.chains.is_empty(),
             !self.residues.is_empty(),
             self.hide_water,
+            self.trajectory.is_some(),
         ];
-        if scene.particles.is_none() {
+        if scene.particles.is_none() && scene.geometry.primitive_count() + scene.lights.len() > 0 {
             let keys = Self::KEYS.iter().zip(given).filter(|(_, given)| *given);
             scene.warnings.extend(
                 keys.map(|(key, _)| ignored(&name(key, are_flags), "has no atoms or points")),
@@ -129,6 +136,13 @@ fn name(key: &str, is_flag: bool) -> String {
 
 fn ignored(name: &str, lacks: &str) -> String {
     format!("{name} is ignored: the file {lacks}")
+}
+
+pub fn only_first_frame(frames: usize, is_flag: bool) -> String {
+    let name = name("frame", is_flag);
+    format!(
+        "only the first of {frames} frames is drawn; {name} picks another, and --frames makes a movie"
+    )
 }
 
 pub fn check_frame(frame: usize, frames: usize) -> Result<()> {

@@ -12,6 +12,8 @@ const DISTINCT: [u32; 12] = [
     0x5B9BE0, 0xF29E4C, 0x6CC070, 0xE8665E, 0xAE8BDB, 0xF0D55A, 0x56C9C4, 0xF09CC3, 0xB58B68,
     0xB4D468, 0x7C82E0, 0xC4CBD4,
 ];
+/// So many named types take those colours in turn; for any others, their letters decide.
+const MOST_NAMED_TYPES: usize = 256;
 /// Evenly spaced points of the viridis scale.
 const SCALE: [u32; 9] = [
     0x440154, 0x472D7B, 0x3B528B, 0x2C728E, 0x21918C, 0x28AE80, 0x5EC962, 0xADDC30, 0xFDE725,
@@ -19,6 +21,7 @@ const SCALE: [u32; 9] = [
 const SCALE_STEPS: u32 = 256;
 /// For a value that is missing or not finite.
 const GREY: u32 = 0x999999;
+pub const AXES: [&str; 3] = ["x", "y", "z"];
 
 pub struct Paint {
     pub materials: Vec<Material>,
@@ -53,7 +56,7 @@ pub fn paint(
 ) -> Result<Paint> {
     let options = source.options;
     if let Some(name) = column(options) {
-        return by_column(structure, selected, name, options.color_range);
+        return by_column(structure, selected, name, source);
     }
     if options.color_range.is_some() {
         source.ignore_option("color_range", "is not coloured by a column", warnings);
@@ -66,7 +69,7 @@ pub fn paint(
     match wants_chains {
         Some(true) if !structure.chains.is_empty() => return Ok(by_chain(structure)),
         Some(true) => source.ignore_option("color_by", "names no chains", warnings),
-        Some(false) if has_kinds => return Ok(by_kind(structure)),
+        Some(false) if has_kinds => return Ok(by_kind(structure, source)),
         Some(false) => source.ignore_option("color_by", "names no elements", warnings),
         // From afar, the elements of a whole virus blend into one colour.
         None if is_assembly && structure.chains.len() > 1 => return Ok(by_chain(structure)),
@@ -75,7 +78,7 @@ pub fn paint(
     Ok(if !structure.colors.is_empty() {
         own_colors()
     } else if has_kinds {
-        by_kind(structure)
+        by_kind(structure, source)
     } else {
         Paint {
             materials: vec![Material::default()],
@@ -103,15 +106,30 @@ fn glossy(color: Color) -> Material {
     }
 }
 
-fn by_kind(structure: &Structure) -> Paint {
-    // A type's colour follows from its number, so that it is the same in every frame.
-    let color = |(index, kind): (usize, &Kind)| match kind.element {
+fn by_kind(structure: &Structure, source: &Source) -> Paint {
+    let names = || {
+        structure
+            .kinds
+            .iter()
+            .map(|kind| kind.name.clone())
+            .collect()
+    };
+    let first_seen = source.memory.kinds.get_or_init(names);
+    // A type's colour follows from its number or name, so that it is the same in every frame.
+    let color = |kind: &Kind| match kind.element {
         Some(element) => element.color(),
         None => {
+            let place = || {
+                first_seen
+                    .iter()
+                    .take(MOST_NAMED_TYPES)
+                    .position(|name| *name == kind.name)
+            };
+            let by_name = || place().unwrap_or_else(|| kind.name.bytes().map(usize::from).sum());
             let number = kind
                 .name
                 .parse()
-                .map_or(index, |number: usize| number.wrapping_sub(1));
+                .map_or_else(|_| by_name(), |number: usize| number.wrapping_sub(1));
             DISTINCT[number % DISTINCT.len()]
         }
     };
@@ -119,7 +137,6 @@ fn by_kind(structure: &Structure) -> Paint {
         materials: structure
             .kinds
             .iter()
-            .enumerate()
             .map(color)
             .map(linear)
             .map(glossy)
@@ -142,9 +159,8 @@ fn by_column(
     structure: &Structure,
     selected: &[u32],
     name: &str,
-    range: Option<[f64; 2]>,
+    source: &Source,
 ) -> Result<Paint> {
-    const AXES: [&str; 3] = ["x", "y", "z"];
     let coordinates: Vec<_>;
     let values = match AXES.iter().position(|axis| name.eq_ignore_ascii_case(axis)) {
         Some(axis) => {
@@ -182,7 +198,8 @@ fn by_column(
             LoadError::new(ErrorKind::Empty, cause).advise(format!("The choices are {choices}"))
         );
     };
-    let [low, high] = range.unwrap_or([low, high]);
+    let [low, high] =
+        (source.options.color_range).unwrap_or_else(|| source.memory.color_range([low, high]));
     let index = |&value: &f64| match value.is_finite() {
         false => SCALE_STEPS,
         true if low == high => SCALE_STEPS / 2,

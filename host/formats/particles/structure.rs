@@ -10,7 +10,7 @@ use crate::formats::text::to_text;
 use crate::formats::warnings::Warnings;
 
 /// The lists with an item for each particle are empty where the file has no such thing.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Structure {
     pub positions: Vec<Point3<f64>>,
     /// For each particle, an index into `kinds`.
@@ -39,6 +39,7 @@ pub struct Structure {
 }
 
 /// An element, or a type of particle that is none.
+#[derive(Clone)]
 pub struct Kind {
     pub name: String,
     pub element: Option<Element>,

@@ -53,7 +53,7 @@ fn is_number(word: Span) -> bool {
 }
 
 /// The number of atoms, if the line starts with that and holds no other number.
-fn count(line: Span) -> Option<usize> {
+pub fn count(line: Span) -> Option<usize> {
     let mut words = line.words();
     let count = words.next()?.integer()?.try_into().ok()?;
     let is_numeric = |word: Span| {

@@ -1,5 +1,6 @@
 //! The project's own TOML scene file, which docs/scene-file.md describes.
 
+mod keyframes;
 mod materials;
 mod particles;
 mod patterns;
@@ -22,11 +23,11 @@ use self::textures::Images;
 use self::value::Value;
 use super::warnings::Warnings;
 use super::{
-    ErrorKind, LoadError, ParticleOptions, Result, Source, check_counts, counts, files,
-    load_included,
+    ErrorKind, LoadError, NumberedName, ParticleOptions, Result, Source, check_counts, counts,
+    files, load_included,
 };
 use crate::limits::MAX_COORDINATE;
-use crate::scene::{Camera, Scene, Settings, Transform, rotation};
+use crate::scene::{Camera, CameraKeys, Scene, Settings, Transform, rotation};
 
 const VERSION: u32 = 1;
 /// The top-level keys that occur once.
@@ -50,12 +51,17 @@ pub fn read(source: &Source) -> Result<Scene> {
             .collect::<Vec<_>>(),
     )?;
 
+    let camera = root.or("camera", Camera::default(), view::camera)?;
+    let camera_keys = root.or("camera", CameraKeys::default(), keyframes::read)?;
     let images = Images::new(source.folder());
     let mut reader = Reader {
         source,
         scene: Scene {
             settings: root.or("render", Settings::default(), view::settings)?,
-            camera: root.or("camera", Camera::default(), view::camera)?,
+            camera: camera_keys
+                .at(source.options.frame.unwrap_or(0))
+                .or(&camera),
+            camera_keys,
             environment: root.optional("environment", |value| view::environment(value, &images))?,
             ..Scene::default()
         },
@@ -144,7 +150,8 @@ impl Reader<'_> {
         let file = table.require("file")?;
         let (folder, name) = (self.source.folder(), file.string()?);
         let replacement = table.optional("material", |name| self.materials.index(name))?;
-        let path = files::find(folder, name).ok_or_else(|| {
+        let series = || Some(folder.join(name)).filter(|path| NumberedName::of(path).is_some());
+        let path = files::find(folder, name).or_else(series).ok_or_else(|| {
             let error = LoadError::new(
                 ErrorKind::Io,
                 format!("there is no file {}", folder.join(name).display()),
@@ -157,8 +164,13 @@ impl Reader<'_> {
             .source
             .chain_to(&path)
             .map_err(|error| error.at(file.place()))?;
-        let options = particles::options(table)?;
-        let mut model = load_included(&path, &chain, &self.source.options.or(&options))?;
+        let options = particles::options(table, folder)?;
+        let mut model = load_included(
+            &path,
+            &chain,
+            &self.source.options.or(&options),
+            self.source.moment,
+        )?;
         options
             .check_use(&mut model, false)
             .map_err(|error| error.at(table.place()))?;
@@ -173,6 +185,7 @@ impl Reader<'_> {
             self.warnings
                 .add("a model's own camera, environment and render settings are ignored");
         }
+        self.scene.numbered_files = self.scene.numbered_files.max(model.numbered_files);
         let first = self.materials.list.len() as u32;
         model
             .geometry

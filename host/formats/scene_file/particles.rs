@@ -1,10 +1,12 @@
 //! The keys of a `[[model]]` that choose and style its atoms or points.
 
+use std::path::Path;
+
 use super::table::Table;
 use super::value::Value;
-use crate::formats::{ParticleOptions, Result, Style};
+use crate::formats::{ParticleOptions, Result, Style, files};
 
-pub fn options(table: &Table) -> Result<ParticleOptions> {
+pub fn options(table: &Table, folder: &Path) -> Result<ParticleOptions> {
     let terms = |key| table.or(key, Vec::new(), terms);
     Ok(ParticleOptions {
         frame: table.optional("frame", |value| value.whole(0..=u32::MAX as usize))?,
@@ -25,6 +27,10 @@ pub fn options(table: &Table) -> Result<ParticleOptions> {
         chains: terms("chain")?,
         residues: terms("residue")?,
         hide_water: table.or("hide_water", false, Value::flag)?,
+        trajectory: table.optional("trajectory", |value| {
+            let name = value.string()?;
+            Ok(files::find(folder, name).unwrap_or_else(|| folder.join(name)))
+        })?,
     })
 }
 

@@ -53,7 +53,13 @@ pub fn camera(value: Value) -> Result<Camera> {
         "height",
         "aperture",
         "focus",
+        "key",
+        "smooth",
     ])?;
+    camera_in(table)
+}
+
+pub fn camera_in(table: Table) -> Result<Camera> {
     let camera = Camera {
         from: table.optional("from", Value::point)?,
         at: table.optional("at", Value::point)?,

@@ -56,7 +56,7 @@ impl Picture<'_> {
         })?)
     }
 
-    pub(super) fn encode(&self, format: ImageFormat, writer: &mut dyn Write) -> io::Result<()> {
+    pub(crate) fn encode(&self, format: ImageFormat, writer: &mut dyn Write) -> io::Result<()> {
         let Image {
             width,
             height,

@@ -37,8 +37,13 @@ pub struct PackedGeometry {
 
 impl PackedGeometry {
     pub fn new(geometry: &Geometry) -> Self {
+        Self::in_frame(geometry, None)
+    }
+
+    /// With a `frame`, what stands still in a movie is rounded the same way throughout.
+    pub fn in_frame(geometry: &Geometry, frame: Option<Frame>) -> Self {
         let selection = Selection::new(geometry);
-        let frame = Frame::around(selection.rest.as_ref());
+        let frame = frame.unwrap_or_else(|| Frame::around(selection.rest.as_ref()));
         let positions: Vec<_> = geometry
             .positions
             .par_iter()

@@ -28,8 +28,7 @@ pub fn read(text: &[u8], request: Request) -> Result<Structure> {
     let mut is_in_frame = false;
     for line in Lines::new(text) {
         match line.columns(1, 6).bytes {
-            // Long serial numbers run into the record's name.
-            b"HETATM" | b"ATOM" | [b'A', b'T', b'O', b'M', b' ' | b'0'..=b'9', ..] => {
+            record if is_atom(record) => {
                 structure.frames += usize::from(!is_in_frame);
                 is_in_frame = true;
                 if structure.frames - 1 != request.frame {
@@ -75,6 +74,15 @@ pub fn read(text: &[u8], request: Request) -> Result<Structure> {
         assemblies => structure.assemblies = assemblies.unwrap_or_default(),
     }
     Ok(structure)
+}
+
+/// Long serial numbers run into the record's name.
+#[inline]
+pub fn is_atom(record: &[u8]) -> bool {
+    matches!(
+        record,
+        b"HETATM" | b"ATOM" | [b'A', b'T', b'O', b'M', b' ' | b'0'..=b'9', ..]
+    )
 }
 
 fn site(line: Span) -> Site {
