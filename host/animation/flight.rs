@@ -6,6 +6,7 @@ use crate::render::{CameraError, DEFAULT_SIZE, Shot};
 use crate::scene::{Bounds, Camera, CameraKeys, Projection, Scene, rotation};
 
 /// Leaves nothing open for a frame's own shapes to decide, so that the view holds still.
+#[derive(Debug)]
 pub struct Flight {
     /// What the user's flags fix, whatever the keys say.
     pinned: Camera,

@@ -9,18 +9,12 @@ use nalgebra::Point3;
 
 use crate::formats::{LoadError, ParticleOptions, Reel, Trajectory};
 use crate::grid::{GridOptions, GridPlan};
+use crate::render::Model;
 use crate::scene::{PackedGeometry, Scene};
 
 /// Spheres that spread to more than this many times their first width get a new plan, and a new
 /// search for strays that would stretch the grid.
 const MOST_SPREAD: f32 = 2.0;
-
-/// One frame's shapes, ready for any device.
-#[derive(Clone)]
-pub struct Take {
-    pub packed: Arc<PackedGeometry>,
-    pub plan: GridPlan,
-}
 
 /// What a frame is depends on its number alone, and not on the frames that were read before it.
 pub struct Footage {
@@ -28,7 +22,7 @@ pub struct Footage {
     options: GridOptions,
     /// The first frame that has any shapes.
     first_number: usize,
-    pub first: Take,
+    pub first: Arc<Model>,
     shortcut: Option<Shortcut>,
 }
 
@@ -70,7 +64,7 @@ impl Footage {
             reel,
             options,
             first_number,
-            first: Take::new(packed, options),
+            first: model(packed, options),
             shortcut,
         };
         Ok((footage, scene))
@@ -86,32 +80,30 @@ impl Footage {
     ///
     /// # Errors
     /// The frame cannot be read.
-    pub fn read(&self, frame: usize) -> Result<(Take, Option<Scene>), LoadError> {
+    pub fn read(&self, frame: usize) -> Result<(Arc<Model>, Option<Scene>), LoadError> {
         if frame == self.first_number {
-            return Ok((self.first.clone(), None));
+            return Ok((Arc::clone(&self.first), None));
         }
         if let Some(shortcut) = &self.shortcut
             && let Some(take) = shortcut.take(&self.first, frame)?
         {
-            return Ok((take, None));
+            return Ok((Arc::new(take), None));
         }
         let scene = self.reel.read(frame)?;
         let packed = PackedGeometry::in_frame(&scene.geometry, Some(self.first.packed.frame));
-        Ok((Take::new(packed, self.options), Some(scene)))
+        Ok((model(packed, self.options), Some(scene)))
     }
 }
 
-impl Take {
-    fn new(packed: PackedGeometry, options: GridOptions) -> Self {
-        Self {
-            plan: GridPlan::new(&packed, options),
-            packed: Arc::new(packed),
-        }
-    }
+fn model(packed: PackedGeometry, options: GridOptions) -> Arc<Model> {
+    Arc::new(Model {
+        plan: GridPlan::new(&packed, options),
+        packed: Arc::new(packed),
+    })
 }
 
 impl Shortcut {
-    fn take(&self, first: &Take, frame: usize) -> Result<Option<Take>, LoadError> {
+    fn take(&self, first: &Model, frame: usize) -> Result<Option<Model>, LoadError> {
         let positions = self.trajectory.read(frame)?;
         let mut packed = PackedGeometry::clone(&first.packed);
         for (sphere, &atom) in packed.spheres.iter_mut().zip(&self.atoms) {
@@ -121,7 +113,7 @@ impl Shortcut {
                 .point(Point3::new(x.into(), y.into(), z.into()));
         }
         // A vector is less than another if it is so along every axis.
-        Ok((width(&packed.spheres) <= self.widest).then(|| Take {
+        Ok((width(&packed.spheres) <= self.widest).then(|| Model {
             packed: Arc::new(packed),
             plan: first.plan.clone(),
         }))

@@ -6,6 +6,6 @@ mod pipeline;
 mod range;
 
 pub use flight::Flight;
-pub use footage::{Footage, Take};
+pub use footage::Footage;
 pub use pipeline::Lanes;
 pub use range::FrameRange;

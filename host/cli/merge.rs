@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::parts::{self, Part};
 use super::setup::check_outputs;
-use super::{Failure, console, view};
+use super::{Failure, console, movie, view};
 use crate::checkpoint::Saved;
 use crate::output::{ImageFormat, Picture};
 use crate::render::{Print, Tally};
@@ -14,14 +14,17 @@ pub struct Args {
     /// The .part file of every shard, in any order
     #[arg(value_name = "PART", required = true)]
     parts: Vec<PathBuf>,
-    /// The picture: .png, .exr or .pfm
+    /// The picture: .png, .exr or .pfm. For a movie, with #### for the frame, or .mp4
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
 }
 
 pub fn run(args: &Args) -> Result<(), Failure> {
     let parts = parts::gather(&args.parts)?;
-    merge_picture(args, &parts)
+    match &parts[0].header.job.movie {
+        Some(frames) => movie::merge(&parts, frames, &args.output),
+        None => merge_picture(args, &parts),
+    }
 }
 
 fn merge_picture(args: &Args, parts: &[Part]) -> Result<(), Failure> {

@@ -8,6 +8,7 @@ mod frame;
 mod info;
 mod long;
 mod merge;
+mod movie;
 mod overrides;
 mod particles;
 mod parts;
@@ -46,7 +47,7 @@ enum Command {
     /// Show a scene's counts, bounds, grid and warnings, without rendering
     Info(Box<info::Args>),
     /// Answer ray queries from a NumPy file
-    Trace(trace::Args),
+    Trace(Box<trace::Args>),
     /// Report how two pictures differ
     Compare(compare::Args),
     /// Time the built-in scenes on each device

@@ -9,7 +9,7 @@ use nalgebra::{Point3, Vector3};
 use super::values;
 use crate::formats::{LoadError, load_panorama};
 use crate::limits::{MAX_DEPTH, MAX_SAMPLES};
-use crate::scene::{Color, Environment, Integrator, Projection, Scene, ToneMapping};
+use crate::scene::{Camera, Color, Environment, Integrator, Projection, Scene, ToneMapping};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Overriding the scene")]
@@ -96,16 +96,23 @@ impl Overrides {
         settings.exposure = self.exposure.or(settings.exposure);
         settings.tone_mapping = self.tone_mapping.or(settings.tone_mapping);
         settings.transparent = self.transparent.then_some(true).or(settings.transparent);
-        camera.aperture = self.aperture.or(camera.aperture);
-        camera.focus = self.focus.or(camera.focus);
-        camera.from = self.from.or(camera.from);
-        camera.at = self.at.or(camera.at);
-        camera.up = self.up.or(camera.up);
+        *camera = self.camera().or(camera);
+        Ok(())
+    }
+
+    /// As much of a camera as the flags give.
+    pub fn camera(&self) -> Camera {
         let perspective = self.fov.map(|fov| Projection::Perspective { fov });
         let orthographic = self
             .orthographic
             .map(|height| Projection::Orthographic { height });
-        camera.projection = perspective.or(orthographic).or(camera.projection);
-        Ok(())
+        Camera {
+            from: self.from,
+            at: self.at,
+            up: self.up,
+            projection: perspective.or(orthographic),
+            aperture: self.aperture,
+            focus: self.focus,
+        }
     }
 }

@@ -8,6 +8,7 @@ use clap::ValueEnum;
 
 use super::frame::{Frame, Traced};
 use super::long::{LongArgs, is_part};
+use super::movie::{self, MovieArgs};
 use super::overrides::Overrides;
 use super::particles::ParticleArgs;
 use super::setup::{GridArgs, check_outputs};
@@ -16,14 +17,15 @@ use crate::checkpoint::{Header, Identity};
 use crate::device::DeviceList;
 use crate::limits::MAX_SAMPLES;
 use crate::output::{Channel, ImageFormat, Picture, Stats, Times, Tone};
-use crate::render::{Crew, CrewOptions, Job, Layer, Layers, Schedule};
+use crate::render::{CameraError, Crew, CrewOptions, Job, Layer, Layers, Schedule};
+use crate::scene::{PackedGeometry, Scene};
 
 #[derive(clap::Args)]
 pub struct Args {
     /// The file to render, in any supported format, also gzipped
     #[arg(required = true)]
     pub(super) scene: Option<PathBuf>,
-    /// The picture: .png (sRGB), .exr or .pfm (linear) [default: the scene's name with .png]
+    /// The picture: .png (sRGB), .exr or .pfm (linear). For a movie, with #### for the frame, or .mp4 [default: the scene's name with .png]
     #[arg(short, long, value_name = "FILE")]
     pub(super) output: Option<PathBuf>,
     /// auto (every GPU, else the CPU), or a list of cpu, gpu (every one) and gpu:N
@@ -55,6 +57,8 @@ pub struct Args {
     pub(super) particles: ParticleArgs,
     #[command(flatten)]
     pub(super) long: LongArgs,
+    #[command(flatten)]
+    pub(super) movie: MovieArgs,
 }
 
 impl Args {
@@ -64,9 +68,12 @@ impl Args {
 
     /// By default `<stem>.png` in the current folder, or `<stem>.I-of-N.part` for a shard.
     pub(super) fn output(&self) -> PathBuf {
-        let extension = self.long.shard.map_or("png".to_owned(), |shard| {
-            format!("{}-of-{}.part", shard.index, shard.count)
-        });
+        let extension = self
+            .long
+            .shard
+            .map_or(self.default_extension().to_owned(), |shard| {
+                format!("{}-of-{}.part", shard.index, shard.count)
+            });
         let default =
             || Path::new(crate::formats::stem(self.scene())).with_added_extension(extension);
         self.output.clone().unwrap_or_else(default)
@@ -116,6 +123,15 @@ impl Args {
         Err(Failure::Usage(problem))
     }
 
+    pub(super) fn job(&self, scene: &Scene, packed: &PackedGeometry) -> Result<Job, CameraError> {
+        let mut job = Job::new(scene, packed, self.spd)?;
+        (job.time_limit, job.schedule) = (self.time_limit, self.schedule);
+        if job.time_limit.is_some() {
+            job.spp = self.overrides.spp.unwrap_or(MAX_SAMPLES);
+        }
+        Ok(job)
+    }
+
     /// Each layer that is asked for, once.
     pub(super) fn layers(&self) -> impl Iterator<Item = Layer> {
         let is_wanted = |layer: &Layer| {
@@ -130,9 +146,16 @@ impl Args {
 pub fn run(args: &Args) -> Result<(), Failure> {
     let start = Instant::now();
     signals::exit_on_signal();
+    if args.is_movie() {
+        return movie::run(args, start);
+    }
     let (path, output) = (args.scene(), args.output());
     args.check_shard(&output)?;
-    let inputs = [Some(path), args.overrides.environment.as_deref()];
+    let inputs = [
+        Some(path),
+        args.overrides.environment.as_deref(),
+        args.particles.trajectory.as_deref(),
+    ];
     let outputs = [
         Some(output.as_path()),
         args.stats.as_deref(),
@@ -148,12 +171,9 @@ pub fn run(args: &Args) -> Result<(), Failure> {
         .load_for_all(path, &args.particles, &args.devices()?)?;
     loaded.print_warnings();
     args.overrides.apply(&mut loaded.scene)?;
-    let mut job = Job::new(&loaded.scene, &loaded.packed, args.spd)
+    let job = args
+        .job(&loaded.scene, &loaded.packed)
         .map_err(|error| Failure::Job(format!("{}: {error}", console::path(path))))?;
-    (job.time_limit, job.schedule) = (args.time_limit, args.schedule);
-    if job.time_limit.is_some() {
-        job.spp = args.overrides.spp.unwrap_or(MAX_SAMPLES);
-    }
     let frame = Frame {
         scene: &loaded.scene,
         model: &loaded.model(),

@@ -47,9 +47,13 @@ impl From<Shot> for CameraReport {
 /// Warns if no ray from the eye hit anything.
 pub fn warn_if_empty(rendered: &Rendered) {
     if rendered.is_empty {
-        console::note(
-            "warning: no ray hit anything, so the picture is empty. \
-             Check the camera against the bounds that `gridray info` prints",
-        );
+        warn_of_empty_picture();
     }
+}
+
+pub fn warn_of_empty_picture() {
+    console::note(
+        "warning: no ray hit anything, so the picture is empty. \
+             Check the camera against the bounds that `gridray info` prints",
+    );
 }

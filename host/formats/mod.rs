@@ -290,6 +290,11 @@ fn reader_for(path: &Path) -> Result<Reader> {
     if stem(path).to_string_lossy().split('.').next() == Some("dump") {
         return Ok(particles::read_lammps);
     }
+    if extension.eq_ignore_ascii_case("dcd") || extension.eq_ignore_ascii_case("xtc") {
+        let error = LoadError::new(ErrorKind::UnknownFormat, "this file holds only positions");
+        let advice = "Give its structure, such as a PDB file, and then this file with --trajectory";
+        return Err(error.advise(advice).in_file(path));
+    }
     let cause = if extension.is_empty() {
         "the name has no extension to tell the format by".to_owned()
     } else {

@@ -2,6 +2,7 @@
 
 mod check;
 mod defaults;
+mod movies;
 mod outputs;
 mod reports;
 mod shading;
@@ -17,6 +18,7 @@ fn main() -> std::process::ExitCode {
     support::harness::run([
         check::tests(),
         defaults::tests(),
+        movies::tests(),
         outputs::tests(),
         reports::tests(),
         shading::tests(),

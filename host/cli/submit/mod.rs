@@ -11,8 +11,8 @@ use clap::{ArgMatches, Args as _, value_parser};
 
 use self::script::{Script, flag, log_pattern, repeat_flag};
 use super::setup::check_outputs;
-use super::{Failure, console, render};
-use crate::formats::printable;
+use super::{Failure, console, movie, render};
+use crate::formats::{NumberedName, printable};
 use crate::output::write_atomically;
 use crate::render::Shard;
 
@@ -26,7 +26,7 @@ const NOT_FOR_TASKS: [&str; 6] = [
     "debug-pixel",
 ];
 /// The flags of `render` that the job script gives itself.
-const SET_BY_SCRIPT: [&str; 2] = ["output", "resume"];
+const SET_BY_SCRIPT: [&str; 3] = ["output", "resume", "frame-format"];
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -81,9 +81,13 @@ struct Batch {
 
 pub fn run(args: &Args, matches: &ArgMatches) -> Result<(), Failure> {
     let (scene, output) = (args.render.scene(), args.render.output());
-    let flags = task_flags(matches)?;
-    args.render.check_format(&output)?;
-    scene
+    let mut flags = task_flags(matches)?;
+    flags.extend(movie::task_flags(&args.render, &output)?);
+    args.render.check_movie_format(&output)?;
+    let first_file = NumberedName::of_input(scene).and_then(|name| name.files().into_iter().next());
+    first_file
+        .as_deref()
+        .unwrap_or(scene)
         .metadata()
         .map_err(|error| Failure::Job(format!("cannot read {}: {error}", console::path(scene))))?;
     check_outputs(&[scene], [output.as_path()])?;

@@ -86,7 +86,7 @@ impl CutFile {
         let mut text = (self.store).read(marks[frame].offset..marks[frame + 1].offset)?;
         text.splice(0..0, head.iter().copied());
         for (record, lines) in shared.iter().filter(|(_, lines)| !lines.is_empty()) {
-            if record.is_none_or(|record| memmem::find(&text, record).is_none()) {
+            if !record.is_some_and(|record| has_record(&text, record)) {
                 text.extend((text.last() != Some(&b'\n')).then_some(b'\n'));
                 text.extend(lines);
             }
@@ -105,6 +105,10 @@ impl CutFile {
             _ => error,
         }
     }
+}
+
+fn has_record(text: &[u8], name: &[u8]) -> bool {
+    memmem::find_iter(text, name).any(|at| at == 0 || text[at - 1] == b'\n')
 }
 
 /// Holds one line of a file at a time.
