@@ -9,7 +9,7 @@ use gridray_kernels::material::Material;
 use super::Job;
 use super::stage::Stage;
 use super::wavefront::Wavefront;
-use crate::device::{DeviceError, DeviceWorld, Meter};
+use crate::device::{Buffer, DeviceError, DeviceWorld, Meter};
 
 /// A path of less weight than this survives only in proportion. At 0.5 the shadows of a room get
 /// noisier than Mitsuba's.
@@ -74,14 +74,24 @@ impl PathPass {
             roulette_weight: ROULETTE_WEIGHT,
             brightest: job.brightest,
         };
-        match &mut self.wavefront {
-            // Only the loop knows why each ray is traced.
-            Some(wavefront) if !meter.counts() => {
-                let elapsed = wavefront.run(world.device().as_ref(), &tracer, film)?;
-                meter.elapsed += elapsed;
-                Ok(elapsed)
+        let threads = film.region.threads();
+        let Some(wavefront) = &mut self.wavefront else {
+            return meter.run(PathLoop { tracer, film }, threads);
+        };
+        let before = meter.elapsed;
+        if meter.counts() {
+            // Only the loop can count. Its samples and its time are not those of the render.
+            let mut discarded = Buffer::empty(world.device());
+            discarded.prepare_zeroed(film.region.pixels())?;
+            for film in wavefront.waves(Film {
+                sums: discarded.slots(),
+                ..film
+            }) {
+                meter.run(PathLoop { tracer, film }, threads)?;
             }
-            _ => meter.run(PathLoop { tracer, film }, film.region.threads()),
         }
+        let elapsed = wavefront.run(world.device().as_ref(), &tracer, film)?;
+        meter.elapsed = before + elapsed;
+        Ok(elapsed)
     }
 }

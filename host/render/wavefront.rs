@@ -76,22 +76,20 @@ impl Wavefront {
                 0,
             )?;
         }
-        let samples = self.samples(film.region);
         device.time(&mut || {
-            (film.first_sample..film.end_sample)
-                .step_by(samples as usize)
-                .try_for_each(|first_sample| {
-                    let end_sample = film.end_sample.min(first_sample + samples);
-                    self.trace(
-                        device,
-                        tracer,
-                        Film {
-                            first_sample,
-                            end_sample,
-                            ..film
-                        },
-                    )
-                })
+            self.waves(film)
+                .try_for_each(|film| self.trace(device, tracer, film))
+        })
+    }
+
+    /// Splits a film's samples into those of each wave.
+    pub fn waves<'a>(&self, film: Film<'a>) -> impl Iterator<Item = Film<'a>> + use<'a> {
+        let samples = self.samples(film.region);
+        let firsts = (film.first_sample..film.end_sample).step_by(samples as usize);
+        firsts.map(move |first_sample| Film {
+            first_sample,
+            end_sample: film.end_sample.min(first_sample + samples),
+            ..film
         })
     }
 

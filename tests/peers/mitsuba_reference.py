@@ -152,6 +152,8 @@ def main(name: str, side: int, spp: int, batches: int, files: list[str]) -> None
         "fov": 40,
         "to_world": mi.ScalarTransform4f().look_at(eye, target, [0, 1, 0]),
         "film": {"type": "hdrfilm", "width": side, "height": side, "rfilter": {"type": "box"}},
+        # Independent samples would leave the edge of a lamp noisier than the whole room.
+        "sampler": {"type": "multijitter", "sample_count": spp},
     }
     # Mitsuba counts the light as a vertex of the path.
     integrator = {"type": "path", "max_depth": DEPTH + 1, "block_size": 8}

@@ -3,6 +3,7 @@
 mod chi_square;
 mod furnace;
 mod lights;
+mod materials;
 mod mitsuba;
 mod outputs;
 mod progressive;
@@ -19,6 +20,7 @@ fn main() -> std::process::ExitCode {
     support::harness::run([
         furnace::tests(),
         lights::tests(),
+        materials::tests(),
         mitsuba::tests(),
         outputs::tests(),
         progressive::tests(),

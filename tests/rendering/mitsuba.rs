@@ -12,7 +12,7 @@ use crate::support::{data, path_from};
 
 const SCRIPT: &str = include_str!("../peers/mitsuba_reference.py");
 const SIDE: usize = 24;
-const SPP: usize = 128;
+const SPP: usize = 144;
 /// Samples within a batch are stratified, so the noise is measured between batches.
 const BATCHES: usize = 32;
 /// With 31 degrees of freedom, one picture in a hundred has a right value beyond this.

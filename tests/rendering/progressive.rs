@@ -84,7 +84,7 @@ fn both_schedules_give_the_same_bits(on: On) {
         "--schedule loop",
         "--schedule wavefront",
         "--schedule wavefront --threads 5",
-        "--stats stats.json",
+        "--schedule wavefront --stats stats.json",
     ]
     .map(|flags| {
         sandbox

@@ -207,9 +207,9 @@ impl Entry {
             reflection,
             transmission: passed.component_mul(&filter),
         };
-        // No dielectric's highlight outshines its diffuse colour by far.
-        let is_metal =
-            is_mirror || !self.is_from_blender && self.pr.is_none() && ks.max() > 4.0 * kd.max();
+        // Exporters give plastics a Ks of up to 0.5, however dark they are.
+        let is_all_highlight = ks.max() > 0.5 && ks.max() > 10.0 * kd.max();
+        let is_metal = is_mirror || is_all_highlight && !self.is_from_blender && self.pr.is_none();
         let metallic = if is_metal && clear == 0.0 {
             ks.max() / (ks.max() + kd.max())
         } else {
