@@ -55,8 +55,10 @@ pub struct Element(usize);
 impl Element {
     /// In any letter case. Deuterium and tritium are hydrogen.
     pub fn from_symbol(symbol: &[u8]) -> Option<Self> {
-        if matches!(symbol, b"D" | b"T") {
-            return Some(Self(0));
+        match symbol {
+            [] => return None,
+            b"D" | b"T" => return Some(Self(0)),
+            _ => {}
         }
         let is_it = |row: &(&str, _, _, _)| row.0.as_bytes().eq_ignore_ascii_case(symbol);
         TABLE.iter().position(is_it).map(Self)

@@ -32,12 +32,8 @@ pub fn is_polymer(name: &[u8]) -> bool {
 /// Guesses an element from an atom's name. `is_aligned` tells that the atom is a hetero atom whose
 /// name starts where PDB puts two-letter symbols.
 pub fn guess_element(name: &[u8], residue: &[u8], is_aligned: bool) -> Option<Element> {
-    let letters_of = |name: &'_ [u8]| -> Vec<u8> {
-        let rest = name.iter().copied().skip_while(u8::is_ascii_digit);
-        rest.take_while(u8::is_ascii_alphabetic).collect()
-    };
     let letters = letters_of(name);
-    let is_ion = letters.eq_ignore_ascii_case(&letters_of(residue));
+    let is_ion = letters.eq_ignore_ascii_case(letters_of(residue));
     if let Some((_, symbol)) = IONS.iter().find(|(ion, _)| is_ion && *ion == letters) {
         return Element::from_symbol(symbol);
     }
@@ -51,6 +47,15 @@ pub fn guess_element(name: &[u8], residue: &[u8], is_aligned: bool) -> Option<El
     });
     pair.and_then(Element::from_symbol)
         .or_else(|| Element::from_symbol(letters.get(..1)?))
+}
+
+/// The letters that a name starts with, after any digits.
+fn letters_of(name: &[u8]) -> &[u8] {
+    let rest = &name[name.iter().take_while(|byte| byte.is_ascii_digit()).count()..];
+    &rest[..rest
+        .iter()
+        .take_while(|byte| byte.is_ascii_alphabetic())
+        .count()]
 }
 
 /// Where an atom is in a macromolecule.
