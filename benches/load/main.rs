@@ -5,6 +5,7 @@
 //! a process of its own, and prints the time on the clock and on the CPU, and the peak memory.
 
 mod meshes;
+mod particles;
 mod scaling;
 
 use std::path::PathBuf;
@@ -21,6 +22,12 @@ const CASES: &[Case] = &[
     ("text-uv-normals.obj", meshes::obj_with_attributes),
     ("text.ply", meshes::text_ply),
     ("text.stl", meshes::text_stl),
+    ("text.pdb", particles::pdb),
+    ("text-no-elements.pdb", particles::pdb_without_elements),
+    ("text.cif", particles::cif),
+    ("text.xyz", particles::xyz),
+    ("text.lammpstrj", particles::lammps),
+    ("text-color-points.xyz", particles::color_points),
     ("binary.ply", meshes::binary_ply),
     ("binary-points.ply", meshes::points_ply),
     ("binary-color-points.ply", meshes::color_points_ply),
