@@ -122,12 +122,20 @@ pub fn adopt(mut points: Scene, source: &Source) -> Result<Scene> {
         frames: 1,
         ..Structure::default()
     };
-    let mut scene = draw::scene(structure, source)?;
-    if paint::column(source.options).is_none() && !points.geometry.sphere_colors.is_empty() {
-        scene.geometry.sphere_colors = points.geometry.sphere_colors;
-        scene.materials = points.materials;
+    let mut drawn = draw::scene(structure, source)?;
+    if paint::column(source.options).is_none() {
+        // Points have nothing to be selected by, so each face is still its point's index.
+        drawn
+            .geometry
+            .relabel(|material, _, face| *material = spheres[*face as usize].material);
+        drawn.geometry.sphere_colors = points.geometry.sphere_colors;
+        drawn.materials = points.materials;
     }
-    scene.warnings.splice(0..0, points.warnings);
-    scene.conventions = points.conventions;
-    Ok(scene)
+    points.warnings.append(&mut drawn.warnings);
+    Ok(Scene {
+        geometry: drawn.geometry,
+        materials: drawn.materials,
+        particles: drawn.particles,
+        ..points
+    })
 }

@@ -62,3 +62,25 @@ fn faults_name_their_line() {
     assert_refused("pts", "5\n0 0 0\n", 1, "the file ends after 1");
     assert_refused("csv", "x;y;z\n0,5;1,5;2,5\n", 2, "decimal comma");
 }
+
+#[test]
+fn the_spacing_of_shuffled_points_is_their_lattice_step() {
+    for (side, layers) in [(32, 32), (128, 1)] {
+        let count = side * side * layers;
+        let point = |k: u64| {
+            let place = k * 12_347 % count;
+            format!(
+                "{} {} {}\n",
+                place % side * 5,
+                place / side % side * 5,
+                place / side / side * 5
+            )
+        };
+        // Every point comes twice, and one lies far off.
+        let text: String = (0..2 * count)
+            .map(point)
+            .chain(["9e9 0 0".into()])
+            .collect();
+        assert_eq!(radii(&read("xyz", text))[0], 3.0);
+    }
+}
