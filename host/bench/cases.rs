@@ -6,7 +6,7 @@ use nalgebra::{Point3, Vector3};
 
 use crate::formats::{self, LoadError};
 use crate::scene::{
-    Camera, Color, Geometry, Light, NO_INDEX, Projection, Scene, Settings, Triangle,
+    Camera, Color, Geometry, Integrator, Light, NO_INDEX, Projection, Scene, Settings, Triangle,
 };
 
 /// A scene with a camera and one point light.
@@ -147,6 +147,7 @@ impl Case {
             irradiance: Color::repeat(3.0),
         }];
         scene.settings = Settings {
+            integrator: Some(Integrator::Whitted),
             spp: Some(1),
             depth: Some(1),
             ..Settings::default()

@@ -49,7 +49,8 @@ pub fn fraction(value: f32) -> f32 {
     if value > 0.0 { value.min(1.0) } else { 0.0 }
 }
 
-fn linear(srgb: f32) -> f32 {
+/// Decodes one channel.
+pub fn linear(srgb: f32) -> f32 {
     if srgb <= 0.04045 {
         srgb / 12.92
     } else {

@@ -6,11 +6,11 @@ use gridray_kernels::camera::Eye;
 use gridray_kernels::math::hash;
 
 use super::emitters::PackedEmitters;
-use super::lighting::{automatic_environment, automatic_lights};
+use super::lighting::{automatic_environment, automatic_lights, dark_environment};
 use super::lights::PackedLights;
 use super::materials::PackedMaterials;
 use super::sky::PackedSky;
-use super::{CameraError, Schedule, Viewpoint, lens, spd};
+use super::{CameraError, Schedule, Viewpoint, defaults, lens, spd};
 use crate::scene::{Color, Environment, Integrator, PackedGeometry, Scene};
 
 pub const DEFAULT_SIZE: [u32; 2] = [1280, 720];
@@ -45,10 +45,11 @@ pub struct Job {
 impl Job {
     pub fn new(scene: &Scene, geometry: &PackedGeometry, spd: bool) -> Result<Self, CameraError> {
         let (settings, frame) = (&scene.settings, &geometry.frame);
-        let integrator = settings
-            .integrator
-            .filter(|_| !spd)
-            .unwrap_or(Integrator::Whitted);
+        let integrator = if spd {
+            Integrator::Whitted
+        } else {
+            defaults::integrator(scene)
+        };
         let mut size = settings.size.unwrap_or(DEFAULT_SIZE);
         let mut viewpoint = Viewpoint::new(scene, geometry.subject.as_ref(), size)?;
         if spd {
@@ -64,12 +65,15 @@ impl Job {
         let is_lit_by =
             |sky: &Environment| integrator != Integrator::Whitted && sky.color.max() > 0.0;
         let is_lit = !scene.lights.is_empty()
-            || emitters.power > 0.0
+            || defaults::has_glowing_lamps(scene)
             || scene.environment.as_ref().is_some_and(is_lit_by);
         let (lights, environment) = if is_lit {
-            (scene.lights.clone(), Environment::default())
+            (scene.lights.clone(), dark_environment(scene))
         } else {
-            (automatic_lights(&viewpoint), automatic_environment())
+            (
+                automatic_lights(scene, &viewpoint, integrator),
+                automatic_environment(&viewpoint, integrator),
+            )
         };
         let environment = scene.environment.as_ref().unwrap_or(&environment);
 

@@ -2,6 +2,7 @@
 
 mod camera;
 mod crew;
+mod defaults;
 mod emitters;
 mod film;
 mod framing;

@@ -9,6 +9,8 @@ pub fn tests() -> Vec<Test> {
         shapes_fill_the_picture_and_are_centred,
         the_printed_camera_gives_the_same_picture,
         the_format_says_which_way_is_up,
+        the_content_chooses_the_integrator,
+        only_a_scene_without_light_is_lit_automatically,
         an_empty_picture_gets_a_warning,
         a_scene_file_as_people_save_it_gives_the_same_picture,
         info_and_trace_take_the_particle_flags,
@@ -103,6 +105,73 @@ fn the_format_says_which_way_is_up() {
     };
     assert!(stands("pole.xyz") && stands("pole.obj --up Z"));
     assert!(!stands("pole.obj") && !stands("pole.xyz --up y"));
+}
+
+const FLOOR: &str = "v -2 0 -2\nv -2 0 2\nv 2 0 2\nv 2 0 -2\nv 0 2 -2\nf 1 2 3 4\n";
+
+/// A floor with a fin that glows so strongly, as `NAME.obj`.
+fn write_glowing(sandbox: &Sandbox, name: &str, emission: f64) {
+    sandbox.write(
+        &format!("{name}.mtl"),
+        format!("newmtl glow\nKe {emission}\nnewmtl unused\nKe 9\n"),
+    );
+    sandbox.write(
+        &format!("{name}.obj"),
+        format!("mtllib {name}.mtl\n{FLOOR}usemtl glow\nf 1 4 5\n"),
+    );
+}
+
+fn the_content_chooses_the_integrator() {
+    let sandbox = Sandbox::with("water.xyz", WATER);
+    write_glowing(&sandbox, "lamp", 5.0);
+    write_glowing(&sandbox, "faint", 0.1);
+    sandbox.write(
+        "lit.toml",
+        "model.file = 'water.xyz'\npoint_light = { position = [3, 5, 4], intensity = 40 }",
+    );
+    sandbox.write("glow.toml", "model.file = 'faint.obj'");
+    sandbox.write("balls.nff", "s 0 0 0 1\ns 1 1 0 1\n");
+    for (scene, expected) in [
+        ("water.xyz", "ao"),
+        ("faint.obj", "ao"),
+        ("lamp.obj", "path"),
+        ("glow.toml", "path"),
+        ("lit.toml", "whitted"),
+        ("balls.nff", "whitted"),
+    ] {
+        let render =
+            |flags: &str| sandbox.render(On::Cpu, &format!("{scene} --size 16x12 {flags}"));
+        let automatic = render("");
+        for integrator in ["whitted", "ao", "path"] {
+            let is_same = render(&format!("--integrator {integrator}")) == automatic;
+            assert_eq!(is_same, integrator == expected, "{scene} with {integrator}");
+        }
+    }
+}
+
+fn only_a_scene_without_light_is_lit_automatically() {
+    let sandbox = Sandbox::new();
+    write_glowing(&sandbox, "faint", 0.01);
+    sandbox.write("glow.toml", "model.file = 'faint.obj'");
+    sandbox.write(
+        "dusk.toml",
+        "environment.color = 0.1\nbox.size = 9\nbox.center = [0, -4.5, 0]",
+    );
+    let floor = |scene: &str, integrator: &str| {
+        let flags = format!(
+            "--size 1x1 --spp 64 --from 0,5,6 --at 0,0,1 --fov 1 --integrator {integrator}"
+        );
+        sandbox.render(On::Cpu, &format!("{scene} {flags}")).mean()
+    };
+    for integrator in ["whitted", "ao", "path"] {
+        assert!(
+            (0.4..0.95).contains(&floor("faint.obj", integrator)),
+            "{integrator}"
+        );
+    }
+    assert!(floor("glow.toml", "path") < 0.01);
+    // An albedo of 0.7 under that sky alone.
+    assert!((floor("dusk.toml", "path") - 0.07).abs() < 0.01);
 }
 
 fn an_empty_picture_gets_a_warning() {

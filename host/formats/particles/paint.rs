@@ -4,7 +4,7 @@ use super::ParticleOptions;
 use super::structure::{Kind, Structure, listing};
 use crate::formats::text::quote;
 use crate::formats::warnings::Warnings;
-use crate::formats::{ErrorKind, LoadError, Result, Source};
+use crate::formats::{ErrorKind, LoadError, Result, Source, colors};
 use crate::scene::{Color, Material};
 
 /// For chains and for types that are no elements.
@@ -90,10 +90,7 @@ pub fn paint(
 
 fn linear(srgb: u32) -> Color {
     let [_, channels @ ..] = srgb.to_be_bytes();
-    Color::from(channels.map(|channel| match f32::from(channel) / 255.0 {
-        dark if dark <= 0.04045 => dark / 12.92,
-        light => libm::powf((light + 0.055) / 1.055, 2.4),
-    }))
+    Color::from(channels.map(|channel| colors::linear(f32::from(channel) / 255.0)))
 }
 
 /// Like plastic, and short of pure white so that light dies away between atoms.
@@ -225,12 +222,8 @@ fn by_column(
 
 /// One white material, which each particle tints.
 fn own_colors() -> Paint {
-    let white = Material {
-        color: Color::repeat(1.0),
-        ..Material::default()
-    };
     Paint {
-        materials: vec![white],
+        materials: vec![colors::white_material()],
         indices: Vec::new(),
         tints: Some((0..256).map(|level| linear(level).z).collect()),
     }
