@@ -9,6 +9,8 @@ use crate::scene::{Bounds, Geometry, Projection, Scene};
 const DEFAULT_FOV: f64 = 40.0;
 /// The share of the picture that an automatic view fills.
 const FILL: f64 = 0.92;
+/// Among so few particles, none is a stray that the view may leave out.
+const FEW_PARTICLES: usize = 100;
 
 impl Shot {
     /// The scene's camera, completed for a picture of `size` of the shapes within `subject`.
@@ -34,9 +36,14 @@ impl Shot {
         is_turning: bool,
     ) -> Result<Self, CameraError> {
         let camera = &scene.camera;
-        let bounds = subject
-            .copied()
-            .unwrap_or(Bounds::of_point(Point3::origin()));
+        let is_few_particles = scene.particles.is_some()
+            && scene.geometry.triangles.is_empty()
+            && scene.geometry.spheres.len() <= FEW_PARTICLES;
+        let bounds = match is_few_particles {
+            true => scene.geometry.bounds(),
+            false => subject.copied(),
+        };
+        let bounds = bounds.unwrap_or(Bounds::of_point(Point3::origin()));
         let center = bounds.center();
         let width = Some(bounds.size().max())
             .filter(|&width| width > 0.0)

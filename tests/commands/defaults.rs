@@ -7,6 +7,7 @@ use crate::support::sandbox::Sandbox;
 pub fn tests() -> Vec<Test> {
     crate::tests![
         shapes_fill_the_picture_and_are_centred,
+        a_far_one_among_few_particles_is_in_view,
         the_printed_camera_gives_the_same_picture,
         the_format_says_which_way_is_up,
         the_content_chooses_the_integrator,
@@ -64,6 +65,13 @@ fn shapes_fill_the_picture_and_are_centred() {
             );
         }
     }
+}
+
+fn a_far_one_among_few_particles_is_in_view() {
+    let points = "v 0 0 0\nv 0.5 0.2 0.6\nv 6.8 1.1 1.3\n";
+    let info = Sandbox::with("a.obj", points).run("info a.obj --json");
+    let middle = info.json()["camera"]["at"][0].as_f64().unwrap();
+    assert!((2.0..5.0).contains(&middle), "{middle}");
 }
 
 fn the_printed_camera_gives_the_same_picture() {
