@@ -1,7 +1,11 @@
 //! Upper limits on what a file or a flag may ask for, all set well above real use.
 
+// cargo-fuzz sets `fuzzing`.
+#![allow(unexpected_cfgs)]
+
 /// Triangles, spheres and cones in a scene, together. Vertices and normals have the same limit.
-pub const MAX_PRIMITIVES: usize = 1_000_000_000;
+/// It is low for the fuzzer, which would take a valid scene of that size for a fault.
+pub const MAX_PRIMITIVES: usize = if cfg!(fuzzing) { 50_000 } else { 1_000_000_000 };
 /// Lights in a scene.
 pub const MAX_LIGHTS: usize = 65_536;
 /// The magnitude of a coordinate or a radius.

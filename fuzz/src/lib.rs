@@ -1,0 +1,64 @@
+//! What every fuzz target checks: any bytes give a valid scene or a clean error.
+
+#[allow(dead_code)]
+#[path = "../../tests/formats/support.rs"]
+mod support;
+
+use std::sync::LazyLock;
+
+use gridray::formats::{ParticleOptions, Style, load_bytes_with};
+use tempfile::TempDir;
+
+/// Where each input pretends to be, beside the files that the seeds refer to.
+static FOLDER: LazyLock<TempDir> = LazyLock::new(|| {
+    // Coverage from other threads would be credited to the wrong inputs.
+    let pool = rayon::ThreadPoolBuilder::new()
+        .num_threads(1)
+        .use_current_thread();
+    pool.build_global().unwrap();
+    let folder = tempfile::tempdir().unwrap();
+    let write = |name, bytes: &[u8]| std::fs::write(folder.path().join(name), bytes).unwrap();
+    write(
+        "wall.mtl",
+        include_bytes!("../../tests/formats/samples/wall.mtl"),
+    );
+    write(
+        "wall.png",
+        include_bytes!("../../tests/formats/samples/wall.png"),
+    );
+    folder
+});
+
+/// Reads `bytes` as a file with this extension.
+pub fn read(extension: &str, bytes: &[u8]) {
+    read_with(extension, bytes, &ParticleOptions::default());
+}
+
+/// Reads `bytes` as the material library of an OBJ file.
+pub fn read_library(bytes: &[u8]) {
+    std::fs::write(FOLDER.path().join("wall.mtl"), bytes).unwrap();
+    read(
+        "obj",
+        include_bytes!("../../tests/formats/samples/wall.obj"),
+    );
+}
+
+/// Like [`read`], with options. The length picks them, so that ordinary files serve as seeds.
+pub fn read_particles(extension: &str, bytes: &[u8]) {
+    let mut options = ParticleOptions::default();
+    match bytes.len() % 4 {
+        0 => {}
+        1 => (options.style, options.hide_water) = (Some(Style::BallAndStick), true),
+        2 => (options.assembly, options.color_by) = (Some("1".into()), Some("chain".into())),
+        _ => (options.frame, options.color_by) = (Some(1), Some("bfactor".into())),
+    }
+    read_with(extension, bytes, &options);
+}
+
+fn read_with(extension: &str, bytes: &[u8], options: &ParticleOptions) {
+    let path = FOLDER.path().join("input").with_extension(extension);
+    match load_bytes_with(&path, bytes, options) {
+        Ok(scene) => support::assert_valid(&scene),
+        Err(error) => assert!(!error.to_string().contains(char::is_control), "{error}"),
+    }
+}
