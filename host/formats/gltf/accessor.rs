@@ -252,6 +252,13 @@ impl<'a> Accessor<'a> {
         values
     }
 
+    /// The elements, if they lie side by side and each has `SIZE` bytes.
+    pub fn packed<const SIZE: usize>(&self) -> Option<&'a [[u8; SIZE]]> {
+        let size = self.width * self.component.size();
+        (size == SIZE && self.stride == SIZE && self.replaced.is_none())
+            .then(|| &self.bytes.as_chunks().0[..self.count])
+    }
+
     /// An element of an accessor from [`Self::indices`].
     #[inline(always)]
     pub fn index(&self, index: usize) -> u32 {

@@ -53,9 +53,12 @@ impl<'a> Placement<'a> {
     #[inline(always)]
     fn position(&self, offsets: &[(&Accessor, f64)], vertex: usize) -> Result<Point3<f64>> {
         let local = morphed(&self.primitive.positions, offsets, vertex).into();
-        let point = match &self.skinned(vertex)? {
-            Some(transform) => transform.point(&local),
-            None => self.transform.point(&local),
+        let point = if self.pose.is_empty() {
+            self.transform.point(&local)
+        } else {
+            self.skinned(vertex)?
+                .unwrap_or(self.transform)
+                .point(&local)
         };
         for value in [point.x, point.y, point.z] {
             if value.is_nan() || value.abs() > MAX_COORDINATE {
@@ -97,22 +100,49 @@ impl Output {
     }
 
     pub fn add(&mut self, placement: &Placement) -> Result<()> {
+        // Nearly all indices are packed, and a loop that knows their size is much faster.
+        let indices = placement.primitive.indices.as_ref();
+        if let Some(words) = indices.and_then(Accessor::packed) {
+            self.add_with(placement, |corner| {
+                u32::from_le_bytes(words[corner]) as usize
+            })
+        } else if let Some(shorts) = indices.and_then(Accessor::packed) {
+            self.add_with(placement, |corner| {
+                u16::from_le_bytes(shorts[corner]).into()
+            })
+        } else {
+            self.add_with(placement, |corner| placement.primitive.vertex(corner))
+        }
+    }
+
+    /// `vertex` gives the vertex at a corner.
+    fn add_with(
+        &mut self,
+        placement: &Placement,
+        vertex: impl Fn(usize) -> usize + Copy,
+    ) -> Result<()> {
         let primitive = placement.primitive;
         let material = *self.materials.entry(primitive.paint).or_insert_with(|| {
             self.paints.push(primitive.paint);
             self.paints.len() as u32 - 1
         });
-        let used = primitive.used_vertices()?;
+        let used = primitive.used_vertices(vertex)?;
         if primitive.mode == Mode::Points {
             self.add_points(placement, material)
         } else {
-            self.add_triangles(placement, &used, material);
+            self.add_triangles(placement, &used, material, vertex);
             self.add_vertices(placement, &used)
         }
     }
 
     /// Comes before the vertices are added.
-    fn add_triangles(&mut self, placement: &Placement, used: &UsedVertices, material: u32) {
+    fn add_triangles(
+        &mut self,
+        placement: &Placement,
+        used: &UsedVertices,
+        material: u32,
+        vertex: impl Fn(usize) -> usize,
+    ) {
         let (geometry, primitive) = (&mut self.geometry, placement.primitive);
         let first_position = geometry.positions.len() as u32;
         let first_normal = primitive.normals.map(|_| geometry.normals.len() as u32);
@@ -120,6 +150,7 @@ impl Output {
         let is_mirrored = transform.is_mirror();
         let vertices = |k| {
             let [a, b, c] = primitive.triangle(k);
+            let [a, b, c] = [vertex(a), vertex(b), vertex(c)];
             if is_mirrored { [a, c, b] } else { [a, b, c] }
         };
         let shapes = 0..primitive.shape_count();

@@ -25,7 +25,7 @@ pub struct Primitive<'a> {
     pub colors: Option<Accessor<'a>>,
     pub targets: Vec<Target<'a>>,
     pub influences: Influences<'a>,
-    indices: Option<Accessor<'a>>,
+    pub indices: Option<Accessor<'a>>,
 }
 
 impl<'a> Primitive<'a> {
@@ -112,24 +112,24 @@ impl<'a> Primitive<'a> {
         }
     }
 
-    /// The vertices of a triangle, counter-clockwise.
+    /// The corners of a triangle, counter-clockwise.
     #[inline(always)]
     pub fn triangle(&self, k: usize) -> [usize; 3] {
-        let [a, b, c] = match self.mode {
+        match self.mode {
             Mode::Strip => [k, k + 1 + k % 2, k + 2 - k % 2],
             Mode::Fan => [k + 1, k + 2, 0],
             _ => [3 * k, 3 * k + 1, 3 * k + 2],
-        };
-        [self.vertex(a), self.vertex(b), self.vertex(c)]
+        }
     }
 
     /// Checks the indices, and finds the vertices worth copying. Exporters often give all
-    /// primitives one large accessor, which must not be copied for each.
-    pub fn used_vertices(&self) -> Result<UsedVertices> {
+    /// primitives one large accessor, which must not be copied for each. `vertex` does what
+    /// [`Self::vertex`] does.
+    pub fn used_vertices(&self, vertex: impl Fn(usize) -> usize + Copy) -> Result<UsedVertices> {
         let Some(indices) = &self.indices else {
             return Ok(UsedVertices::Range(0..self.positions.count));
         };
-        let all = (0..indices.count).map(|corner| indices.index(corner) as usize);
+        let all = (0..indices.count).map(vertex);
         let (least, most) = (all.clone()).fold((usize::MAX, 0), |(least, most), index| {
             (least.min(index), most.max(index))
         });

@@ -51,6 +51,20 @@ fn strips_and_fans_all_face_the_same_way() {
 }
 
 #[test]
+fn indices_may_have_one_two_or_four_bytes() {
+    for (component, size) in [(5121, 1), (5123, 2), (5125, 4)] {
+        let mut model = Model::triangle();
+        let bytes = [2_u32, 0, 1].map(|index| index.to_le_bytes()[..size].to_vec());
+        model.primitive()["indices"] =
+            json!(model.accessor("SCALAR", component, 3, &bytes.concat()));
+        assert_eq!(
+            model.corners(),
+            [[[0.0, 1.0, 0.0], [0.0; 3], [1.0, 0.0, 0.0]]]
+        );
+    }
+}
+
+#[test]
 fn points_become_coloured_spheres_and_lines_a_warning() {
     let mut model = Model::triangle();
     let colors = model.bytes("VEC3", &[255, 0, 51, 0, 0, 0, 0, 0, 0]);
