@@ -83,6 +83,12 @@ fn opacity_comes_from_alpha_or_else_from_brightness() {
 }
 
 #[test]
+fn an_opaque_colour_map_stays_opaque_as_its_own_mask() {
+    let scene = with_map("map_Kd a.png\nmap_d a.png", &png(1, &[RED]));
+    assert_eq!(texels(&scene.materials[0].textures.alpha)[0][3], 255);
+}
+
+#[test]
 fn bump_takes_normals_or_heights() {
     let normals = [[140, 120, 250, 255]];
     let material = with_map("map_Bump -bm 0.5 a.png", &png(1, &normals))

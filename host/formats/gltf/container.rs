@@ -1,5 +1,7 @@
 //! Unpacks a GLB file, parses the JSON, and refuses versions and extensions that cannot be read.
 
+use serde_json::Value;
+
 use super::document::{Document, REEXPORT, invalid};
 use crate::formats::text::{self, DECIMAL_COMMA_ADVICE, has_decimal_comma, quote, to_text};
 use crate::formats::warnings::Warnings;
@@ -100,7 +102,8 @@ fn parse(json: &[u8], offset: Option<usize>) -> Result<Document> {
     let json = to_text(&json);
     // Some exporters pad the chunk with zeros, not spaces.
     let json = json.trim_end_matches('\0');
-    serde_json::from_str(json).map_err(|error| {
+    let document = serde_json::from_str(json).or_else(|error| parse_loosely(json).ok_or(error));
+    document.map_err(|error| {
         if let Some(version) = old_version(json) {
             return wrong_version(&quote(version.as_bytes()));
         }
@@ -124,6 +127,28 @@ fn parse(json: &[u8], offset: Option<usize>) -> Result<Document> {
                 REEXPORT
             })
     })
+}
+
+/// The specification lets an integer be written as `3.0`, and some exporters write `null` for a key
+/// that they do not set. This is slower, and its errors have no place.
+fn parse_loosely(json: &str) -> Option<Document> {
+    fn tidy(value: &mut Value) {
+        match value {
+            Value::Array(items) => items.iter_mut().for_each(tidy),
+            Value::Object(keys) => {
+                keys.retain(|_, value| !value.is_null());
+                keys.values_mut().for_each(tidy);
+            }
+            _ => {
+                if let Some(whole) = value.as_f64().filter(|&x| x as u64 as f64 == x) {
+                    *value = (whole as u64).into();
+                }
+            }
+        }
+    }
+    let mut value = serde_json::from_str(json).ok()?;
+    tidy(&mut value);
+    serde_json::from_value(value).ok()
 }
 
 /// Version 1 has objects where version 2 has arrays, so it fails to parse before it is checked.

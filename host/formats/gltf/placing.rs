@@ -4,7 +4,7 @@ use std::collections::hash_map::{Entry, HashMap};
 
 use super::buffers::Buffers;
 use super::deform;
-use super::document::{Lookup, Mesh};
+use super::document::{Lookup, Mesh, Node};
 use super::material::Paint;
 use super::nodes::{Instances, Tree, compose};
 use super::output::{Output, Placement};
@@ -45,14 +45,8 @@ pub fn place_meshes(
         let (node, mesh) = (&document.nodes[placed.node], &document.meshes[index]);
         let names = &mut output.geometry.objects;
         let (object, face) = objects.entry(placed.node).or_insert_with(|| {
-            let name = [&node.name, &mesh.name]
-                .into_iter()
-                .flatten()
-                .find(|name| !name.is_empty());
-            names.push(
-                name.cloned()
-                    .unwrap_or_else(|| format!("{}/{}", source.stem(), placed.node)),
-            );
+            let name = object_name(node, mesh);
+            names.push(name.unwrap_or_else(|| format!("{}/{}", source.stem(), placed.node)));
             (names.len() as u32 - 1, 0)
         });
         let pose: &[Transform] = match node.skin.map(|skin| poses.entry(skin)) {
@@ -86,6 +80,14 @@ pub fn place_meshes(
     output.size_points();
     warnings.flatten_bad_normals(&mut output.geometry);
     Ok((output.geometry, output.paints))
+}
+
+/// It is cut short, or thousands of nodes could each copy one mesh's huge name.
+fn object_name(node: &Node, mesh: &Mesh) -> Option<String> {
+    const LONGEST: usize = 256;
+    let mut names = node.name.iter().chain(&mesh.name);
+    let name = names.find(|name| !name.is_empty())?;
+    Some(name.chars().take(LONGEST).collect())
 }
 
 fn open_mesh<'a>(

@@ -107,7 +107,7 @@ impl Library {
                 let Some(bitmap) = bitmaps.next().flatten() else {
                     continue;
                 };
-                let (slot, channel) = (map.slot, map.options.channel);
+                let (slot, channel) = (map.slot, map.channel(&entry.maps));
                 let bitmap = (adapted.entry((&map.path, slot, channel)))
                     .or_insert_with(|| channels::adapt(&bitmap, slot, channel));
                 map.apply(bitmap.clone(), &mut textures);

@@ -51,7 +51,7 @@ pub struct Options {
     scale: [f64; 2],
     clamp: bool,
     pub bump_scale: f32,
-    pub channel: Option<Channel>,
+    channel: Option<Channel>,
 }
 
 /// Whether `keyword`, in lower case, starts a map.
@@ -112,6 +112,16 @@ impl Map {
             path: path.ok_or_else(|| quote(name)),
             options,
         })
+    }
+
+    /// The channel to read, if that is known. Opacity from the image of the colour is its alpha,
+    /// even where that is all opaque.
+    pub fn channel(&self, all: &[Self]) -> Option<Channel> {
+        let is_same_image = |other: &Self| other.slot == Slot::Color && other.path == self.path;
+        let is_alpha = self.slot == Slot::Alpha && all.iter().any(is_same_image);
+        self.options
+            .channel
+            .or(is_alpha.then_some(Channel::Index(3)))
     }
 
     /// Puts the map into its slot. `bitmap` comes from [`channels::adapt`].

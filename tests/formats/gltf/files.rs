@@ -17,7 +17,8 @@ fn glb_and_every_way_of_saving_json_give_the_same_scene() {
     );
     let marked = format!("\u{feff}{}", GLTF.replace('\n', "\r\n"));
     let utf16: Vec<_> = marked.encode_utf16().flat_map(u16::to_le_bytes).collect();
-    for bytes in [GLB, marked.as_bytes(), &utf16] {
+    let loose = GLTF.replace(r#""mesh": 0"#, r#""mesh": 0.0, "children": null"#);
+    for bytes in [GLB, marked.as_bytes(), &utf16, loose.as_bytes()] {
         assert_same(&read("glb", bytes), &clean);
         assert_same(&read("gltf", bytes), &clean);
     }
