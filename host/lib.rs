@@ -5,6 +5,7 @@ pub mod bench;
 pub mod checkpoint;
 mod cli;
 pub mod device;
+pub mod doctor;
 pub mod formats;
 pub mod grid;
 pub mod limits;

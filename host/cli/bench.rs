@@ -40,7 +40,7 @@ pub struct Args {
 #[derive(Serialize)]
 struct Report {
     version: &'static str,
-    ptx_fingerprint: &'static str,
+    ptx_fingerprint: String,
     driver: Option<String>,
     size: [u32; 2],
     results: Vec<CaseResult>,
@@ -72,7 +72,9 @@ pub fn run(args: &Args) -> Result<(), Failure> {
     };
     let mut report = Report {
         version: env!("CARGO_PKG_VERSION"),
-        ptx_fingerprint: gpu::PTX_FINGERPRINT,
+        ptx_fingerprint: gpu::driver::LoadOptions::current()?
+            .fingerprint()
+            .unwrap_or_default(),
         driver: gpu::driver_version(),
         size: args.size.unwrap_or(Workload::SIZE),
         results: Vec::new(),

@@ -4,8 +4,11 @@ mod bench;
 mod check;
 mod compare;
 mod console;
+mod debug_pixel;
+mod doctor;
 mod frame;
 mod info;
+mod kernels;
 mod long;
 mod merge;
 mod movie;
@@ -28,7 +31,7 @@ use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 #[derive(Parser)]
 #[command(
     name = "gridray",
-    version,
+    version = kernels::VERSION.as_str(),
     args_conflicts_with_subcommands = true,
     subcommand_negates_reqs = true,
     arg_required_else_help = true
@@ -38,6 +41,8 @@ struct Cli {
     command: Option<Command>,
     #[command(flatten)]
     render: render::Args,
+    #[command(flatten)]
+    kernels: kernels::KernelArgs,
 }
 
 #[derive(Subcommand)]
@@ -56,6 +61,8 @@ enum Command {
     Merge(merge::Args),
     /// Run a render as a Slurm job array
     Submit(Box<submit::Args>),
+    /// List the driver and the GPUs, and check that each gives right results
+    Doctor(doctor::Args),
 }
 
 /// Why a command did not finish.
@@ -78,6 +85,7 @@ impl<E: std::error::Error> From<E> for Failure {
 pub fn main() -> ExitCode {
     let matches = Cli::command().get_matches();
     let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    cli.kernels.apply();
     let outcome = match cli.command {
         None => render::run(&cli.render),
         Some(Command::Render(args)) => render::run(&args),
@@ -89,6 +97,7 @@ pub fn main() -> ExitCode {
         Some(Command::Submit(args)) => {
             submit::run(&args, matches.subcommand().expect("it is a subcommand").1)
         }
+        Some(Command::Doctor(args)) => doctor::run(&args),
     };
     let (status, label, message) = match outcome {
         Ok(()) => return ExitCode::SUCCESS,

@@ -12,7 +12,7 @@ use super::movie::{self, MovieArgs};
 use super::overrides::Overrides;
 use super::particles::ParticleArgs;
 use super::setup::{GridArgs, check_outputs};
-use super::{Failure, check, console, signals, values, view};
+use super::{Failure, check, console, debug_pixel, signals, values, view};
 use crate::checkpoint::{Header, Identity};
 use crate::device::DeviceList;
 use crate::limits::MAX_SAMPLES;
@@ -51,6 +51,10 @@ pub struct Args {
     /// The order of the path tracer's work, for benchmarks; the picture is the same
     #[arg(long, value_enum, hide_short_help = true)]
     pub(super) schedule: Option<Schedule>,
+    /// Print each ray, cell and test of one pixel, in place of the picture; 0,0 is the top left
+    #[arg(long, value_name = "X,Y", value_parser = debug_pixel::parse)]
+    #[arg(conflicts_with_all = ["time_limit", "shard", "resume", "frames", "turntable"])]
+    debug_pixel: Option<[u32; 2]>,
     #[command(flatten)]
     pub(super) overrides: Overrides,
     #[command(flatten)]
@@ -146,7 +150,7 @@ impl Args {
 pub fn run(args: &Args) -> Result<(), Failure> {
     let start = Instant::now();
     signals::exit_on_signal();
-    if args.is_movie() {
+    if args.is_movie() && args.debug_pixel.is_none() {
         return movie::run(args, start);
     }
     let (path, output) = (args.scene(), args.output());
@@ -174,6 +178,9 @@ pub fn run(args: &Args) -> Result<(), Failure> {
     let job = args
         .job(&loaded.scene, &loaded.packed)
         .map_err(|error| Failure::Job(format!("{}: {error}", console::path(path))))?;
+    if let Some(pixel) = args.debug_pixel {
+        return debug_pixel::run(&loaded, &job, &devices[0], pixel, args.check);
+    }
     let frame = Frame {
         scene: &loaded.scene,
         model: &loaded.model(),

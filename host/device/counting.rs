@@ -1,10 +1,11 @@
-//! Launching tracing kernels, timed, and counted on request.
+//! Launching tracing kernels, timed, and counted or recorded on request.
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use gridray_kernels::entry::{COUNTER_COPIES, Counted, Kernel};
 use gridray_kernels::observer::Counters;
+use gridray_kernels::recorder::{Entry, Event, Log};
 
 use super::{Buffer, Device, DeviceError};
 
@@ -12,6 +13,8 @@ use super::{Buffer, Device, DeviceError};
 pub struct Meter {
     device: Arc<dyn Device>,
     totals: Option<Buffer<u64>>,
+    entries: Buffer<Entry>,
+    length: Buffer<u32>,
     pub elapsed: Duration,
 }
 
@@ -25,8 +28,27 @@ impl Meter {
         Ok(Self {
             device: Arc::clone(device),
             totals,
+            entries: Buffer::empty(device),
+            length: Buffer::empty(device),
             elapsed: Duration::ZERO,
         })
+    }
+
+    /// A meter that counts, and has room for some events, at least one.
+    pub fn recording(device: &Arc<dyn Device>, room: u32) -> Result<Self, DeviceError> {
+        let mut meter = Self::new(device, true)?;
+        meter.entries.prepare(room)?;
+        meter.length.prepare_zeroed(1)?;
+        Ok(meter)
+    }
+
+    /// Of the events since the last call, those that found room, and the number of all.
+    pub fn take_events(&mut self) -> Result<(Vec<Event>, u32), DeviceError> {
+        let [length] = self.length.read(0)?;
+        self.length.prepare_zeroed(1)?;
+        let mut entries = bytemuck::zeroed_vec(length.min(self.entries.len()) as usize);
+        self.entries.read_into(0, &mut entries)?;
+        Ok((entries.iter().map(Entry::event).collect(), length))
     }
 
     /// Runs a kernel to its end, and returns how long it took.
@@ -41,6 +63,10 @@ impl Meter {
                 &Counted {
                     kernel,
                     totals: totals.slots(),
+                    log: Log {
+                        entries: self.entries.slots(),
+                        length: self.length.slots(),
+                    },
                 },
                 threads,
             ),

@@ -2,6 +2,7 @@
 
 mod camera;
 mod crew;
+mod debug;
 mod defaults;
 mod emitters;
 mod film;
@@ -24,6 +25,7 @@ mod whitted;
 
 pub use camera::{CameraError, Shot, Viewpoint};
 pub use crew::{Crew, CrewOptions, Model, Outcome, Task, Watcher, Wish};
+pub use debug::describe_pixel;
 pub use film::{Film, Shard, Tile};
 pub use job::{DEFAULT_SIZE, Job};
 pub use layers::{Layer, Layers};

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::time::Duration;
 
-use gridray_kernels::film::{Film, Region};
+use gridray_kernels::film::{Film, PixelSum, Region};
 
 use super::Job;
 use super::film::{TILE_ROWS, region};
@@ -134,6 +134,22 @@ impl<'a> Renderer<'a> {
         Ok((count, elapsed))
     }
 
+    /// Adds one sample to one pixel alone, and returns the sum of its samples so far.
+    pub(super) fn add_to_pixel(
+        &mut self,
+        world: &DeviceWorld,
+        pixel: [u32; 2],
+        sample: u32,
+        meter: &mut Meter,
+    ) -> Result<PixelSum, DeviceError> {
+        let region = Region {
+            corner: pixel,
+            size: [1, 1],
+        };
+        self.launch(world, region, sample..sample + 1, meter)?;
+        self.plate.sums.read(0).map(|[sum]| sum)
+    }
+
     fn launch(
         &mut self,
         world: &DeviceWorld,
@@ -142,7 +158,8 @@ impl<'a> Renderer<'a> {
         meter: &mut Meter,
     ) -> Result<Duration, DeviceError> {
         if samples.start == 0 {
-            self.plate.sums.prepare(region.pixels())?;
+            // Sample 0 overwrites a sum, but the GPU's compiler may load the old one all the same.
+            self.plate.sums.prepare_zeroed(region.pixels())?;
         }
         let film = Film {
             sums: self.plate.sums.slots(),

@@ -20,6 +20,7 @@ pub mod material;
 pub mod math;
 pub mod observer;
 pub mod ray;
+pub mod recorder;
 pub mod sampling;
 pub mod scenery;
 pub mod shading;

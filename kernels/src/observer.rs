@@ -15,6 +15,11 @@ pub enum RayKind {
     Shadow,
 }
 
+impl RayKind {
+    /// In the order of their numbers.
+    pub const ALL: [Self; 4] = [Self::Eye, Self::Reflection, Self::Refraction, Self::Shadow];
+}
+
 /// Is told of each thing that one thread does.
 pub trait Observer {
     #[inline(always)]

@@ -147,8 +147,21 @@ impl Slots<'_, u64> {
     }
 }
 
+/// The address of a word of host memory, which outlives a fault. The host sets it by this name.
+#[cfg(all(target_os = "cuda", feature = "checked"))]
+#[unsafe(no_mangle)]
+static mut GRIDRAY_RANGE_NOTE: *mut u64 = core::ptr::null_mut();
+
 #[cold]
 #[inline(never)]
 fn out_of_range(index: u32, len: u32) -> ! {
+    // A GPU's panic has no message. One store keeps the two numbers of one thread together.
+    #[cfg(all(target_os = "cuda", feature = "checked"))]
+    // SAFETY: the host sets the address before any launch, and keeps the word alive.
+    unsafe {
+        let note = (&raw const GRIDRAY_RANGE_NOTE).read_volatile();
+        note.write_volatile(u64::from(index) << 32 | u64::from(len));
+        cuda_std::thread::system_fence();
+    }
     panic!("index {index} is out of range for a buffer of {len}")
 }

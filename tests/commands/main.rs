@@ -1,7 +1,10 @@
 //! The program, run as a user runs it.
 
 mod check;
+mod debug_pixel;
 mod defaults;
+mod device_errors;
+mod doctor;
 mod movies;
 mod outputs;
 mod reports;
@@ -17,6 +20,9 @@ mod view;
 fn main() -> std::process::ExitCode {
     support::harness::run([
         check::tests(),
+        debug_pixel::tests(),
+        device_errors::tests(),
+        doctor::tests(),
         defaults::tests(),
         movies::tests(),
         outputs::tests(),

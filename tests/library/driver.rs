@@ -1,9 +1,12 @@
 //! The probe kernels and the driver layer, on a real GPU.
 
+use gridray::device::Buffer;
 use gridray::device::gpu::driver::{GpuError, LoadOptions, PROBES, Session, provoke_fault};
+use gridray::doctor::DEVICE_CHECKS;
+use gridray_kernels::entry::probe::DigestReciprocals;
 use std::time::Duration;
 
-use crate::support::harness::Test;
+use crate::support::harness::{On, Test};
 use crate::tests;
 
 pub fn tests() -> Vec<Test> {
@@ -17,13 +20,24 @@ pub fn tests() -> Vec<Test> {
         let name = format!("driver::probes_match_the_host_at_jit_level_{level}");
         Test::new(name, move || probes_match_the_host(level))
     }));
-    tests.into_iter().map(Test::needs_gpu).collect()
+    let is_checked = LoadOptions::current().is_ok_and(|options| options.is_checked());
+    let checked = tests![checked_kernels_name_the_index];
+    tests.extend(checked.into_iter().map(|test| test.only_if(is_checked)));
+    let on_each_device = DEVICE_CHECKS.iter().flat_map(|&(name, check)| {
+        let name = format!("driver::check_of_{}", name.replace(' ', "_"));
+        Test::on_each_device(&name, move |on| drop(check(&on.open()).unwrap()))
+    });
+    tests
+        .into_iter()
+        .map(Test::needs_gpu)
+        .chain(on_each_device)
+        .collect()
 }
 
 fn probes_match_the_host(jit_level: u8) {
     let options = LoadOptions {
         jit_level: Some(jit_level),
-        ..LoadOptions::from_environment()
+        ..LoadOptions::current().unwrap()
     };
     let session = Session::open_with(0, options).unwrap();
     let failures: Vec<_> = PROBES
@@ -113,4 +127,25 @@ pub fn fault() {
     );
     assert!(matches!(session.synchronize(), Err(GpuError::AfterFault)));
     assert!(matches!(session.allocate(1), Err(GpuError::AfterFault)));
+}
+
+fn checked_kernels_name_the_index() {
+    let mut child = std::process::Command::new(std::env::current_exe().unwrap());
+    assert!(child.arg(RANGE_FLAG).status().unwrap().success());
+}
+
+pub const RANGE_FLAG: &str = "--index-out-of-range";
+
+pub fn index_out_of_range() {
+    let gpu = On::Gpu.open();
+    let mut digests = Buffer::empty(&gpu);
+    digests.prepare(700).unwrap();
+    let kernel = DigestReciprocals {
+        digests: digests.slots(),
+    };
+    gpu.launch(&kernel, 700).unwrap();
+    let error = gpu.launch(&kernel, 701).unwrap_err().to_string();
+    let expected =
+        "(index 700 is out of range for a buffer of 700) while running check_reciprocals;";
+    assert!(error.contains(expected), "{error}");
 }

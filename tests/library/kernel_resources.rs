@@ -7,8 +7,8 @@ use gridray_ptx::{Project, Tools, resources};
 
 use crate::support::harness::Test;
 
-/// Kernels that index an array of their own at run time. Any other stack frame is a slowdown.
-const USE_A_STACK: [&str; 1] = ["probe_arithmetic"];
+/// Probes that index or pass on an array of their own. Any other stack frame is a slowdown.
+const USE_A_STACK: [&str; 3] = ["probe_arithmetic", "check_printing", "check_trigonometry"];
 
 pub fn tests() -> Vec<Test> {
     let can_run = ptxas().is_some();

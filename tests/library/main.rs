@@ -13,14 +13,25 @@ mod stage;
 mod structure;
 #[path = "../support/mod.rs"]
 mod support;
+#[cfg(unix)]
+mod toolchain;
 
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
-    if std::env::args().any(|argument| argument == driver::FAULT_FLAG) {
-        driver::fault();
-        return ExitCode::SUCCESS;
+    // Some tests end their process, so they start this program again with a flag of their own.
+    let arguments: Vec<_> = std::env::args().collect();
+    match arguments.get(1).map(String::as_str) {
+        Some(driver::FAULT_FLAG) => driver::fault(),
+        Some(driver::RANGE_FLAG) => driver::index_out_of_range(),
+        #[cfg(unix)]
+        Some(toolchain::COMPILE_FLAG) => toolchain::compile_in(arguments[2].as_ref()),
+        _ => return run_all(),
     }
+    ExitCode::SUCCESS
+}
+
+fn run_all() -> ExitCode {
     support::harness::run([
         builds::tests(),
         driver::tests(),
@@ -30,5 +41,7 @@ fn main() -> ExitCode {
         leaks::tests(),
         samples::tests(),
         structure::tests(),
+        #[cfg(unix)]
+        toolchain::tests(),
     ])
 }

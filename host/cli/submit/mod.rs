@@ -17,7 +17,8 @@ use crate::output::write_atomically;
 use crate::render::Shard;
 
 /// The flags of `render` that make no sense for each task of an array.
-const NOT_FOR_TASKS: [&str; 6] = [
+const NOT_FOR_TASKS: [&str; 7] = [
+    "debug-pixel",
     "shard",
     "checkpoint",
     "stats",

@@ -22,11 +22,14 @@ struct Gpu {
 }
 
 pub fn open(ordinal: u32) -> Result<Arc<dyn Device>, GpuError> {
-    let session = Session::open(ordinal)?;
-    Ok(Arc::new(Gpu {
-        name: format!("gpu:{ordinal} ({})", session.info().name),
-        session,
-    }))
+    Ok(device_of(Session::open(ordinal)?))
+}
+
+/// The device that works through a session.
+pub fn device_of(session: Session) -> Arc<dyn Device> {
+    let info = session.info();
+    let name = format!("gpu:{} ({})", info.ordinal, info.name);
+    Arc::new(Gpu { name, session })
 }
 
 /// How many GPUs the driver lists.

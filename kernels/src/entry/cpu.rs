@@ -91,11 +91,11 @@ macro_rules! tracers {
                 }
             );
             cpu::kernel!(Counted<'_, $tracer<'_>>, _step => stringify!($counted), threads => {
-                let (first, mut counters) = (threads.start, Counters::default());
+                let (first, mut recorder) = (threads.start, Recorder::new(&_step.log));
                 for index in threads {
-                    _step.kernel.trace::<General>(index, &mut counters);
+                    _step.kernel.trace::<General>(index, &mut recorder);
                 }
-                _step.record(first, counters);
+                _step.record(first, recorder.counters);
             });
         )*
     };

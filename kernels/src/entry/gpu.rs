@@ -36,9 +36,9 @@ macro_rules! tracers {
             gpu::entry!($particles, step: $tracer, index => step.trace::<Particles>(index, &mut ()));
             gpu::entry!($general, step: $tracer, index => step.trace::<General>(index, &mut ()));
             gpu::entry!($counted, step: Counted<$tracer>, index => {
-                let mut counters = Counters::default();
-                step.kernel.trace::<General>(index, &mut counters);
-                step.record(index, counters);
+                let mut recorder = Recorder::new(&step.log);
+                step.kernel.trace::<General>(index, &mut recorder);
+                step.record(index, recorder.counters);
             });
         )*
     };

@@ -25,6 +25,7 @@ use crate::grid::build;
 use crate::integrators::path::{self, PathLoop};
 use crate::integrators::{self, FindHits, FindOcclusion, PlainWhitted, RichWhitted};
 use crate::observer::{Counters, Observer};
+use crate::recorder::{Log, Recorder};
 use crate::trace::{Variant, World};
 use crate::view::Slots;
 
@@ -40,12 +41,13 @@ pub trait Tracing {
     fn trace<V: Variant>(&self, index: u32, observer: &mut impl Observer);
 }
 
-/// Runs a tracing kernel and counts its work.
+/// Runs a tracing kernel and counts its work, and records it if the log has room.
 #[repr(C)]
 pub struct Counted<'a, K> {
     pub kernel: K,
     /// [`COUNTER_COPIES`] partial sums of each of the [`Counters`] in turn.
     pub totals: Slots<'a, u64>,
+    pub log: Log<'a>,
 }
 
 /// Threads add to different copies of a counter, so that they do not queue for one.
@@ -114,6 +116,11 @@ steps! {
     wave_bounce: path::Bounce,
     wave_light: path::AddLight,
     wave_develop: path::DevelopWave,
+    check_printing: probe::PrintLine,
+    check_reciprocals: probe::DigestReciprocals,
+    check_textures: probe::SampleTextures,
+    check_trigonometry: probe::LookUpEnvironment,
+    check_walks: probe::ResumeWalks,
 }
 
 tracers! {

@@ -3,8 +3,18 @@
 mod arithmetic;
 #[cfg(target_os = "cuda")]
 mod kernels;
+mod printing;
+mod reciprocals;
+mod shadow_walk;
+mod textures;
+mod trigonometry;
 
 pub use arithmetic::{OPERATIONS, evaluate};
+pub use printing::PrintLine;
+pub use reciprocals::DigestReciprocals;
+pub use shadow_walk::{PausedWalk, ResumeWalks};
+pub use textures::SampleTextures;
+pub use trigonometry::{LookUpEnvironment, Lookup, MAP_SIZE};
 
 /// The threads in each block of a probe.
 pub const BLOCK_SIZE: u32 = 128;

@@ -78,7 +78,7 @@ impl<'a> Compiler<'a> {
             .context(format!("could not lower {}", input.display()))?;
         let mut modules = Vec::new();
         for (name, ir) in lowered {
-            modules.push(self.compile_module(name, &ir, options, &variant)?);
+            modules.push(compile_module(self.tools, (name, &ir), options, &variant)?);
         }
         let ptx = Ptx {
             fingerprint,
@@ -102,33 +102,33 @@ impl<'a> Compiler<'a> {
         workspace::generate(self.project, &cargo)?;
         Ok(cargo)
     }
+}
 
-    fn compile_module(
-        &self,
-        name: String,
-        ir: &str,
-        options: &Options,
-        variant: &Path,
-    ) -> Result<Module> {
-        let flags = options.nvvm_flags();
-        let key = digest([ir, &flags.join(" "), NVCC_VERSION]);
-        let cache = variant.join(format!("{name}.cache"));
-        if let Ok(cached) = files::read_text(&cache)
-            && let Some(text) = cached.strip_prefix(&key).map(str::to_owned)
-        {
-            return Ok(Module { name, text });
-        }
-
-        // Written and named first, because a crash in libNVVM ends this process.
-        let input = variant.join(format!("{name}.nvvm.ll"));
-        files::write(&input, ir)?;
-        eprintln!("     libNVVM {}", input.display());
-        let failure = format!("libNVVM could not compile {}", input.display());
-        let text = Nvvm::open(self.tools)?.compile(ir, &flags);
-        let text = text.context(&failure)?;
-        let module = Module { name, text };
-        module.check_symbols().context(&failure)?;
-        files::write(&cache, key + &module.text)?;
-        Ok(module)
+/// Compiles one module's NVVM IR, unless `folder` has the result. The input stays in `folder`.
+pub fn compile_module(
+    tools: &Tools,
+    (name, ir): (String, &str),
+    options: &Options,
+    folder: &Path,
+) -> Result<Module> {
+    let flags = options.nvvm_flags();
+    let key = digest([ir, &flags.join(" "), NVCC_VERSION]);
+    let cache = folder.join(format!("{name}.cache"));
+    if let Ok(cached) = files::read_text(&cache)
+        && let Some(text) = cached.strip_prefix(&key).map(str::to_owned)
+    {
+        return Ok(Module { name, text });
     }
+
+    // Written and named first, because a crash in libNVVM ends this process.
+    let input = folder.join(format!("{name}.nvvm.ll"));
+    files::write(&input, ir)?;
+    eprintln!("     libNVVM {}", input.display());
+    let failure = format!("libNVVM could not compile {}", input.display());
+    let text = Nvvm::open(tools)?.compile(ir, &flags);
+    let text = text.context(&failure)?;
+    let module = Module { name, text };
+    module.check_symbols().context(&failure)?;
+    files::write(&cache, key + &module.text)?;
+    Ok(module)
 }

@@ -21,10 +21,10 @@ mod ptxas;
 mod tools;
 mod workspace;
 
-pub use compile::{Compiler, NvvmLevel, Options};
+pub use compile::{Compiler, NvvmLevel, Options, compile_module};
 pub use embed::embed;
 pub use error::{Error, Result};
 pub use project::Project;
 pub use ptx::{Module, Ptx};
-pub use ptxas::{Resources, resources};
+pub use ptxas::{ARCHITECTURES, Resources, assemble_everywhere, resources};
 pub use tools::Tools;

@@ -1,6 +1,9 @@
 //! The kernel compiler's commands.
 
-use gridray_ptx::{Compiler, Error, NvvmLevel, Options, Project, Ptx, Result, Tools, resources};
+use gridray_ptx::{
+    ARCHITECTURES, Compiler, Error, NvvmLevel, Options, Project, Ptx, Result, Tools,
+    assemble_everywhere, resources,
+};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -9,7 +12,8 @@ const USAGE: &str = "Usage: cargo run -p gridray-ptx -- COMMAND [OPTIONS]
 Commands:
   refresh     Compile the kernels and update the PTX snapshot
   check       Compile the kernels and fail if the snapshot differs
-  compile     Compile a variant into the folder --out, for GRIDRAY_PTX_DIR
+  compile     Compile a variant into the folder --out, for gridray --ptx
+  assemble    Run ptxas on every module for every GPU generation
   resources   Print each kernel's registers, stack and spills
   clippy      Run clippy on the kernels for the device, with warnings denied
 
@@ -19,11 +23,14 @@ Options:
   --features A,B     Cargo features of the kernels crate
   --arch SM          The architecture for resources (default sm_90)";
 
+/// Where the inputs of ptxas are kept, below the target folder.
+const ASSEMBLED: &str = "nvptx/assembled";
+
 struct Arguments {
     command: String,
     options: Options,
     out: Option<PathBuf>,
-    architecture: String,
+    architecture: u32,
 }
 
 fn usage(problem: &str) -> Error {
@@ -35,7 +42,7 @@ fn parse(mut words: impl Iterator<Item = String>) -> Result<Arguments> {
         command: words.next().ok_or_else(|| usage("name a command"))?,
         options: Options::default(),
         out: None,
-        architecture: "sm_90".to_owned(),
+        architecture: 90,
     };
     while let Some(flag) = words.next() {
         let value = words.next();
@@ -43,7 +50,10 @@ fn parse(mut words: impl Iterator<Item = String>) -> Result<Arguments> {
         let options = &mut arguments.options;
         match (flag.as_str(), value.as_str()) {
             ("--out", _) => arguments.out = Some(value.into()),
-            ("--arch", _) => arguments.architecture = value,
+            ("--arch", _) => {
+                let number = value.trim_start_matches("sm_").parse();
+                arguments.architecture = number.map_err(|_| usage("--arch is such as sm_90"))?;
+            }
             ("--nvvm-level", "0") => options.nvvm_level = NvvmLevel::Unoptimised,
             ("--nvvm-level", "3") => options.nvvm_level = NvvmLevel::Optimised,
             ("--features", _) => options.features.extend(value.split(',').map(str::to_owned)),
@@ -72,7 +82,16 @@ fn run(arguments: Arguments) -> Result<()> {
         ("compile", None) => Err(usage("compile needs --out")),
         ("resources", None) => {
             let ptx = compiler.compile(options)?;
-            print_resources(&ptx, &tools, &arguments.architecture, target)
+            print_resources(&ptx, &tools, arguments.architecture, target)
+        }
+        ("assemble", None) => {
+            let ptx = compiler.compile(options)?;
+            assemble_everywhere(&tools, &ptx, &target.join(ASSEMBLED))?;
+            let count = ptx.modules.len();
+            println!(
+                "All {count} modules assemble for each of the architectures {ARCHITECTURES:?}."
+            );
+            Ok(())
         }
         ("clippy", None) => compiler.clippy(options),
         (other, None) => Err(usage(&format!("`{other}` is not a command"))),
@@ -90,12 +109,12 @@ fn check(compiled: &Ptx, project: &Project) -> Result<()> {
     Ok(())
 }
 
-fn print_resources(ptx: &Ptx, tools: &Tools, architecture: &str, target: &Path) -> Result<()> {
-    let scratch = target.join("nvptx/assembled");
+fn print_resources(ptx: &Ptx, tools: &Tools, architecture: u32, target: &Path) -> Result<()> {
+    let (ptxas, scratch) = (tools.ptxas_for(architecture)?, target.join(ASSEMBLED));
     println!("{:32} registers  stack  spills  shared", "kernel");
     for module in &ptx.modules {
         let module = (&*module.name, &*module.text);
-        for used in resources(&tools.ptxas(), module, architecture, &scratch)? {
+        for used in resources(&ptxas, module, &format!("sm_{architecture}"), &scratch)? {
             println!(
                 "{:32} {:9} {:6} {:7} {:7}",
                 used.kernel, used.registers, used.stack_bytes, used.spill_bytes, used.shared_bytes

@@ -1,9 +1,16 @@
-//! What each kernel costs, as NVIDIA's assembler reports it.
+//! Whether NVIDIA's assembler takes the PTX, and what each kernel then costs.
 
 use crate::error::{Context, Result, bail};
 use crate::files;
+use crate::ptx::Ptx;
+use crate::tools::Tools;
 use std::path::Path;
 use std::process::Command;
+use std::sync::Mutex;
+use std::thread;
+
+/// The GPU generations from Pascal to Blackwell.
+pub const ARCHITECTURES: [u32; 9] = [60, 70, 75, 80, 86, 89, 90, 100, 120];
 
 /// A kernel's use of the GPU.
 #[derive(Debug, Default, PartialEq)]
@@ -40,6 +47,36 @@ pub fn resources(
         bail!("ptxas could not assemble {input} ({status}):\n{report}");
     }
     parse(&report)
+}
+
+/// Assembles every module for each of [`ARCHITECTURES`], on all cores. The error lists each failure.
+pub fn assemble_everywhere(tools: &Tools, ptx: &Ptx, scratch: &Path) -> Result<()> {
+    let mut jobs = Vec::new();
+    for architecture in ARCHITECTURES {
+        let ptxas = tools.ptxas_for(architecture)?;
+        let job = |module| (ptxas.clone(), module, format!("sm_{architecture}"));
+        jobs.extend(ptx.modules.iter().map(job));
+    }
+    let (jobs, failures) = (Mutex::new(jobs), Mutex::new(Vec::new()));
+    let next = || jobs.lock().expect("no worker panics").pop();
+    thread::scope(|scope| {
+        for _ in 0..thread::available_parallelism().map_or(1, usize::from) {
+            scope.spawn(|| {
+                while let Some((ptxas, module, architecture)) = next() {
+                    let module = (&*module.name, &*module.text);
+                    if let Err(error) = resources(&ptxas, module, &architecture, scratch) {
+                        let mut failures = failures.lock().expect("no worker panics");
+                        failures.push(error.to_string());
+                    }
+                }
+            });
+        }
+    });
+    let failures = failures.into_inner().expect("no worker panics");
+    if !failures.is_empty() {
+        bail!("{}", failures.join("\n"));
+    }
+    Ok(())
 }
 
 fn parse(report: &str) -> Result<Vec<Resources>> {

@@ -11,6 +11,8 @@ use std::process::Command;
 pub(crate) const RUST_VERSION: &str = "1.95.0";
 /// The release of libNVVM, libdevice and ptxas.
 pub(crate) const NVCC_VERSION: &str = "12.1.105";
+/// The release of a second ptxas, for the architectures that the first does not know.
+const NEW_PTXAS_VERSION: &str = "12.9.86";
 /// The oldest GPU architecture that the PTX runs on.
 pub(crate) const ARCHITECTURE: u32 = 60;
 
@@ -57,6 +59,20 @@ impl Tools {
     pub fn ptxas(&self) -> PathBuf {
         self.nvcc.join("ptxas")
     }
+
+    /// The oldest assembler that knows `sm_architecture`.
+    pub fn ptxas_for(&self, architecture: u32) -> Result<PathBuf> {
+        if architecture <= 90 {
+            return Ok(self.ptxas());
+        }
+        let folder = self
+            .nvcc
+            .with_file_name(format!("ptxas-{NEW_PTXAS_VERSION}"));
+        if !folder.is_dir() {
+            bail!("sm_{architecture} needs ptxas {NEW_PTXAS_VERSION}; run toolchain/setup");
+        }
+        Ok(folder.join("ptxas"))
+    }
 }
 
 fn ask_rustc(question: &str) -> Result<String> {
@@ -77,6 +93,7 @@ mod tests {
         let setup = read_text(&project.root.join("toolchain/setup")).unwrap();
         assert!(setup.contains(&format!("rust_version={RUST_VERSION}")));
         assert!(setup.contains(&format!("nvcc_version={NVCC_VERSION}")));
+        assert!(setup.contains(&format!("new_ptxas_version={NEW_PTXAS_VERSION}")));
         let pinned = project.toml("rust-toolchain.toml").unwrap();
         assert_eq!(pinned["toolchain"]["channel"].as_str(), Some(RUST_VERSION));
     }

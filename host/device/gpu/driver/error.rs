@@ -33,8 +33,18 @@ pub enum GpuError {
     },
     #[error("the NVIDIA driver sees no GPU; check CUDA_VISIBLE_DEVICES, or use --device cpu")]
     NoDevice,
-    #[error("there is no gpu:{ordinal}; the driver lists gpu:0 to gpu:{last}")]
+    #[error(
+        "there is no gpu:{ordinal}; choose {}, as `gridray doctor` lists, or use --device cpu",
+        if *.last == 0 { "gpu:0".to_owned() } else { format!("from gpu:0 to gpu:{}", .last) }
+    )]
     BadOrdinal { ordinal: u32, last: u32 },
+    #[error(
+        "cannot open gpu:{ordinal} ({cause}); see in nvidia-smi whether another program holds it \
+         or fills its memory, or use --device cpu"
+    )]
+    CannotOpen { ordinal: u32, cause: String },
+    #[error("GRIDRAY_JIT_LEVEL is {0:?}; set it to 0, 1, 2, 3 or 4, or unset it")]
+    BadJitLevel(String),
     #[error(
         "the driver could not compile the PTX module `{module}` ({cause}); update the driver, \
          or use --device cpu, and please report this log:\n{log}"
@@ -47,14 +57,20 @@ pub enum GpuError {
     #[error(
         "out of GPU memory: {} more are needed and {} are free; close other programs on the \
          GPU, use a smaller scene or picture, or use --device cpu",
-        mebibytes(*.needed), mebibytes(*.free)
+        amount(*.needed), amount(*.free)
     )]
     OutOfMemory { needed: usize, free: usize },
+    #[error(
+        "out of GPU memory: the kernels do not fit in the {} that are free; close other \
+         programs on the GPU, or use --device cpu",
+        amount(*.free)
+    )]
+    NoRoomForKernels { free: usize },
     #[error("cannot load the kernel `{kernel}`: {cause}")]
     BadKernel { kernel: String, cause: String },
     #[error(
-        "the GPU faulted ({cause}) while running {kernels}; please report this, \
-         and use --device cpu meanwhile"
+        "the GPU faulted ({cause}) while running {kernels}; please report this with the output \
+         of `gridray doctor`, and use --device cpu meanwhile"
     )]
     Fault { cause: String, kernels: String },
     #[error("the GPU is not used again after a fault")]
@@ -63,8 +79,11 @@ pub enum GpuError {
     Call { action: &'static str, cause: String },
 }
 
-fn mebibytes(bytes: usize) -> String {
-    format!("{:.1} MiB", bytes as f64 / f64::from(1 << 20))
+fn amount(bytes: usize) -> String {
+    match bytes {
+        ..0x10_0000 => format!("{bytes} bytes"),
+        _ => format!("{:.1} MiB", bytes as f64 / f64::from(1 << 20)),
+    }
 }
 
 /// The number of a driver's error.

@@ -54,9 +54,13 @@ impl Session {
                 ptr::null_mut(),
             )
         });
-        state.outcome("launch a kernel", result)?;
+        // First, because under a debugger a launch reports its own kernel's fault.
         if !state.in_flight.contains(&kernel.name) {
             state.in_flight.push(kernel.name);
+        }
+        state.outcome("launch a kernel", result)?;
+        if state.waits_for_each {
+            state.synchronize()?;
         }
         Ok(())
     }

@@ -6,14 +6,17 @@ mod launch;
 mod library;
 mod memory;
 mod modules;
+mod options;
 mod probes;
+mod range_note;
 mod session;
 
 pub use discovery::{DeviceInfo, devices};
 pub use error::GpuError;
 pub use library::{CudaVersion, driver_version};
 pub use memory::Allocation;
-pub use modules::LoadOptions;
+pub use modules::LoadedKernel;
+pub use options::LoadOptions;
 pub use probes::{PROBES, Probe, ProbeError, provoke_fault};
 pub use session::{Session, Timer};
 

@@ -1,58 +1,27 @@
 //! Loads PTX modules when a kernel of theirs is first wanted.
 
 use super::error::{Code, GpuError, check};
-use super::ptx;
-use super::session::State;
-use cust::module::{Module, ModuleJitOption, OptLevel};
+use super::options::LoadOptions;
+use super::session::{Session, State};
+use cust::function::FunctionAttribute;
+use cust::module::Module;
 use cust::sys::{self, CUjit_option};
 use std::borrow::Cow;
 use std::collections::HashMap;
 use std::ffi::{CStr, CString};
-use std::path::PathBuf;
 use std::ptr;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
-/// Which PTX a session loads, and how the driver compiles it.
-#[derive(Clone, Debug, Default)]
-pub struct LoadOptions {
-    /// A folder of `MODULE.ptx` files to use in place of the embedded ones.
-    pub ptx_folder: Option<PathBuf>,
-    /// The driver's optimisation level, from 0 up to its default of 4.
-    pub jit_level: Option<u8>,
-}
-
-impl LoadOptions {
-    /// Takes the folder from `GRIDRAY_PTX_DIR`.
-    pub fn from_environment() -> Self {
-        let folder = std::env::var_os("GRIDRAY_PTX_DIR").filter(|folder| !folder.is_empty());
-        Self {
-            ptx_folder: folder.map(PathBuf::from),
-            jit_level: None,
-        }
-    }
-
-    fn text(&self, module: &str) -> Result<Cow<'static, str>, String> {
-        let Some(folder) = &self.ptx_folder else {
-            let found = ptx::MODULES.iter().find(|(name, _)| *name == module);
-            return Ok(found
-                .ok_or(format!("there is no module `{module}`"))?
-                .1
-                .into());
-        };
-        let path = folder.join(format!("{module}.ptx"));
-        let text = std::fs::read_to_string(&path).map(Cow::Owned);
-        text.map_err(|error| format!("{}: {error}", path.display()))
-    }
-
-    fn jit_options(&self) -> Option<ModuleJitOption> {
-        Some(ModuleJitOption::OptLevel(match self.jit_level? {
-            0 => OptLevel::O0,
-            1 => OptLevel::O1,
-            2 => OptLevel::O2,
-            3 => OptLevel::O3,
-            _ => OptLevel::O4,
-        }))
-    }
+/// What the driver made of a kernel.
+#[derive(Clone, Debug, serde::Serialize)]
+pub struct LoadedKernel {
+    pub name: String,
+    pub registers: u32,
+    /// The stack frame and spills of one thread.
+    pub local_bytes: u32,
+    /// The time that its whole module took to compile, or to come from the driver's cache.
+    pub module_seconds: f64,
 }
 
 /// A kernel that is ready to launch, for as long as its session lasts.
@@ -67,9 +36,15 @@ pub(super) struct Kernel {
 // SAFETY: a function's handle belongs to a context, not to a thread.
 unsafe impl Send for Kernel {}
 
+struct Loaded {
+    module: Module,
+    text: Cow<'static, str>,
+    time: Duration,
+}
+
 pub(super) struct Modules {
     options: LoadOptions,
-    loaded: HashMap<String, (Module, Cow<'static, str>)>,
+    loaded: HashMap<String, Loaded>,
     kernels: HashMap<Arc<str>, Kernel>,
 }
 
@@ -83,6 +58,32 @@ impl Modules {
     }
 }
 
+impl Session {
+    /// The kernels that have been wanted so far, in order of name.
+    pub fn loaded_kernels(&self) -> Result<Vec<LoadedKernel>, GpuError> {
+        let state = self.enter()?;
+        let describe = |name: &str| {
+            let loaded = &state.modules.loaded[module_of(name)];
+            let function = loaded.module.get_function(name)?;
+            let number = |attribute| function.get_attribute(attribute).map(i32::unsigned_abs);
+            cust::error::CudaResult::Ok(LoadedKernel {
+                name: name.to_owned(),
+                registers: number(FunctionAttribute::NumRegisters)?,
+                local_bytes: number(FunctionAttribute::LocalSizeBytes)?,
+                module_seconds: loaded.time.as_secs_f64(),
+            })
+        };
+        let mut names: Vec<_> = state.modules.kernels.keys().collect();
+        names.sort();
+        let all: Result<_, _> = names.into_iter().map(|name| describe(name)).collect();
+        all.map_err(|error| Code::from(error).during("describe a kernel"))
+    }
+}
+
+fn module_of(kernel: &str) -> &str {
+    kernel.rsplit_once('_').unwrap_or_default().0
+}
+
 impl State {
     pub(super) fn kernel(&mut self, name: &str) -> Result<Kernel, GpuError> {
         if let Some(kernel) = self.modules.kernels.get(name) {
@@ -92,16 +93,19 @@ impl State {
             kernel: name.to_owned(),
             cause,
         };
-        let module_name = name.rsplit_once('_').unwrap_or_default().0;
+        let module_name = module_of(name);
         if !self.modules.loaded.contains_key(module_name) {
             let text = self.modules.options.text(module_name).map_err(bad)?;
             let code = CString::new(&*text).map_err(|error| bad(error.to_string()))?;
+            let start = Instant::now();
             let module = self.compile(module_name, &code)?;
+            let time = start.elapsed();
+            self.connect_range_note(&module, &text)?;
             self.modules
                 .loaded
-                .insert(module_name.to_owned(), (module, text));
+                .insert(module_name.to_owned(), Loaded { module, text, time });
         }
-        let (module, text) = &self.modules.loaded[module_name];
+        let Loaded { module, text, .. } = &self.modules.loaded[module_name];
         let params_size = params_size(text, name)
             .ok_or_else(|| bad(format!("module `{module_name}` lacks {name}(params, u32)")))?;
         let function = module.get_function(name).map(|function| function.to_raw());
@@ -123,6 +127,10 @@ impl State {
             // An earlier kernel's fault is no fault of this module.
             self.synchronize()?;
             let (cause, log) = diagnose(code).unwrap_or((error.into(), String::new()));
+            if cause == Code::OUT_OF_MEMORY {
+                let free = self.free_memory()?;
+                return Err(GpuError::NoRoomForKernels { free });
+            }
             Err(GpuError::Jit {
                 module: name.to_owned(),
                 cause: cause.name(),

@@ -2,7 +2,9 @@
 
 use super::discovery::{DeviceInfo, devices};
 use super::error::{Code, GpuError, check};
-use super::modules::{LoadOptions, Modules};
+use super::modules::Modules;
+use super::options::LoadOptions;
+use super::range_note::RangeNote;
 use cust::context::{Context, CurrentContext};
 use cust::device::Device;
 use cust::event::{Event, EventFlags};
@@ -26,6 +28,10 @@ pub(super) struct State {
     pub(super) stream: Stream,
     /// The kernels launched since the stream was last known to be idle.
     pub(super) in_flight: Vec<Arc<str>>,
+    /// Present once a module of checked kernels is loaded.
+    pub(super) range_note: Option<RangeNote>,
+    /// Whether to wait after each launch, so that a fault can have come from one kernel only.
+    pub(super) waits_for_each: bool,
     faulted: bool,
     context: Context,
 }
@@ -38,9 +44,9 @@ pub struct Timer {
 }
 
 impl Session {
-    /// Opens `gpu:ordinal`, with the embedded kernels or those in `GRIDRAY_PTX_DIR`.
+    /// Opens `gpu:ordinal`, with the kernels of [`LoadOptions::current`].
     pub fn open(ordinal: u32) -> Result<Self, GpuError> {
-        Self::open_with(ordinal, LoadOptions::from_environment())
+        Self::open_with(ordinal, LoadOptions::current()?)
     }
 
     /// Opens `gpu:ordinal`, and loads kernels as `options` say.
@@ -50,7 +56,10 @@ impl Session {
         let info = all.into_iter().nth(ordinal as usize);
         let info = info.ok_or(GpuError::BadOrdinal { ordinal, last })?;
         info.check_supported()?;
-        let failed = |error| Code::from(error).during("open the GPU");
+        let failed = |error| GpuError::CannotOpen {
+            ordinal,
+            cause: Code::from(error).name(),
+        };
         let context = Device::get_device(ordinal)
             .and_then(Context::new)
             .map_err(failed)?;
@@ -58,6 +67,8 @@ impl Session {
             modules: Modules::new(options),
             stream: Stream::new(StreamFlags::NON_BLOCKING, None).map_err(failed)?,
             in_flight: Vec::new(),
+            range_note: None,
+            waits_for_each: std::env::var_os("CUDA_LAUNCH_BLOCKING").is_some_and(|it| it == "1"),
             faulted: false,
             context,
         });
@@ -124,8 +135,9 @@ impl State {
         result.map_err(|error| match error.into() {
             code if code.is_fault() && !self.in_flight.is_empty() => {
                 self.faulted = true;
+                let note = self.range_note.as_ref().and_then(RangeNote::read);
                 GpuError::Fault {
-                    cause: code.name(),
+                    cause: note.unwrap_or_else(|| code.name()),
                     kernels: self.in_flight.join(" or "),
                 }
             }

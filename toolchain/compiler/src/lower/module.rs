@@ -12,6 +12,9 @@ const HEADER: &str = "target datalayout = \"e-p:64:64:64-i1:8:8-i8:8:8-i16:16:16
     i64:64:64-i128:128:128-f32:32:32-f64:64:64-v16:16:16-v32:32:32-v64:64:64-v128:128:128-\
     n16:32:64\"\ntarget triple = \"nvptx64-nvidia-cuda\"\n";
 
+/// A `#[no_mangle]` static whose name starts so keeps it, and the host may set its value.
+const SET_BY_HOST: &str = "@GRIDRAY_";
+
 /// The state of the pass while it writes one module.
 pub(super) struct Lowering<'a> {
     pub(super) source: &'a Source<'a>,
@@ -82,6 +85,9 @@ impl<'a> Lowering<'a> {
         let number = self.symbols.len();
         let new = self.symbols.entry(name).or_insert_with(|| {
             self.pending.push_back(name);
+            if name.starts_with(SET_BY_HOST) {
+                return name.to_owned();
+            }
             if !self.source.functions.contains_key(name) {
                 return format!("@data{number}");
             }
@@ -136,7 +142,12 @@ impl<'a> Lowering<'a> {
         tokens.finish()?;
         let (symbol, space) = (self.symbol(name), variable.address_space());
         let Variable { kind, ty, .. } = variable;
-        self.text += &format!("\n{symbol} = internal {space} {kind} {ty} {value}{alignment}\n");
+        let linkage = if name.starts_with(SET_BY_HOST) {
+            format!("{space} externally_initialized")
+        } else {
+            format!("internal {space}")
+        };
+        self.text += &format!("\n{symbol} = {linkage} {kind} {ty} {value}{alignment}\n");
         Ok(())
     }
 }

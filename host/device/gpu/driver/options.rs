@@ -1,0 +1,78 @@
+//! Which PTX is loaded, and how the driver compiles it.
+
+use super::error::GpuError;
+use super::ptx;
+use cust::module::{ModuleJitOption, OptLevel};
+use std::borrow::Cow;
+use std::path::PathBuf;
+use std::sync::OnceLock;
+
+/// Which PTX a session loads, and how the driver compiles it.
+#[derive(Clone, Debug, Default)]
+pub struct LoadOptions {
+    /// A folder of `MODULE.ptx` files to use in place of the embedded ones.
+    pub ptx_folder: Option<PathBuf>,
+    /// The driver's optimisation level, from 0 up to its default of 4.
+    pub jit_level: Option<u8>,
+}
+
+static PREFERRED: OnceLock<LoadOptions> = OnceLock::new();
+
+impl LoadOptions {
+    /// Puts what these options set before the environment, for the whole process.
+    /// Only the first call counts.
+    pub fn prefer(self) {
+        PREFERRED.get_or_init(|| self);
+    }
+
+    /// What [`LoadOptions::prefer`] set, else `GRIDRAY_PTX_DIR` and `GRIDRAY_JIT_LEVEL`.
+    pub fn current() -> Result<Self, GpuError> {
+        let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty());
+        let mut options = PREFERRED.get().cloned().unwrap_or_default();
+        if options.ptx_folder.is_none() {
+            options.ptx_folder = variable("GRIDRAY_PTX_DIR").map(PathBuf::from);
+        }
+        if let (None, Some(text)) = (options.jit_level, variable("GRIDRAY_JIT_LEVEL")) {
+            let text = text.to_string_lossy();
+            let level = text.parse().ok().filter(|&level| level <= 4);
+            options.jit_level = Some(level.ok_or(GpuError::BadJitLevel(text.into()))?);
+        }
+        Ok(options)
+    }
+
+    /// The fingerprint of the PTX that would be loaded, unless its folder states none.
+    pub fn fingerprint(&self) -> Option<String> {
+        let Some(folder) = &self.ptx_folder else {
+            return Some(ptx::FINGERPRINT.to_owned());
+        };
+        let listing = std::fs::read_to_string(folder.join("fingerprint")).ok()?;
+        listing.lines().next().map(str::to_owned)
+    }
+
+    /// Whether these are kernels that check every index.
+    pub fn is_checked(&self) -> bool {
+        self.text("build")
+            .is_ok_and(|text| super::range_note::is_used_by(&text))
+    }
+
+    pub(super) fn text(&self, module: &str) -> Result<Cow<'static, str>, String> {
+        let Some(folder) = &self.ptx_folder else {
+            let found = ptx::MODULES.iter().find(|(name, _)| *name == module);
+            let (_, text) = found.ok_or(format!("there is no module `{module}`"))?;
+            return Ok(Cow::Borrowed(text));
+        };
+        let path = folder.join(format!("{module}.ptx"));
+        let text = std::fs::read_to_string(&path).map(Cow::Owned);
+        text.map_err(|error| format!("{}: {error}", path.display()))
+    }
+
+    pub(super) fn jit_options(&self) -> Option<ModuleJitOption> {
+        Some(ModuleJitOption::OptLevel(match self.jit_level? {
+            0 => OptLevel::O0,
+            1 => OptLevel::O1,
+            2 => OptLevel::O2,
+            3 => OptLevel::O3,
+            _ => OptLevel::O4,
+        }))
+    }
+}

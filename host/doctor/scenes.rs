@@ -1,0 +1,97 @@
+//! The small scenes that the checks trace.
+
+use std::error::Error;
+use std::path::Path;
+use std::sync::Arc;
+
+use crate::device::{Device, DeviceError, DeviceWorld};
+use crate::formats;
+use crate::grid::{GridKind, GridOptions, GridPlan};
+use crate::scene::{PackedGeometry, Scene};
+
+/// A view, and a lamp that casts shadows.
+const STUDIO: &str = "
+render = { size = [64, 48], spp = 2, depth = 5 }
+camera = { from = [0.4, 1.6, 4], at = [0, 0, 0], fov = 40 }
+environment = { color = [0.2, 0.3, 0.4] }
+point_light = [{ position = [3, 5, 2], intensity = 60 }]
+";
+
+/// Every kind of shape, in glass, metal and paint, over a floor so vast that the grid leaves it out.
+pub const MIXED: &str = "
+[[quad]]
+vertices = [[-900, -1, 900], [900, -1, 900], [900, -1, -900], [-900, -1, -900]]
+[[sphere]]
+center = [-0.7, 0, 0.8]
+radius = 0.6
+material = { transmission = 1, color = [0.9, 1, 0.9] }
+[[cone]]
+base = [1, -1, 0]
+apex = [0.8, 0.9, 0.2]
+radius = 0.5
+material = { metallic = 1, roughness = 0.2 }
+[[torus]]
+radius = 0.8
+tube_radius = 0.2
+segments = 24
+material = { color = [0.8, 0.3, 0.1], roughness = 0.3 }
+[[sphere]]
+radius = 0.03
+scatter = { count = 300, ball = { radius = 0.3, center = [0, 0.7, 0] } }
+material = { emission = [2, 2, 1] }
+";
+
+/// Triangles alone.
+pub const MESH: &str = "
+[[torus]]
+radius = 1
+tube_radius = 0.4
+segments = 32
+material = { metallic = 1 }
+[[box]]
+size = [0.2, 0.2, 0.2]
+scatter = { count = 60, ball = { radius = 1.5 }, turn = 'any' }
+";
+
+/// Spheres alone.
+pub const PARTICLES: &str = "
+[[sphere]]
+radius = 0.08
+scatter = { count = 1000, ball = { radius = 1.4 } }
+material = { color = [0.7, 0.6, 0.2], roughness = 0 }
+";
+
+/// A scene that is ready for any device.
+pub struct Sample {
+    pub scene: Scene,
+    pub packed: PackedGeometry,
+}
+
+impl Sample {
+    pub fn new(text: &str) -> Result<Self, Box<dyn Error + Send + Sync>> {
+        let scene = formats::load_bytes(Path::new("doctor.toml"), text.as_bytes())?;
+        let packed = PackedGeometry::new(&scene.geometry);
+        Ok(Self { scene, packed })
+    }
+
+    /// These shapes, with a camera and a light.
+    pub fn in_studio(shapes: &str) -> Result<Self, Box<dyn Error + Send + Sync>> {
+        Self::new(&format!("{STUDIO}{shapes}"))
+    }
+
+    /// Its references are sorted, so that every device does the same tests.
+    pub fn build(
+        &self,
+        device: &Arc<dyn Device>,
+        kind: GridKind,
+    ) -> Result<DeviceWorld, DeviceError> {
+        let options = GridOptions {
+            kind: Some(kind),
+            ..GridOptions::default()
+        };
+        let plan = GridPlan::new(&self.packed, options);
+        let mut world = DeviceWorld::new(device, &self.packed, &plan)?;
+        world.sort_references()?;
+        Ok(world)
+    }
+}

@@ -1,0 +1,172 @@
+//! All that one pixel's samples do, as text in the scene's own coordinates.
+
+use std::fmt::Write;
+
+use gridray_kernels::grid::{GridKind, Lattice};
+use gridray_kernels::observer::RayKind;
+use gridray_kernels::ray::{Line, Ray};
+use gridray_kernels::recorder::Event;
+use gridray_kernels::shapes::{Content, Hit, Primitive};
+use nalgebra::Vector3;
+
+use super::{Job, Renderer};
+use crate::device::{DeviceError, DeviceWorld, Meter};
+use crate::formats::printable;
+use crate::scene::{Geometry, PackedGeometry};
+
+/// Hands `emit` whole lines: the rays, cells and tests of each sample, and then the pixel's value.
+/// Every device gives the same text if the world's references are sorted.
+pub fn describe_pixel<E: From<DeviceError>>(
+    world: &DeviceWorld,
+    job: &Job,
+    (geometry, packed): (&Geometry, &PackedGeometry),
+    pixel: [u32; 2],
+    emit: &mut dyn FnMut(&str) -> Result<(), E>,
+) -> Result<(), E> {
+    let mut renderer = Renderer::new(world, job)?;
+    // A first round finds how much room the longest sample needs.
+    let mut meter = Meter::recording(world.device(), 1)?;
+    let (mut room, mut sum) = (1, [0.0; 3]);
+    for sample in 0..job.spp {
+        sum = renderer
+            .add_to_pixel(world, pixel, sample, &mut meter)?
+            .radiance;
+        room = room.max(meter.take_events()?.1);
+    }
+
+    let mut meter = Meter::recording(world.device(), room)?;
+    let grid = world.view().grid;
+    let mut narrator = Narrator {
+        geometry,
+        packed,
+        nested_shift: (grid.kind == GridKind::Nested).then_some(grid.shift),
+        ray: bytemuck::Zeroable::zeroed(),
+    };
+    for sample in 0..job.spp {
+        renderer.add_to_pixel(world, pixel, sample, &mut meter)?;
+        let mut text = format!("sample {sample}\n");
+        for event in meter.take_events()?.0 {
+            writeln!(text, "{}", narrator.line(event)).expect("a string takes any text");
+        }
+        emit(&text)?;
+    }
+    let ([x, y], mean) = (pixel, Vector3::from(sum) / f64::from(job.spp));
+    emit(&format!(
+        "pixel {x},{y} is {}\n",
+        triple(mean.cast::<f32>())
+    ))
+}
+
+struct Narrator<'a> {
+    geometry: &'a Geometry,
+    packed: &'a PackedGeometry,
+    /// In a nested grid, the log of a top-level cell's width in lattice units.
+    nested_shift: Option<u32>,
+    /// The ray that is under way.
+    ray: Ray,
+}
+
+impl Narrator<'_> {
+    fn line(&mut self, event: Event) -> String {
+        match event {
+            Event::Ray(kind, ray) => {
+                self.ray = ray;
+                let kind = format!("{kind:?}").to_lowercase();
+                let along = triple(ray.direction.normalize());
+                let mut line = format!("  {kind} ray from {} along {along}", self.point(ray.near));
+                if ray.far.is_finite() {
+                    line += &format!(" for {}", self.distance(ray.far));
+                }
+                line
+            }
+            Event::Cell(voxel, exit) => {
+                let exit = self.distance(Line::new(&self.ray).t(exit));
+                format!("    cell {} until {exit}", self.cell(voxel))
+            }
+            Event::Test(primitive) => format!("      test {}", self.shapes(primitive, &[0, 1])),
+            Event::Outcome(RayKind::Shadow, hit) if hit.is_some() => {
+                format!("    blocked by {}", self.hit(&hit))
+            }
+            Event::Outcome(RayKind::Shadow, _) => "    not blocked".to_owned(),
+            Event::Outcome(_, hit) if hit.is_some() => format!("    hit {}", self.hit(&hit)),
+            Event::Outcome(..) => "    miss".to_owned(),
+        }
+    }
+
+    fn cell(&self, voxel: [u32; 3]) -> String {
+        let Some(shift) = self.nested_shift else {
+            return voxel.map(|index| index.to_string()).join(",");
+        };
+        let units =
+            voxel.map(|bits| bits.wrapping_sub(Lattice::wall_bits(0)) >> Lattice::FRACTION_BITS);
+        let top = units.map(|unit| (unit >> shift).to_string()).join(",");
+        let inside = units
+            .map(|unit| (unit % (1 << shift)).to_string())
+            .join(",");
+        format!("{top} + {inside} / {}", 1 << shift)
+    }
+
+    fn hit(&self, hit: &Hit) -> String {
+        let shape = self.shapes(hit.primitive(), &[hit.is_second_of_pair().into()]);
+        let t = Line::new(&self.ray).t(hit.w);
+        format!("{shape} at {} after {}", self.point(t), self.distance(t))
+    }
+
+    /// Names a sphere, a cone, or some halves of a pair of triangles.
+    fn shapes(&self, primitive: u32, halves: &[usize]) -> String {
+        let Geometry {
+            triangles,
+            spheres,
+            cones,
+            objects,
+            ..
+        } = self.geometry;
+        let name = |kind: &str, index: u32, object: u32, face: u32| {
+            let name = printable(&objects[object as usize]);
+            format!("{kind} {index} (object {object} \"{name}\", face {face})")
+        };
+        match self.packed.shapes().classify(Content::Anything, primitive) {
+            Primitive::Sphere(index) => {
+                let sphere = &spheres[index as usize];
+                name("sphere", index, sphere.object, sphere.face)
+            }
+            Primitive::Cone(index) => {
+                let cone = &cones[index as usize];
+                name("cone", index, cone.object, cone.face)
+            }
+            Primitive::Pair(pair) => {
+                let half = |half: &usize| {
+                    let index = self.packed.triangle_sources[2 * pair as usize + half].triangle();
+                    let triangle = &triangles[index as usize];
+                    name("triangle", index, triangle.object, triangle.face)
+                };
+                let mut names: Vec<_> = halves.iter().map(half).collect();
+                // A triangle without a partner fills both halves.
+                names.dedup();
+                names.join(" and ")
+            }
+        }
+    }
+
+    fn point(&self, t: f32) -> String {
+        let frame = &self.packed.frame;
+        let point = self.ray.origin.cast::<f64>() + self.ray.direction.cast() * f64::from(t);
+        // As many decimals as the f32 of the frame has.
+        let decimals = (7.0 + frame.scale.log10()).ceil().max(0.0) as usize;
+        let point = frame.center.coords + point / frame.scale;
+        let round = |value: f64| format!("{value:.decimals$}").parse().unwrap_or(value);
+        triple(point.map(round))
+    }
+
+    /// From the ray's start, in the scene's units.
+    fn distance(&self, t: f32) -> f32 {
+        let length = self.ray.direction.cast::<f64>().norm() / self.packed.frame.scale;
+        ((f64::from(t) - f64::from(self.ray.near)) * length) as f32 + 0.0
+    }
+}
+
+fn triple<T: nalgebra::RealField + Copy>(vector: Vector3<T>) -> String {
+    // Adding zero drops the sign of a zero, on which devices may differ.
+    let [x, y, z] = [0, 1, 2].map(|axis| vector[axis] + T::zero());
+    format!("{x},{y},{z}")
+}

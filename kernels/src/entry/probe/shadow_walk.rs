@@ -1,0 +1,81 @@
+//! A shadow walk that is stopped, stored in memory, and resumed by a later launch.
+
+use bytemuck::{Pod, Zeroable};
+
+use crate::entry::Step;
+use crate::grid::{TraverseInfo, Walk};
+use crate::math::hash;
+use crate::ray::{Line, Ray};
+use crate::shapes::{Content, Hit, HitSink};
+use crate::trace::World;
+use crate::view::{Slots, View};
+
+/// How far a ray has come. All zeros is a ray that has not started.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+pub struct PausedWalk {
+    pub info: TraverseInfo,
+    pub cells: u32,
+    /// A digest of the cells so far, in order.
+    pub route: u32,
+    /// 1 or 0, as is `has_ended`.
+    pub is_blocked: u32,
+    pub has_ended: u32,
+}
+
+/// Takes each ray through at most `most_cells` more cells. It leaves out the grid's outsiders.
+#[repr(C)]
+pub struct ResumeWalks<'a> {
+    pub world: World<'a>,
+    pub rays: View<'a, Ray>,
+    pub walks: Slots<'a, PausedWalk>,
+    pub most_cells: u32,
+}
+
+impl Step for ResumeWalks<'_> {
+    #[inline(always)]
+    fn run(&self, index: u32) {
+        let World { grid, shapes, .. } = &self.world;
+        let mut paused = self.walks.get(index);
+        if paused.has_ended != 0 {
+            return;
+        }
+        let line = Line::new(&self.rays.get(index));
+        let (mut walk, mut walking) = Walk::enter(grid, grid.kind, &line);
+        if paused.cells > 0 {
+            walk.info = paused.info;
+        }
+        let mut shadow = Shadow {
+            line: &line,
+            is_blocked: false,
+        };
+        let last = paused.cells.saturating_add(self.most_cells);
+        while walking && paused.cells < last {
+            let mut list = walk.visit(grid, grid.kind);
+            let [x, y, z] = walk.info.voxel;
+            paused.route = hash(hash(hash(paused.route ^ x) ^ y) ^ z);
+            paused.cells += 1;
+            while !list.is_empty() {
+                let primitive = list.pop(&grid.references);
+                shapes.intersect(Content::Anything, primitive, &line, &mut shadow);
+            }
+            walking = !shadow.is_blocked && walk.advance(grid.kind, line.far);
+        }
+        paused.info = walk.info;
+        paused.is_blocked = shadow.is_blocked.into();
+        paused.has_ended = (!walking).into();
+        self.walks.set(index, paused);
+    }
+}
+
+struct Shadow<'a> {
+    line: &'a Line,
+    is_blocked: bool,
+}
+
+impl HitSink for Shadow<'_> {
+    #[inline(always)]
+    fn offer(&mut self, hit: Hit) {
+        self.is_blocked |= hit.w > self.line.near && hit.w <= self.line.far;
+    }
+}
