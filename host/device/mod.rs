@@ -7,6 +7,7 @@ mod counting;
 pub mod cpu;
 pub mod gpu;
 mod grid;
+mod layouts;
 mod list;
 mod world;
 
@@ -14,6 +15,7 @@ pub use buffer::Buffer;
 pub use choice::{DeviceChoice, Opened, all_devices};
 pub use counting::Meter;
 pub use grid::{DeviceGrid, GridSummary};
+pub use layouts::layout_difference;
 pub use list::{DeviceList, OpenedList};
 pub use world::DeviceWorld;
 

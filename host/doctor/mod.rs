@@ -12,9 +12,10 @@ use std::error::Error;
 use std::sync::Arc;
 
 use gridray_kernels::entry::probe::PrintLine;
+use gridray_kernels::layout::STRUCTS;
 
-use crate::device::gpu::driver::{PROBES, Session};
-use crate::device::{Buffer, Device, DeviceError, gpu};
+use crate::device::gpu::driver::{GpuError, PROBES, Session};
+use crate::device::{Buffer, Device, DeviceError, gpu, layout_difference};
 
 /// What a check found to be right, or what went wrong.
 pub type Finding = Result<String, Box<dyn Error + Send + Sync>>;
@@ -60,10 +61,19 @@ pub fn gpu_checks(session: &Session, full: bool) -> Vec<Check<'_>> {
         let run = || Ok(format!("{} results equal the CPU's", probe.run(session)?));
         Check::new(probe.kernel.trim_start_matches("probe_"), run)
     });
-    probes
+    let layouts = Arc::clone(&device);
+    std::iter::once(Check::new("layouts", move || check_layouts(&layouts)))
+        .chain(probes)
         .chain(device_checks(&device))
         .chain(agreement::checks(&device, full))
         .collect()
+}
+
+fn check_layouts(gpu: &Arc<dyn Device>) -> Finding {
+    match layout_difference(gpu)? {
+        None => Ok(format!("{} structs lie as on the host", STRUCTS.len())),
+        Some(difference) => Err(GpuError::OtherLayout { difference }.into()),
+    }
 }
 
 /// What [`print_on`] makes the driver print.

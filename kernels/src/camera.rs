@@ -8,7 +8,7 @@ use crate::sampling::{Sampler, unit, warp};
 
 /// A vector that changes linearly across the picture.
 #[repr(C)]
-#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable, DeviceLayout)]
 pub struct Gradient {
     /// Its value at the centre of the picture.
     pub center: Vec3,
@@ -29,7 +29,7 @@ impl Gradient {
 /// Its rays are anchored on a plane through the scene, not at the eye, so that a distant eye
 /// costs no precision.
 #[repr(C)]
-#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable, DeviceLayout)]
 pub struct Camera {
     pub anchor: Gradient,
     pub direction: Gradient,
@@ -54,7 +54,7 @@ impl Camera {
 
 /// A thin lens.
 #[repr(C)]
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, DeviceLayout)]
 pub struct Lens {
     /// From its middle to its rim.
     pub right: Vec3,
@@ -65,7 +65,7 @@ pub struct Lens {
 
 /// The eye ray of each sample of each pixel, and what it sees if it hits nothing.
 #[repr(C)]
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, DeviceLayout)]
 pub struct Eye {
     pub camera: Camera,
     pub lens: Lens,

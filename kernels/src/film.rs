@@ -8,7 +8,7 @@ use crate::view::{Slots, View};
 
 /// A pixel's samples so far.
 #[repr(C, align(16))]
-#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable, DeviceLayout)]
 pub struct PixelSum {
     pub radiance: [f64; 3],
     /// The rays that they took.
@@ -28,7 +28,7 @@ pub struct Sample {
 
 /// A rectangle of the picture.
 #[repr(C)]
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, DeviceLayout)]
 pub struct Region {
     pub corner: [u32; 2],
     pub size: [u32; 2],
@@ -59,7 +59,7 @@ impl Region {
 
 /// The samples that one launch adds to a region.
 #[repr(C)]
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, DeviceLayout)]
 pub struct Film<'a> {
     /// The region's pixels, row by row. Sample 0 overwrites them.
     pub sums: Slots<'a, PixelSum>,
@@ -114,6 +114,7 @@ impl Film<'_> {
 
 /// Turns sums into means, which are far less to copy from a GPU.
 #[repr(C)]
+#[derive(DeviceLayout)]
 pub struct Resolve<'a> {
     pub sums: View<'a, PixelSum>,
     pub samples: u32,

@@ -7,6 +7,8 @@
 
 #![no_std]
 
+#[macro_use(DeviceLayout)]
+extern crate gridray_attribute;
 #[cfg(not(target_os = "cuda"))]
 extern crate std;
 
@@ -15,6 +17,7 @@ pub mod entry;
 pub mod film;
 pub mod grid;
 pub mod integrators;
+pub mod layout;
 pub mod lights;
 pub mod material;
 pub mod math;

@@ -42,7 +42,7 @@ impl Observer for () {}
 
 /// How much work was done.
 #[repr(C)]
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable, DeviceLayout)]
 pub struct Counters {
     pub eye: u64,
     pub eye_hits: u64,

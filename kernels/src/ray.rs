@@ -6,7 +6,7 @@ use crate::math::{RECIPROCAL_RANGE, Vec3, abs_each, fma, max, opaque, reciprocal
 
 /// The points `origin + t * direction` with `near < t <= far`.
 #[repr(C, align(16))]
-#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable, DeviceLayout)]
 pub struct Ray {
     pub origin: Vec3,
     /// May be negative, so that `origin` can lie near the scene however far away the eye is.

@@ -20,7 +20,7 @@ pub enum Event {
 
 /// An [`Event`] in a device's memory.
 #[repr(C, align(16))]
-#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, Pod, Zeroable, DeviceLayout)]
 pub struct Entry {
     /// The kind of event, its number, and two unused words.
     head: [u32; 4],
@@ -46,7 +46,7 @@ impl Entry {
 
 /// Room for the events of a launch. They are in order if only one thread has work.
 #[repr(C)]
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, DeviceLayout)]
 pub struct Log<'a> {
     /// With none, nothing is recorded.
     pub entries: Slots<'a, Entry>,

@@ -10,7 +10,7 @@ use crate::shapes::{Content, Hit, Shapes};
 use crate::trace::{Judge, Traversal, Variant, Verdict, World};
 
 #[repr(C)]
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, DeviceLayout)]
 pub struct Scenery<'a> {
     pub world: World<'a>,
     pub surfaces: Surfaces<'a>,

@@ -16,7 +16,7 @@ const CHECKED: bool = cfg!(any(not(target_os = "cuda"), feature = "checked"));
 
 /// An array that no thread writes while the kernel runs.
 #[repr(C)]
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, DeviceLayout)]
 pub struct View<'a, T> {
     start: *mut T,
     len: u32,
@@ -78,7 +78,7 @@ impl<'a, T: Pod> View<'a, T> {
 
 /// An array that threads write. A kernel gives each element to one thread, or uses atomics.
 #[repr(C)]
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, DeviceLayout)]
 pub struct Slots<'a, T>(View<'a, T>);
 
 impl<T: Pod> Slots<'_, T> {

@@ -11,8 +11,8 @@ use std::time::Duration;
 
 use gridray_kernels::entry::Kernel;
 
-use self::driver::{Allocation, Session};
-use super::{Device, DeviceError, Memory};
+use self::driver::{Allocation, LoadOptions, Session};
+use super::{Device, DeviceError, Memory, layout_difference};
 
 const BLOCK_SIZE: u32 = 128;
 
@@ -22,7 +22,16 @@ struct Gpu {
 }
 
 pub fn open(ordinal: u32) -> Result<Arc<dyn Device>, GpuError> {
-    Ok(device_of(Session::open(ordinal)?))
+    let options = LoadOptions::current()?;
+    // The embedded kernels were built with this program. A folder's may be of any age.
+    let folder = options.ptx_folder.as_ref();
+    let compares = folder.is_some_and(|folder| folder.join("layout.ptx").exists());
+    let device = device_of(Session::open_with(ordinal, options)?);
+    match compares.then(|| layout_difference(&device)) {
+        Some(Ok(Some(difference))) => Err(GpuError::OtherLayout { difference }),
+        Some(Err(DeviceError::Gpu(error))) => Err(error),
+        _ => Ok(device),
+    }
 }
 
 /// The device that works through a session.

@@ -24,6 +24,7 @@ use crate::film;
 use crate::grid::build;
 use crate::integrators::path::{self, PathLoop};
 use crate::integrators::{self, FindHits, FindOcclusion, PlainWhitted, RichWhitted};
+use crate::layout::{self, DeviceLayout, Layout};
 use crate::observer::{Counters, Observer};
 use crate::recorder::{Log, Recorder};
 use crate::trace::{Variant, World};
@@ -43,6 +44,7 @@ pub trait Tracing {
 
 /// Runs a tracing kernel and counts its work, and records it if the log has room.
 #[repr(C)]
+#[derive(DeviceLayout)]
 pub struct Counted<'a, K> {
     pub kernel: K,
     /// [`COUNTER_COPIES`] partial sums of each of the [`Counters`] in turn.
@@ -85,45 +87,61 @@ impl<K> Counted<'_, K> {
 /// Runs a query with only as many warps as the GPU holds at once, whose idle lanes take new rays.
 /// That pays when neighbouring rays go different ways.
 #[repr(C)]
+#[derive(DeviceLayout)]
 pub struct Pooled<'a, K> {
     pub query: K,
     /// One word, zero at the start: how many rays have been taken.
     pub taken: Slots<'a, u32>,
 }
 
-pools! {
+/// Hands a list of kernels to the device's own macro, and names the layouts of their parameters.
+macro_rules! declare {
+    ($layouts:ident = steps! { $($name:ident: $module:ident::$step:ident,)* }) => {
+        steps! { $($name: $module::$step,)* }
+        pub(crate) const $layouts: &[&Layout] = &[$($module::$step::LAYOUT),*];
+    };
+    ($layouts:ident = $kind:ident!($wrapper:ident) { $($type:ident: $($name:ident),*;)* }) => {
+        $kind! { $($type: $($name),*;)* }
+        pub(crate) const $layouts: &[&Layout] = &[$($wrapper::<$type>::LAYOUT),*];
+    };
+}
+
+declare!(POOL_LAYOUTS = pools!(Pooled) {
     FindHits: pool_mesh_hits, pool_particles_hits, pool_general_hits;
     FindOcclusion: pool_mesh_occlusion, pool_particles_occlusion, pool_general_occlusion;
-}
+});
 
-steps! {
-    build_extent: build::MeasureExtent,
-    build_count: build::CountItems,
-    build_blocks: build::CountBlocks,
-    build_tally: build::TallyTiles,
-    build_sum: build::SumTallies,
-    build_spread: build::SpreadTallies,
-    build_lists: build::EmitLists,
-    build_cells: build::EmitCells,
-    build_scatter: build::ScatterReferences,
-    build_close: build::CloseLists,
-    build_link: build::LinkSubgrids,
-    build_reach: build::GrowReaches,
-    build_sort: build::SortLists,
-    film_resolve: film::Resolve,
-    layers_add: integrators::AddToLayers,
-    wave_start: path::StartWave,
-    wave_bounce: path::Bounce,
-    wave_light: path::AddLight,
-    wave_develop: path::DevelopWave,
-    check_printing: probe::PrintLine,
-    check_reciprocals: probe::DigestReciprocals,
-    check_textures: probe::SampleTextures,
-    check_trigonometry: probe::LookUpEnvironment,
-    check_walks: probe::ResumeWalks,
-}
+declare!(
+    STEP_LAYOUTS = steps! {
+        build_extent: build::MeasureExtent,
+        build_count: build::CountItems,
+        build_blocks: build::CountBlocks,
+        build_tally: build::TallyTiles,
+        build_sum: build::SumTallies,
+        build_spread: build::SpreadTallies,
+        build_lists: build::EmitLists,
+        build_cells: build::EmitCells,
+        build_scatter: build::ScatterReferences,
+        build_close: build::CloseLists,
+        build_link: build::LinkSubgrids,
+        build_reach: build::GrowReaches,
+        build_sort: build::SortLists,
+        film_resolve: film::Resolve,
+        layers_add: integrators::AddToLayers,
+        wave_start: path::StartWave,
+        wave_bounce: path::Bounce,
+        wave_light: path::AddLight,
+        wave_develop: path::DevelopWave,
+        check_printing: probe::PrintLine,
+        check_reciprocals: probe::DigestReciprocals,
+        check_textures: probe::SampleTextures,
+        check_trigonometry: probe::LookUpEnvironment,
+        check_walks: probe::ResumeWalks,
+        layout_report: layout::ReportLayouts,
+    }
+);
 
-tracers! {
+declare!(TRACER_LAYOUTS = tracers!(Counted) {
     FindHits: query_mesh_hits, query_particles_hits, query_general_hits, query_counted_hits;
     FindOcclusion: query_mesh_occlusion, query_particles_occlusion, query_general_occlusion,
         query_counted_occlusion;
@@ -131,4 +149,4 @@ tracers! {
         whitted_counted_render;
     RichWhitted: rich_mesh_render, rich_particles_render, rich_general_render, rich_counted_render;
     PathLoop: path_mesh_render, path_particles_render, path_general_render, path_counted_render;
-}
+});

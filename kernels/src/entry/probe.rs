@@ -22,7 +22,7 @@ pub const BLOCK_SIZE: u32 = 128;
 pub const WARP_RESULTS: usize = 6;
 
 /// What every probe is given. It is as large and as aligned as a renderer's parameters.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, DeviceLayout)]
 #[repr(C, align(16))]
 pub struct Params {
     /// One [`Operands`] for each thread.
@@ -34,7 +34,7 @@ pub struct Params {
 }
 
 /// One thread's input, which a single vector load fetches.
-#[derive(Clone, Copy, Debug, bytemuck::Pod, bytemuck::Zeroable)]
+#[derive(Clone, Copy, Debug, bytemuck::Pod, bytemuck::Zeroable, DeviceLayout)]
 #[repr(C, align(16))]
 pub struct Operands {
     /// The first operand's bits. Narrower types take the low ones.

@@ -8,7 +8,7 @@ use crate::view::View;
 /// A cell's primitives: the index of a run of references whose last has its top bit set.
 /// Index 0 is never used, and stands for the empty list.
 #[repr(transparent)]
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable, DeviceLayout)]
 pub struct ReferenceList(pub u32);
 
 impl ReferenceList {
@@ -36,7 +36,7 @@ impl ReferenceList {
 
 /// A range of lattice units along one axis.
 #[repr(transparent)]
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable, DeviceLayout)]
 pub struct Span(u32);
 
 impl Span {
@@ -91,7 +91,7 @@ impl Span {
 /// enters. Having tested the list, a ray skips to the reach's far side (after Pérard-Gayot,
 /// Kalojanov and Slusallek, *GPU Ray Tracing using Irregular Grids*, 2017).
 #[repr(C, align(16))]
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable, DeviceLayout)]
 pub struct Cell([u32; 4]);
 
 impl Cell {

@@ -9,7 +9,7 @@ use crate::math::{Vec3, add_scaled};
 
 /// The map from scene coordinates to lattice positions.
 #[repr(C)]
-#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable, DeviceLayout)]
 pub struct Lattice {
     /// The position of the scene's origin.
     pub offset: Vec3,

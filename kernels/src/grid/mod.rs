@@ -14,7 +14,7 @@ use crate::view::View;
 
 /// How the cells are stored and walked.
 #[repr(u32)]
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, DeviceLayout)]
 pub enum GridKind {
     /// One level, walked cell by cell.
     Uniform,
@@ -24,7 +24,7 @@ pub enum GridKind {
 
 /// A built grid.
 #[repr(C)]
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, DeviceLayout)]
 pub struct Grid<'a> {
     /// The link to the top level of a nested grid.
     pub root: Cell,

@@ -8,7 +8,7 @@ use crate::ray::Line;
 
 /// Where a walk stands. Distances are values of the line's `w`.
 #[repr(C)]
-#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable, DeviceLayout)]
 pub struct TraverseInfo {
     /// The signed distance per cell along each axis; in a nested grid, per lattice unit.
     pub delta: Vec3,

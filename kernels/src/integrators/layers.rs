@@ -13,7 +13,7 @@ use crate::trace::General;
 use crate::view::Slots;
 
 #[repr(C, align(16))]
-#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable, DeviceLayout)]
 pub struct LayerPixel {
     /// The sum of the base colours of its samples.
     pub albedo: Vec3,
@@ -27,6 +27,7 @@ pub struct LayerPixel {
 
 /// Adds one sample to each pixel of a region. Sample 0 starts them afresh, and traces their centres.
 #[repr(C)]
+#[derive(DeviceLayout)]
 pub struct AddToLayers<'a> {
     pub scenery: Scenery<'a>,
     pub eye: Eye,

@@ -11,6 +11,7 @@ use crate::view::{Slots, View};
 
 /// Gives each ray an answer of type `A`.
 #[repr(C)]
+#[derive(DeviceLayout)]
 pub struct Query<'a, A> {
     pub world: World<'a>,
     pub rays: View<'a, Ray>,

@@ -12,7 +12,7 @@ use crate::shapes::{Content, Hit, Primitive, Shapes, Sphere};
 use crate::view::View;
 
 #[repr(C)]
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, DeviceLayout)]
 pub struct Emitters<'a> {
     /// Their shape numbers.
     pub shapes: View<'a, u32>,

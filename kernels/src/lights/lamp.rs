@@ -11,7 +11,7 @@ use crate::sampling::warp;
 use crate::shading::Surface;
 
 #[repr(transparent)]
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable, DeviceLayout)]
 pub struct LampKind(u32);
 
 impl LampKind {
@@ -27,7 +27,7 @@ impl LampKind {
 }
 
 #[repr(C, align(16))]
-#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable, DeviceLayout)]
 pub struct Lamp {
     /// Its position, or the unit vector towards a distant light.
     pub place: Vec3,

@@ -49,7 +49,7 @@ impl Illumination {
 
 /// How often each kind of source is sampled. They add up to 1, or all are 0.
 #[repr(C)]
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, DeviceLayout)]
 pub struct Chances {
     /// Lamps without a size.
     pub lamps: f32,
@@ -60,7 +60,7 @@ pub struct Chances {
 }
 
 #[repr(C)]
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, DeviceLayout)]
 pub struct Lights<'a> {
     /// Suns with a size come last.
     pub lamps: View<'a, Lamp>,

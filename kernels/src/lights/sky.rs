@@ -8,7 +8,7 @@ use crate::sampling::Table;
 use crate::view::View;
 
 #[repr(C)]
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, DeviceLayout)]
 pub struct Sky<'a> {
     /// Row by row from +y, with -z in the middle; empty for a constant sky.
     pub pixels: View<'a, Float4>,

@@ -10,7 +10,7 @@ use crate::view::View;
 
 /// The weights of the head-on and of the grazing reflectance in a reflection.
 #[repr(C, align(8))]
-#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable, DeviceLayout)]
 pub struct Albedo {
     pub head_on: f32,
     pub grazing: f32,
@@ -39,7 +39,7 @@ impl Albedo {
 
 /// The [`Albedo`] of all facets, by roughness and by the square root of the view's cosine.
 #[repr(C)]
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, DeviceLayout)]
 pub struct AlbedoTable<'a>(pub View<'a, Albedo>);
 
 const SIDE: u32 = 32;

@@ -9,12 +9,12 @@ use crate::shapes::{Content, Hit, Primitive, Shapes};
 use crate::view::View;
 
 #[repr(C, align(8))]
-#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable, DeviceLayout)]
 pub struct Uv(pub [f32; 2]);
 
 /// Linear red, green, blue and alpha, in 65535ths.
 #[repr(C, align(8))]
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable, DeviceLayout)]
 pub struct Rgba16(pub [u16; 4]);
 
 impl Rgba16 {
@@ -28,7 +28,7 @@ impl Rgba16 {
 
 /// The materials of a scene, and all that varies them. An array that nothing needs is empty.
 #[repr(C)]
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, DeviceLayout)]
 pub struct Appearance<'a> {
     pub materials: View<'a, Material>,
     pub textures: Textures<'a>,

@@ -18,7 +18,7 @@ use crate::math::Vec3;
 
 /// The values that decide how one point of a surface scatters light.
 #[repr(C)]
-#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable, DeviceLayout)]
 pub struct Finish {
     pub color: Vec3,
     pub metallic: f32,
@@ -34,7 +34,7 @@ pub struct Finish {
 
 /// A finish, and how it varies over a surface.
 #[repr(C, align(16))]
-#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable, DeviceLayout)]
 pub struct Material {
     pub finish: Finish,
     pub emission: Vec3,
@@ -70,7 +70,7 @@ impl Material {
 
 /// Indices of textures, or [`Maps::NONE`].
 #[repr(C)]
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable, DeviceLayout)]
 pub struct Maps {
     pub color: u32,
     pub alpha: u32,

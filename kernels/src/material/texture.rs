@@ -6,7 +6,7 @@ use crate::math::{Float4, Vec3, floor, fma};
 use crate::view::View;
 
 #[repr(transparent)]
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable, DeviceLayout)]
 pub struct TextureKind(u32);
 
 impl TextureKind {
@@ -17,7 +17,7 @@ impl TextureKind {
 
 /// What an image shows beyond its edges.
 #[repr(transparent)]
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable, DeviceLayout)]
 pub struct Wrap(u32);
 
 impl Wrap {
@@ -51,7 +51,7 @@ impl Wrap {
 }
 
 #[repr(C, align(16))]
-#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable, DeviceLayout)]
 pub struct Texture {
     /// The rows of the matrix that takes a surface's (u, v, 1) to the texture's (u, v).
     pub to_u: Vec3,
@@ -78,7 +78,7 @@ impl Texture {
 
 /// All textures of a scene.
 #[repr(C)]
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, DeviceLayout)]
 pub struct Textures<'a> {
     pub list: View<'a, Texture>,
     /// Red in the lowest byte, alpha in the highest.

@@ -9,7 +9,7 @@ pub type Vec3 = nalgebra::Vector3<f32>;
 
 /// Four floats that a GPU loads in one instruction.
 #[repr(C, align(16))]
-#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable, DeviceLayout)]
 pub struct Float4(pub [f32; 4]);
 
 impl Float4 {

@@ -8,7 +8,7 @@ use crate::material::{Finish, Point};
 use crate::math::{Vec3, add_scaled, dot, largest_magnitude, max, min, pow};
 
 #[repr(C, align(16))]
-#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable, DeviceLayout)]
 pub struct PhongMaterial {
     pub diffuse: Vec3,
     pub shininess: f32,

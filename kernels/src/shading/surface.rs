@@ -9,7 +9,7 @@ use crate::view::View;
 
 /// How half of a triangle pair is shaded.
 #[repr(C, align(16))]
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable, DeviceLayout)]
 pub struct TriangleShading {
     /// Indices of the corners' normals in the pair's order, or all [`TriangleShading::FLAT`].
     pub normals: [u32; 3],
@@ -22,7 +22,7 @@ impl TriangleShading {
 
 /// What shading needs to know of each shape.
 #[repr(C)]
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, DeviceLayout)]
 pub struct Surfaces<'a> {
     /// Two for each pair.
     pub triangles: View<'a, TriangleShading>,

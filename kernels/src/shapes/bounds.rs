@@ -5,7 +5,7 @@ use bytemuck::{Pod, Zeroable};
 use crate::math::{Vec3, largest_magnitude, max, max_each, min_each};
 
 #[repr(C)]
-#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable, DeviceLayout)]
 pub struct Bounds {
     pub min: Vec3,
     pub max: Vec3,

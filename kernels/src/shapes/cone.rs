@@ -12,7 +12,7 @@ use crate::ray::Line;
 const ROUNDINGS: f32 = 4.0 * f32::EPSILON;
 
 #[repr(C, align(16))]
-#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable, DeviceLayout)]
 pub struct Cone {
     pub base: Vec3,
     pub base_radius: f32,

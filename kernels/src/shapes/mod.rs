@@ -23,7 +23,7 @@ use crate::view::View;
 
 /// Where a line meets a shape.
 #[repr(C, align(16))]
-#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable, DeviceLayout)]
 pub struct Hit {
     /// The place on the [`Line`].
     pub w: f32,
@@ -87,7 +87,7 @@ pub enum Content {
 
 /// The geometry of a scene.
 #[repr(C)]
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, DeviceLayout)]
 pub struct Shapes<'a> {
     /// Three rows for each [`TrianglePair`].
     pub pair_rows: View<'a, Float4>,

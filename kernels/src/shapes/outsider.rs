@@ -12,14 +12,14 @@ use crate::view::View;
 
 /// The plane or sphere `curvature |p|² + 2 normal·p + 2 distance = 0`, which grows outwards.
 #[repr(C, align(16))]
-#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable, DeviceLayout)]
 pub struct Quadric {
     pub normal: Vec3,
     pub distance: f32,
 }
 
 #[repr(C, align(16))]
-#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable, DeviceLayout)]
 pub struct Outsider {
     /// Grown by their own rounding error.
     pub bounds: Bounds,

@@ -7,7 +7,7 @@ use crate::math::{Vec3, fma, reciprocal, sqrt};
 use crate::ray::Line;
 
 #[repr(C, align(16))]
-#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable, DeviceLayout)]
 pub struct Sphere {
     pub center: Vec3,
     pub radius: f32,

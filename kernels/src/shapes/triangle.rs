@@ -19,7 +19,7 @@ pub struct TrianglePair {
 
 /// Which of the scene's triangles half of a pair is, and which of its corners is corner 0.
 #[repr(transparent)]
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable, DeviceLayout)]
 pub struct TriangleSource(u32);
 
 impl TriangleSource {

@@ -50,7 +50,7 @@ impl Variant for General {
 
 /// Shapes and the grid over them.
 #[repr(C)]
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, DeviceLayout)]
 pub struct World<'a> {
     pub grid: Grid<'a>,
     pub shapes: Shapes<'a>,

@@ -1,6 +1,9 @@
 //! `cuda_std`'s `#[kernel]` and `#[address_space]`, for a rustc without `rustc_codegen_nvvm`.
 //!
-//! The device's copy of `cuda_std` exports these in place of its own.
+//! The device's copy of `cuda_std` exports these in place of its own. `DeviceLayout` is the kernels'
+//! own, and is used for the host too.
+
+mod layout;
 
 use proc_macro::TokenStream;
 use quote::{format_ident, quote};
@@ -52,4 +55,11 @@ pub fn address_space(space: TokenStream, item: TokenStream) -> TokenStream {
     let item = parse_macro_input!(item as ItemStatic);
     // `used` stops LLVM from treating the static as private to one thread.
     quote!(#[used] #[unsafe(link_section = ".shared")] #item).into()
+}
+
+/// Asserts and describes how a type lies in memory; see the kernels' `layout` module.
+#[proc_macro_derive(DeviceLayout)]
+pub fn device_layout(item: TokenStream) -> TokenStream {
+    let derived = layout::derive(parse_macro_input!(item));
+    derived.unwrap_or_else(Error::into_compile_error).into()
 }

@@ -66,6 +66,11 @@ pub enum GpuError {
         amount(*.free)
     )]
     NoRoomForKernels { free: usize },
+    #[error(
+        "the kernels do not fit this program: {difference}; if they are from --ptx or \
+         GRIDRAY_PTX_DIR, compile them again from this program's source"
+    )]
+    OtherLayout { difference: String },
     #[error("cannot load the kernel `{kernel}`: {cause}")]
     BadKernel { kernel: String, cause: String },
     #[error(

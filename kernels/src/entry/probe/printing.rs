@@ -6,6 +6,7 @@ use crate::view::View;
 /// Prints [`PrintLine::EXPECTED`] on the process's standard output, if the number is 42.
 /// The CPU prints nothing.
 #[repr(C)]
+#[derive(DeviceLayout)]
 pub struct PrintLine<'a> {
     pub number: View<'a, u32>,
 }

@@ -6,6 +6,7 @@ use crate::view::Slots;
 
 /// Digests the reciprocals of every mantissa, a run of them for each thread.
 #[repr(C)]
+#[derive(DeviceLayout)]
 pub struct DigestReciprocals<'a> {
     pub digests: Slots<'a, u32>,
 }

@@ -12,7 +12,7 @@ use crate::view::{Slots, View};
 
 /// How far a ray has come. All zeros is a ray that has not started.
 #[repr(C)]
-#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable, DeviceLayout)]
 pub struct PausedWalk {
     pub info: TraverseInfo,
     pub cells: u32,
@@ -25,6 +25,7 @@ pub struct PausedWalk {
 
 /// Takes each ray through at most `most_cells` more cells. It leaves out the grid's outsiders.
 #[repr(C)]
+#[derive(DeviceLayout)]
 pub struct ResumeWalks<'a> {
     pub world: World<'a>,
     pub rays: View<'a, Ray>,

@@ -7,6 +7,7 @@ use crate::view::{Slots, View};
 
 /// Looks up each place, as sRGB and as linear values. The places take turns with the textures.
 #[repr(C)]
+#[derive(DeviceLayout)]
 pub struct SampleTextures<'a> {
     pub textures: Textures<'a>,
     pub places: View<'a, [f32; 2]>,

@@ -13,7 +13,7 @@ pub const MAP_SIZE: [u32; 2] = [64, 32];
 
 /// Each stage of a lookup, so that the host can judge each function on the input that it had.
 #[repr(C)]
-#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, Pod, Zeroable, DeviceLayout)]
 pub struct Lookup {
     /// Of the azimuth, then of the angle from the zenith.
     pub sines: [f64; 2],
@@ -30,6 +30,7 @@ pub struct Lookup {
 
 /// Looks up a direction for each pair of angles, in f32 and then in f64.
 #[repr(C)]
+#[derive(DeviceLayout)]
 pub struct LookUpEnvironment<'a> {
     pub angles: View<'a, [f64; 2]>,
     pub map: View<'a, f32>,

@@ -12,7 +12,7 @@ use crate::view::{Slots, View};
 
 /// The cells of one block that a primitive overlaps, kept so that scattering tests nothing again.
 #[repr(C)]
-#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, Pod, Zeroable, DeviceLayout)]
 pub struct Footprint {
     /// Bit `x + 4 y + 16 z` for each overlapped cell.
     pub cells: u64,
@@ -44,7 +44,7 @@ impl Footprint {
 
 /// An item that covers several blocks.
 #[repr(C, align(8))]
-#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, Pod, Zeroable, DeviceLayout)]
 pub struct LargeItem {
     pub item: u32,
     /// The blocks of the items queued before it.
@@ -53,7 +53,7 @@ pub struct LargeItem {
 
 /// What a level holds: on top every primitive, below it the references of the level above.
 #[repr(C)]
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, DeviceLayout)]
 pub struct Items<'a> {
     pub level: Level<'a>,
     pub shapes: Shapes<'a>,
@@ -133,6 +133,7 @@ impl Items<'_> {
 /// Counts each item that fits one block. The others are queued for [`CountBlocks`], so that no
 /// large primitive stalls a warp.
 #[repr(C)]
+#[derive(DeviceLayout)]
 pub struct CountItems<'a> {
     pub items: Items<'a>,
     pub queue: Slots<'a, LargeItem>,
@@ -179,6 +180,7 @@ impl Step for CountItems<'_> {
 
 /// Counts the large items, one block per thread.
 #[repr(C)]
+#[derive(DeviceLayout)]
 pub struct CountBlocks<'a> {
     pub items: Items<'a>,
     pub queue: View<'a, LargeItem>,

@@ -7,6 +7,7 @@ use crate::view::Slots;
 
 /// Finds the bounds of all primitives but the outsiders.
 #[repr(C)]
+#[derive(DeviceLayout)]
 pub struct MeasureExtent<'a> {
     pub shapes: Shapes<'a>,
     /// Six words, zero at the start; see [`MeasureExtent::decode`].

@@ -33,7 +33,7 @@ pub const NO_SUBGRID: u32 = u32::MAX;
 
 /// The top level, or the grid inside one cell.
 #[repr(C, align(16))]
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable, DeviceLayout)]
 pub struct Subgrid {
     /// Its first corner, in lattice units.
     pub corner: [u32; 3],
@@ -64,7 +64,7 @@ impl Subgrid {
 
 /// The level being built.
 #[repr(C)]
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, DeviceLayout)]
 pub struct Level<'a> {
     pub subgrids: View<'a, Subgrid>,
     /// The references in each subgrid. The top level's are not counted.

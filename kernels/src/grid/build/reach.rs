@@ -8,7 +8,7 @@ use crate::view::{Slots, View};
 
 /// The cube that a cell itself fills.
 #[repr(C, align(8))]
-#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, Pod, Zeroable, DeviceLayout)]
 pub struct Home([u32; 2]);
 
 impl Home {
@@ -44,6 +44,7 @@ impl Home {
 /// multiply in length with each pass. A pass reads only the result of the one before, and so does
 /// not depend on the order of threads.
 #[repr(C)]
+#[derive(DeviceLayout)]
 pub struct GrowReaches<'a> {
     pub root: Cell,
     pub cells: View<'a, Cell>,

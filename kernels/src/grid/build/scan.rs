@@ -7,7 +7,7 @@ use crate::view::Slots;
 
 /// What a run of cells needs. Sums saturate, so a grid too large to index is noticed.
 #[repr(C, align(16))]
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable, DeviceLayout)]
 pub struct Tally {
     pub references: u32,
     /// The subgrids that it opens in the next level, and their cells.
@@ -33,6 +33,7 @@ impl Tally {
 
 /// Sums each group of a layer into the layer above.
 #[repr(C)]
+#[derive(DeviceLayout)]
 pub struct SumTallies<'a> {
     pub layer: Slots<'a, Tally>,
     pub above: Slots<'a, Tally>,
@@ -53,6 +54,7 @@ impl Step for SumTallies<'_> {
 /// Replaces each entry of a layer by the sum of all before it, once the layer above holds such
 /// sums. The top layer, whose one entry stays the total, stands for zero.
 #[repr(C)]
+#[derive(DeviceLayout)]
 pub struct SpreadTallies<'a> {
     pub layer: Slots<'a, Tally>,
     pub above: Slots<'a, Tally>,

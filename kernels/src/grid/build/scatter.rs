@@ -7,6 +7,7 @@ use crate::view::{Slots, View};
 
 /// Writes each footprint's primitive into the lists of its cells.
 #[repr(C)]
+#[derive(DeviceLayout)]
 pub struct ScatterReferences<'a> {
     pub level: Level<'a>,
     pub footprints: View<'a, Footprint>,
@@ -39,6 +40,7 @@ impl Step for ScatterReferences<'_> {
 
 /// Marks the last reference of each cell.
 #[repr(C)]
+#[derive(DeviceLayout)]
 pub struct CloseLists<'a> {
     /// Where each cell's list ends, and so the next one starts.
     pub ends: View<'a, u32>,
@@ -64,6 +66,7 @@ impl Step for CloseLists<'_> {
 
 /// Sorts each leaf's list. No hit depends on the order, but the number of tests does.
 #[repr(C)]
+#[derive(DeviceLayout)]
 pub struct SortLists<'a> {
     /// Its `references` are not read.
     pub grid: Grid<'a>,

@@ -8,7 +8,7 @@ use crate::view::{Slots, View};
 
 /// When a cell gets a grid of its own.
 #[repr(C)]
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, DeviceLayout)]
 pub struct SplitRule {
     /// A cell with more references than this is split.
     pub crowded_above: u32,
@@ -110,6 +110,7 @@ impl Tile {
 
 /// Adds up what each tile needs.
 #[repr(C)]
+#[derive(DeviceLayout)]
 pub struct TallyTiles<'a> {
     pub level: Level<'a>,
     pub rule: SplitRule,
@@ -131,6 +132,7 @@ impl Step for TallyTiles<'_> {
 
 /// Writes the cells of a uniform grid.
 #[repr(C)]
+#[derive(DeviceLayout)]
 pub struct EmitLists<'a> {
     pub level: Level<'a>,
     /// What comes before each tile.
@@ -155,6 +157,7 @@ impl Step for EmitLists<'_> {
 
 /// Writes a level of a nested grid as leaves, and opens the subgrids of the next.
 #[repr(C)]
+#[derive(DeviceLayout)]
 pub struct EmitCells<'a> {
     pub level: Level<'a>,
     pub rule: SplitRule,
@@ -224,6 +227,7 @@ fn list_at(start: u32, references: u32) -> ReferenceList {
 
 /// Turns the parent of each subgrid that is kept from a leaf into a link.
 #[repr(C)]
+#[derive(DeviceLayout)]
 pub struct LinkSubgrids<'a> {
     pub level: Level<'a>,
     pub cells: Slots<'a, Cell>,

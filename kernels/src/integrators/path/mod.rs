@@ -23,7 +23,7 @@ use crate::shapes::{Content, Hit};
 
 /// A scene and the settings for tracing paths through it.
 #[repr(C)]
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, DeviceLayout)]
 pub struct PathTracer<'a> {
     pub scenery: Scenery<'a>,
     pub lights: Lights<'a>,
@@ -40,7 +40,7 @@ pub struct PathTracer<'a> {
 
 /// What a path carries from one surface to the next.
 #[repr(C, align(16))]
-#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, Pod, Zeroable, DeviceLayout)]
 pub struct Path {
     /// Its share of the sample.
     weight: Vec3,

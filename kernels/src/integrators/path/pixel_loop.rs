@@ -14,6 +14,7 @@ use crate::trace::{Variant, World};
 
 /// Adds path-traced samples to a film. Unlike the wavefront, it sees through holes and panes.
 #[repr(C)]
+#[derive(DeviceLayout)]
 pub struct PathLoop<'a> {
     pub tracer: PathTracer<'a>,
     pub film: Film<'a>,

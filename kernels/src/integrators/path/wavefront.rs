@@ -14,7 +14,7 @@ use crate::view::{Slots, View};
 
 /// The samples that are traced together. Each has a slot for every thread of the region.
 #[repr(C)]
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, DeviceLayout)]
 pub struct Wave {
     pub region: Region,
     pub first_sample: u32,
@@ -32,7 +32,7 @@ impl Wave {
 
 /// What one slot's path has found so far.
 #[repr(C, align(16))]
-#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, Pod, Zeroable, DeviceLayout)]
 pub struct PathSum {
     radiance: Vec3,
     /// Twice the rays, plus 1 if the eye ray hit something.
@@ -41,7 +41,7 @@ pub struct PathSum {
 
 /// The light that a slot gains if a shadow ray is not blocked.
 #[repr(C, align(16))]
-#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, Pod, Zeroable, DeviceLayout)]
 pub struct Promise {
     light: Vec3,
     slot: u32,
@@ -49,6 +49,7 @@ pub struct Promise {
 
 /// Makes the eye ray of each slot.
 #[repr(C)]
+#[derive(DeviceLayout)]
 pub struct StartWave<'a> {
     pub eye: Eye,
     pub wave: Wave,
@@ -68,6 +69,7 @@ impl Step for StartWave<'_> {
 
 /// The queues that a [`Bounce`] fills.
 #[repr(C)]
+#[derive(DeviceLayout)]
 pub struct Outflow<'a> {
     pub rays: Slots<'a, Ray>,
     pub paths: Slots<'a, Path>,
@@ -84,6 +86,7 @@ impl Outflow<'_> {
 
 /// Takes each path of a queue past the end of its latest ray.
 #[repr(C)]
+#[derive(DeviceLayout)]
 pub struct Bounce<'a> {
     pub tracer: PathTracer<'a>,
     pub wave: Wave,
@@ -173,6 +176,7 @@ impl Outlet for Queues<'_> {
 
 /// Keeps the promise of each shadow ray that got through.
 #[repr(C)]
+#[derive(DeviceLayout)]
 pub struct AddLight<'a> {
     pub occluded: View<'a, u8>,
     pub promises: View<'a, Promise>,
@@ -198,6 +202,7 @@ impl Step for AddLight<'_> {
 
 /// Adds a finished wave to the film, one pixel per thread.
 #[repr(C)]
+#[derive(DeviceLayout)]
 pub struct DevelopWave<'a> {
     pub sums: View<'a, PathSum>,
     pub film: Film<'a>,

@@ -27,6 +27,7 @@ pub type RichWhitted<'a> = Whitted<'a, true>;
 
 /// Adds Whitted samples to a film, one pixel per thread.
 #[repr(C)]
+#[derive(DeviceLayout)]
 pub struct Whitted<'a, const RICH: bool> {
     pub scenery: Scenery<'a>,
     pub materials: View<'a, PhongMaterial>,
@@ -52,7 +53,7 @@ pub struct Whitted<'a, const RICH: bool> {
 
 /// A ray of a pixel's tree.
 #[repr(C, align(16))]
-#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, Pod, Zeroable, DeviceLayout)]
 pub struct Branch {
     ray: Ray,
     /// Its share of the pixel.
