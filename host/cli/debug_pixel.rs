@@ -32,7 +32,7 @@ pub fn run(
     }
     let describe = |device: &Arc<dyn Device>, prints: bool| {
         let (world, mut kept) = (loaded.build(device, true)?, String::new());
-        let geometry = (&loaded.scene.geometry, &loaded.packed);
+        let geometry = (&loaded.scene.geometry, &*loaded.packed);
         describe_pixel(&world, job, geometry, pixel, &mut |lines| {
             if check {
                 kept += lines;
