@@ -23,7 +23,7 @@ pub fn tests() -> Vec<Test> {
 
 /// The eye looks down at a floor far from the origin. A ball hangs between there and the lamp.
 const SHADOWED: &str = "
-render = { size = [3, 3], spp = 1 }
+render = { size = [3, 3], spp = 1, integrator = 'whitted' }
 camera = { from = [5000, 8, 1], at = [5000, 0, 1], up = [0, 0, -1] }
 point_light = [{ position = [5006, 8, 1], intensity = 100 }]
 quad = [{ name = 'floor', vertices = [[4992, 0, 8], [5008, 0, 8], [5008, 0, -8], [4992, 0, -8]] }]
