@@ -10,7 +10,7 @@ const DEFAULT_FOV: f64 = 40.0;
 /// The share of the picture that an automatic view fills.
 const FILL: f64 = 0.92;
 /// Among so few particles, none is a stray that the view may leave out.
-const FEW_PARTICLES: usize = 100;
+const FEW_PARTICLES: usize = 7;
 
 impl Shot {
     /// The scene's camera, completed for a picture of `size` of the shapes within `subject`.

@@ -78,8 +78,8 @@ fn what_stands_still_keeps_its_bits(on: On) {
         format!("102\n\nC 9000.1 0.1 0.3\nC 9002.7 0.2 0.1\n{unseen}")
     };
     let sandbox = Sandbox::with("run.xyz", frame(-9.0) + &frame(-200.0));
-    // Reflections would show the atoms that move.
-    let camera = "--from 9001,-5,0 --at 9001,0,0 --depth 1";
+    // Reflections and ambient occlusion would show the atoms that move.
+    let camera = "--from 9001,-5,0 --at 9001,0,0 --depth 1 --integrator whitted";
     let frames = movie(&sandbox, on, &format!("run.xyz --color-by z {camera}"));
     assert!(frames[0].at(20, 16) != frames[0].at(0, 0));
     assert_eq!(frames[0], frames[1]);
