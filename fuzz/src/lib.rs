@@ -6,7 +6,7 @@ mod support;
 
 use std::sync::LazyLock;
 
-use gridray::formats::{ParticleOptions, Style, load_bytes_with};
+use gridray::formats::{ParticleOptions, Style, Trajectory, load_bytes_with};
 use tempfile::TempDir;
 
 /// Where each input pretends to be, beside the files that the seeds refer to.
@@ -53,6 +53,17 @@ pub fn read_particles(extension: &str, bytes: &[u8]) {
         _ => (options.frame, options.color_by) = (Some(1), Some("bfactor".into())),
     }
     read_with(extension, bytes, &options);
+}
+
+/// Reads every frame of a DCD or XTC file. Their targets differ only in their seeds.
+pub fn read_trajectory(bytes: &[u8]) {
+    let Ok(trajectory) = Trajectory::from_bytes("input".as_ref(), bytes) else {
+        return;
+    };
+    for positions in (0..trajectory.frames()).flat_map(|frame| trajectory.read(frame)) {
+        assert_eq!(positions.len(), trajectory.atoms());
+        assert!(positions.as_flattened().iter().all(|x| x.is_finite()));
+    }
 }
 
 fn read_with(extension: &str, bytes: &[u8], options: &ParticleOptions) {

@@ -17,11 +17,11 @@ fn every_frame_is_seen_as_the_first_is(on: On) {
     let sandbox = five_frames();
     let info = sandbox.run(&format!("info run.xyz --json {SMALL}")).json();
     let camera = info["camera"]["flags"].as_str().unwrap();
-    let frames = movie(&sandbox, on, "run.xyz");
+    let frames = movie(&sandbox, on, "run.xyz --integrator whitted");
     assert_eq!(frames.len(), 5);
     assert_ne!(frames[0], frames[1]);
     for (number, frame) in frames.iter().enumerate() {
-        let still = format!("run.xyz --frame {number} {camera}");
+        let still = format!("run.xyz --integrator whitted --frame {number} {camera}");
         assert_looks_like(frame, &sandbox, on, &still);
     }
 }
@@ -97,7 +97,7 @@ fn numbered_meshes_are_frames(on: On) {
         );
     }
     assert_eq!(sandbox.run("info dump.####.ply --json").json()["frames"], 3);
-    let camera = "--from 0,1,6 --at 0,1,0";
+    let camera = "--from 0,1,6 --at 0,1,0 --integrator whitted";
     let frames = movie(&sandbox, on, &format!("dump.####.ply {camera}"));
     assert_eq!(frames.len(), 3);
     for (frame, name) in frames.iter().zip(names) {

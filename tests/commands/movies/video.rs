@@ -37,7 +37,7 @@ pub fn decode(sandbox: &Sandbox, name: &str) -> Vec<Image> {
 
 fn a_video_shows_the_frames_in_order() {
     let sandbox = five_frames();
-    let size = "--size 127x96 --spp 2";
+    let size = "--size 127x96 --spp 2 --integrator whitted";
     sandbox.run(&format!("run.xyz {size} -o ##.png")).succeeds();
     let name = "-pipe:1 50%d.mp4";
     let words = format!("run.xyz {size} --fps 5");
