@@ -81,7 +81,8 @@ pub fn run(args: &Args) -> Result<(), Failure> {
     };
     let show = |line: String| {
         if args.json {
-            Ok(console::note(line))
+            console::note(line);
+            Ok(())
         } else {
             console::say(line)
         }

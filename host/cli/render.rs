@@ -281,23 +281,24 @@ fn save(
 
 /// Saves the picture so far, if there is one, and says how to go on.
 fn save_unfinished(frame: &Frame, traced: &Traced, output: &Path) -> Failure {
-    let Some(checkpoint) = frame
+    let checkpoint = frame
         .checkpoint
         .as_ref()
-        .filter(|_| traced.film.most_samples() > 0)
-    else {
-        return Failure::Interrupted("too little was traced to save".into());
+        .filter(|_| traced.film.most_samples() > 0);
+    let mut message = match checkpoint {
+        Some(checkpoint) => format!(
+            "--resume carries on from {}",
+            console::path(&checkpoint.path)
+        ),
+        None => "too little was traced for a checkpoint".to_owned(),
     };
-    let mut message = format!(
-        "--resume carries on from {}",
-        console::path(&checkpoint.path)
-    );
-    if frame.shard.is_none() {
+    // Quick tiles are in the picture, though not in the film.
+    if frame.shard.is_none() && (checkpoint.is_some() || traced.rendered.rays > 0) {
         if let Err(failure) = save(frame, traced, &[], output) {
             return failure;
         }
         message = format!(
-            "{} holds the picture so far, and {message}",
+            "{} holds the picture so far; {message}",
             console::path(output)
         );
     }

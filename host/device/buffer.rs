@@ -124,8 +124,12 @@ impl<T: Pod> Buffer<T> {
     }
 
     pub fn slots(&mut self) -> Slots<'_, T> {
+        self.slots_of(0..self.len)
+    }
+
+    pub fn slots_of(&mut self, range: Range<u32>) -> Slots<'_, T> {
         // SAFETY: as in `view_of`, and the borrow is exclusive.
-        unsafe { Slots::from_address(self.address_of(&(0..self.len)), self.len) }
+        unsafe { Slots::from_address(self.address_of(&range), range.end - range.start) }
     }
 
     fn address_of(&self, range: &Range<u32>) -> u64 {

@@ -17,6 +17,9 @@ use crate::scene::Integrator;
 
 /// Launches aim for this length, well below that of a display's watchdog.
 const LAUNCH_TIME: Duration = Duration::from_millis(50);
+/// Under a time limit a GPU holds so many bands, an 8K picture, since copying their sums to the host
+/// and back can take longer than a pass.
+const RESIDENT_BANDS: usize = 8;
 
 enum Pass {
     Whitted(WhittedPass),
@@ -28,6 +31,8 @@ pub struct Renderer<'a> {
     stage: Stage<'a>,
     pass: Pass,
     pub(super) plate: Plate,
+    /// The tiles of one launch.
+    pub(super) band_tiles: usize,
     /// The longest run of tiles that it takes at once. This bounds its memory.
     pub(super) most_tiles: usize,
     /// The last launch's region, and the samples of it that fit in a launch.
@@ -40,23 +45,25 @@ impl<'a> Renderer<'a> {
         let stage = Stage::new(device, job)?;
         let tile_threads = job.size[0].next_multiple_of(TILE_ROWS) * TILE_ROWS;
         let tiles_in = |threads: u32| (threads / tile_threads).max(1) as usize;
-        let mut most_tiles = tiles_in(device.batch_size());
+        let mut band_tiles = tiles_in(device.batch_size());
         let pass = if job.integrator == Integrator::Path {
             Pass::Path(Box::new(PathPass::new(
                 world,
                 job,
-                region(job.size, 0..most_tiles),
+                region(job.size, 0..band_tiles),
             )?))
         } else {
             let pass = WhittedPass::new(world, job)?;
-            most_tiles = most_tiles.min(tiles_in(pass.most_pixels()));
+            band_tiles = band_tiles.min(tiles_in(pass.most_pixels()));
             Pass::Whitted(pass)
         };
+        let has_short_passes = job.time_limit.is_some() && device.is_gpu();
         Ok(Self {
             stage,
             pass,
             plate: Plate::new(device),
-            most_tiles,
+            band_tiles,
+            most_tiles: band_tiles * if has_short_passes { RESIDENT_BANDS } else { 1 },
             pace: None,
         })
     }
@@ -105,7 +112,8 @@ impl<'a> Renderer<'a> {
         Layers::trace(world, &self.stage, self.bands(), spp)
     }
 
-    /// Adds as many of `samples` to the plate as fit in one launch. Returns their count and time.
+    /// Adds as many of `samples` to the plate as fit in one launch for each band of the region.
+    /// Returns their count and time.
     pub(super) fn add_some(
         &mut self,
         world: &DeviceWorld,
@@ -113,8 +121,9 @@ impl<'a> Renderer<'a> {
         samples: Range<u32>,
         meter: &mut Meter,
     ) -> Result<(u32, Duration), DeviceError> {
+        let first_band = self.bands_of(region).next().expect("a region has pixels");
         let batch = match &self.pass {
-            Pass::Path(pass) => pass.batch(region),
+            Pass::Path(pass) => pass.batch(first_band),
             Pass::Whitted(_) => 1,
         };
         // Another region may be far slower than the last.
@@ -126,12 +135,13 @@ impl<'a> Renderer<'a> {
             .max(1)
             .saturating_mul(batch)
             .min(samples.len() as u32);
-        let elapsed = self.launch(world, region, samples.start..samples.start + count, meter)?;
+        let before = meter.elapsed;
+        let longest = self.launch(world, region, samples.start..samples.start + count, meter)?;
         self.pace = Some((
             region,
-            (LAUNCH_TIME.div_duration_f64(elapsed) * f64::from(count)) as u32,
+            (LAUNCH_TIME.div_duration_f64(longest) * f64::from(count)) as u32,
         ));
-        Ok((count, elapsed))
+        Ok((count, meter.elapsed - before))
     }
 
     /// Adds one sample to one pixel alone, and returns the sum of its samples so far.
@@ -150,6 +160,7 @@ impl<'a> Renderer<'a> {
         self.plate.sums.read(0).map(|[sum]| sum)
     }
 
+    /// Returns the time of the slowest band.
     fn launch(
         &mut self,
         world: &DeviceWorld,
@@ -161,23 +172,43 @@ impl<'a> Renderer<'a> {
             // Sample 0 overwrites a sum, but the GPU's compiler may load the old one all the same.
             self.plate.sums.prepare_zeroed(region.pixels())?;
         }
-        let film = Film {
-            sums: self.plate.sums.slots(),
-            region,
-            first_sample: samples.start,
-            end_sample: samples.end,
-        };
-        match &mut self.pass {
-            Pass::Whitted(pass) => pass.run(world, &self.stage, film, meter),
-            Pass::Path(pass) => pass.run(world, &self.stage, film, meter),
+        let (mut first, mut longest) = (0, Duration::ZERO);
+        for band in self.bands_of(region) {
+            let film = Film {
+                sums: self.plate.sums.slots_of(first..first + band.pixels()),
+                region: band,
+                first_sample: samples.start,
+                end_sample: samples.end,
+            };
+            longest = longest.max(match &mut self.pass {
+                Pass::Whitted(pass) => pass.run(world, &self.stage, film, meter),
+                Pass::Path(pass) => pass.run(world, &self.stage, film, meter),
+            }?);
+            first += band.pixels();
         }
+        Ok(longest)
     }
 
-    /// The whole picture in the longest runs.
     fn bands(&self) -> impl Iterator<Item = Region> + use<> {
-        let (size, length) = (self.stage.job.size, self.most_tiles);
-        (0..size[1].div_ceil(TILE_ROWS) as usize)
-            .step_by(length)
-            .map(move |first| region(size, first..first + length))
+        self.bands_of(Region {
+            corner: [0, 0],
+            size: self.stage.job.size,
+        })
+    }
+
+    /// A region, in the pieces that one launch takes.
+    fn bands_of(
+        &self,
+        Region {
+            corner: [left, top],
+            size: [width, height],
+        }: Region,
+    ) -> impl Iterator<Item = Region> + use<> {
+        let rows = self.band_tiles as u32 * TILE_ROWS;
+        let band = move |row: u32| Region {
+            corner: [left, top + row],
+            size: [width, rows.min(height - row)],
+        };
+        (0..height).step_by(rows as usize).map(band)
     }
 }

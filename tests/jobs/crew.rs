@@ -22,6 +22,8 @@ pub fn tests() -> Vec<Test> {
         the_film_is_saved_when_the_last_device_fails,
         a_stalled_cpu_does_not_hold_up_a_gpu,
         a_cpu_and_a_gpu_share_the_samples_of_a_pixel,
+        a_cpu_stays_out_of_a_quick_frame,
+        a_time_limit_leaves_the_sums_on_the_gpu,
         a_world_is_rebuilt_only_for_another_model,
         device_memory_does_not_grow_with_the_picture,
     ]
@@ -79,7 +81,7 @@ impl Device for Wrapped {
         work: &mut dyn FnMut() -> Result<(), DeviceError>,
     ) -> Result<Duration, DeviceError> {
         // Speeds then do not depend on the machine's load.
-        work().map(|()| Duration::from_millis(1))
+        work().map(|()| Duration::from_millis(200))
     }
 }
 
@@ -246,6 +248,35 @@ fn a_cpu_and_a_gpu_share_the_samples_of_a_pixel() {
         assert_is_right(&outcome.rendered, &model, &job);
         film = outcome.film;
     }
+}
+
+fn a_cpu_stays_out_of_a_quick_frame() {
+    let (model, job) = load(SCENE);
+    let job = Arc::new(Job {
+        spp: 1,
+        ..Job::clone(&job)
+    });
+    let (cpu, gpu) = (wrapped(false, |_| Ok(())), wrapped(true, |_| Ok(())));
+    let mut crew = Crew::new(vec![cpu.clone(), gpu], CrewOptions::default());
+    assert_is_right(&crew.render_whole(&model, &job).unwrap(), &model, &job);
+    assert_eq!(cpu.allocated.load(SeqCst), 0);
+}
+
+/// The picture is four bands high.
+fn a_time_limit_leaves_the_sums_on_the_gpu() {
+    let (model, job) = load(SCENE);
+    let job = Arc::new(Job {
+        time_limit: Some(Duration::from_secs(3600)),
+        ..Job::clone(&job)
+    });
+    let task = Task {
+        keeps_sums: false,
+        ..task(Film::new(job.size))
+    };
+    let mut crew = Crew::new(vec![wrapped(true, |_| Ok(()))], CrewOptions::default());
+    let outcome = crew.render(&model, &job, task, &mut ()).unwrap();
+    assert_is_right(&outcome.rendered, &model, &job);
+    assert_eq!(outcome.film.most_samples(), 0);
 }
 
 fn a_world_is_rebuilt_only_for_another_model() {

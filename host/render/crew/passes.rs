@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 const PASS_SECONDS: f64 = 10.0;
 /// A pass over a huge picture is longer, so that copying its sums takes a small part of the time.
-const PASS_SECONDS_PER_PIXEL: f64 = 300e-9;
+const PASS_SECONDS_PER_PIXEL: f64 = 1e-6;
 
 pub struct Passes {
     /// The samples that each tile has when this pass ends.

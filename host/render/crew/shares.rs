@@ -15,8 +15,21 @@ const DOMINANT: f64 = 0.9;
 const SHORTEST_SECONDS: f64 = 0.01;
 /// A silence shorter than this is just a launch or a copy.
 const PATIENCE_SECONDS: f64 = 0.2;
+/// With less than this left to trace, a CPU that builds its grid only slows the GPUs' start and end.
+const HELP_SECONDS: f64 = 1.0;
 
 impl Queue {
+    /// Whether a hand should get ready for this frame of `spp` samples.
+    pub fn is_wanted(&self, hand: usize, spp: u32) -> bool {
+        if !self.is_helper(hand) {
+            return true;
+        }
+        let speed: f64 = self.present().filter_map(Hand::speed).sum();
+        let lacking =
+            |tile| f64::from(self.film.pixels(tile)) * f64::from(spp - self.samples(tile));
+        speed > 0.0 && self.own_tiles().map(lacking).sum::<f64>() > HELP_SECONDS * speed
+    }
+
     /// Whether a hand is a CPU beside a GPU.
     pub fn is_helper(&self, hand: usize) -> bool {
         !self.hands[hand].is_gpu && self.present().any(|other| other.is_gpu)

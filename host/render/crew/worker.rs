@@ -47,6 +47,18 @@ pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 impl Site {
+    /// Returns `false` if the frame ends first.
+    fn wait_until_wanted(&self, hand: usize) -> bool {
+        let mut queue = lock(&self.queue);
+        while !queue.is_wanted(hand, self.job.spp) {
+            if queue.is_stopping {
+                return false;
+            }
+            queue = self.wait(queue, IDLE_TIME);
+        }
+        true
+    }
+
     /// Waits until the queue changes, or for `time`.
     pub fn wait<'a>(&self, queue: MutexGuard<'a, Queue>, time: Duration) -> MutexGuard<'a, Queue> {
         self.changed
@@ -102,6 +114,9 @@ impl Worker {
 
     fn render(&mut self, site: &Site) -> Result<(), DeviceError> {
         let (hand, counts) = (self.hand, self.options.counts);
+        if !site.wait_until_wanted(hand) {
+            return Ok(());
+        }
         let plate = std::mem::replace(&mut self.plate, Plate::new(&self.device));
         let world = self.world(&site.model)?;
         let mut renderer = Renderer::new(world, &site.job)?;
@@ -153,14 +168,11 @@ impl Shift<'_> {
 
     /// Waits for a run of tiles, or for the end of the frame.
     fn claim(&self) -> Option<(Range<usize>, Vec<Tile>)> {
+        let fewest = self.renderer.band_tiles.div_ceil(SMALLEST_PART);
         let most = self.renderer.most_tiles;
         let mut queue = lock(&self.site.queue);
         while !queue.is_stopping && !queue.is_finished() {
-            if let Some(run) = queue.claim(
-                self.hand,
-                most.div_ceil(SMALLEST_PART)..=most,
-                Instant::now(),
-            ) {
+            if let Some(run) = queue.claim(self.hand, fewest..=most, Instant::now()) {
                 return Some((run.clone(), queue.film.tiles[run].to_vec()));
             }
             queue = self.site.wait(queue, IDLE_TIME);
