@@ -33,6 +33,9 @@ pub struct GridPlan {
     pub narrowest_cell: f64,
     /// When a top-level cell is split.
     split: SplitRule,
+    /// Whether to go through the primitives by place. That gives the same grid, and is faster
+    /// once it outgrows a GPU's cache.
+    pub sorts_primitives: bool,
     /// The most bytes for cells and references.
     pub budget: u64,
 }
@@ -44,6 +47,7 @@ const SMALL_GRID_BYTES: RangeInclusive<u64> = 4_000_000..=120_000_000;
 /// Keeps cell and reference indices within 31 bits.
 const LARGEST_GRID_BYTES: u64 = 8_000_000_000;
 
+const MANY_PRIMITIVES: f64 = 2e6;
 const MOST_LEVELS: u32 = 4;
 /// Even a few primitives get enough cells for reaches to follow their shapes.
 const FEWEST_TOP_CELLS: f64 = 4096.0;
@@ -84,6 +88,7 @@ impl GridPlan {
             top_cells,
             narrowest_cell,
             split,
+            sorts_primitives: primitives > MANY_PRIMITIVES,
             budget,
         }
     }

@@ -20,7 +20,10 @@ pub fn tests() -> Vec<Test> {
         queries_are_identical_across_batches
     ];
     let mut tests: Vec<_> = on_gpu.into_iter().map(Test::needs_gpu).collect();
-    tests.extend(device_tests![moved_spheres_rebuild_as_they_would_build]);
+    tests.extend(device_tests![
+        moved_spheres_rebuild_as_they_would_build,
+        sorting_the_primitives_changes_no_cell
+    ]);
     tests.extend(tests![a_budget_is_kept_and_used]);
     for name in scene_names() {
         let title = format!("builds::file_builds_alike::{name}");
@@ -106,6 +109,17 @@ fn cloud(count: usize, radius: f64) -> Stage {
         .map(|_| Shape::Sphere(random.point(), radius))
         .collect();
     Stage::new(exact::geometry(&shapes))
+}
+
+fn sorting_the_primitives_changes_no_cell(on: On) {
+    let (device, stage) = (on.open(), cloud(20_000, 0.01));
+    for grid in [UNIFORM, NESTED] {
+        let mut plan = GridPlan::new(&stage.packed, grid);
+        let unsorted = DeviceWorld::new(&On::Cpu.open(), &stage.packed, &plan).unwrap();
+        assert!(!std::mem::replace(&mut plan.sorts_primitives, true));
+        let sorted = DeviceWorld::new(&device, &stage.packed, &plan).unwrap();
+        assert_same_grid(&sorted, &unsorted, &format!("{grid:?}"));
+    }
 }
 
 /// The cloud swells, flattens and gathers, so the buffers that are reused both grow and shrink.

@@ -48,7 +48,7 @@ impl LevelBuffers {
 }
 
 /// What goes into a level: the references of the level above with their subgrids, or for the top
-/// level, where both are empty, all primitives.
+/// level all primitives, in the order of `references` unless that is empty.
 #[derive(Clone, Copy)]
 pub struct Input<'a> {
     pub shapes: Shapes<'a>,

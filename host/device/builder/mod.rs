@@ -1,6 +1,7 @@
 //! Building a grid: the order of the kernels' build steps, and their working memory.
 
 mod level;
+mod order;
 mod scan;
 
 use std::mem::swap;
@@ -16,6 +17,7 @@ use gridray_kernels::shapes::{Bounds, Shapes};
 use gridray_kernels::view::View;
 
 use self::level::{Counter, Input, LevelBuffers};
+use self::order::Sorter;
 use self::scan::Scan;
 use super::{Buffer, Device, DeviceError, DeviceGrid};
 use crate::grid::{GridKind, GridPlan, Layout, cell_bytes, sparser};
@@ -27,6 +29,7 @@ pub struct GridBuilder {
     level: LevelBuffers,
     counter: Counter,
     scan: Scan,
+    sorter: Sorter,
     next_subgrids: Buffer<Subgrid>,
     /// The next level's subgrid for each cell, and for each reference, of the latest level.
     children: Buffer<u32>,
@@ -53,6 +56,7 @@ impl GridBuilder {
             level: LevelBuffers::new(device),
             counter: Counter::new(device),
             scan: Scan::new(device),
+            sorter: Sorter::new(device),
             next_subgrids: Buffer::empty(device),
             children: Buffer::empty(device),
             item_subgrids: Buffer::empty(device),
@@ -89,6 +93,10 @@ impl GridBuilder {
             plan.narrowest_cell,
         );
         self.level.subgrids.assign(&[grid.layout.top_level()])?;
+        if plan.sorts_primitives {
+            self.sorter
+                .sort(shapes, &grid.layout, &mut self.level, &mut self.scan)?;
+        }
         self.level.begin(0, grid.layout.cells())?;
 
         let mut first_item = grid.references.len();
@@ -137,7 +145,11 @@ impl GridBuilder {
         let input = Input {
             shapes: *shapes,
             lattice: grid.layout.lattice,
-            references: grid.references.view_of(first_item..grid.references.len()),
+            references: if grid.levels == 0 && plan.sorts_primitives {
+                self.sorter.order.view()
+            } else {
+                grid.references.view_of(first_item..grid.references.len())
+            },
             subgrids: self.item_subgrids.view(),
         };
         let most_blocks = (plan.budget.saturating_mul(2) / size_of::<Footprint>() as u64) as u32;

@@ -114,6 +114,7 @@ declare!(POOL_LAYOUTS = pools!(Pooled) {
 declare!(
     STEP_LAYOUTS = steps! {
         build_extent: build::MeasureExtent,
+        build_order: build::OrderPrimitives,
         build_count: build::CountItems,
         build_blocks: build::CountBlocks,
         build_tally: build::TallyTiles,

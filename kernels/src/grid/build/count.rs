@@ -58,7 +58,8 @@ pub struct Items<'a> {
     pub level: Level<'a>,
     pub shapes: Shapes<'a>,
     pub lattice: Lattice,
-    /// The references of the level above, and the subgrid that each goes into.
+    /// The references of the level above, and the subgrid that each goes into. The top level
+    /// has no subgrids here, and references only if its primitives are to go in another order.
     pub references: View<'a, u32>,
     pub subgrids: View<'a, u32>,
     /// One for each item, then one for each block of a large item.
@@ -77,15 +78,17 @@ impl Items<'_> {
     /// An item's primitive and subgrid; [`NO_SUBGRID`] if it takes no part in this level.
     #[inline(always)]
     fn get(&self, item: u32) -> (u32, u32) {
-        if !self.level.is_top() {
-            (
-                self.references.get(item) & !ReferenceList::LAST,
-                self.subgrids.get(item),
-            )
-        } else if self.shapes.outsider_index(item).is_some() {
-            (item, NO_SUBGRID)
+        let primitive = if self.references.is_empty() {
+            item
         } else {
-            (item, 0)
+            self.references.get(item) & !ReferenceList::LAST
+        };
+        if !self.level.is_top() {
+            (primitive, self.subgrids.get(item))
+        } else if self.shapes.outsider_index(primitive).is_some() {
+            (primitive, NO_SUBGRID)
+        } else {
+            (primitive, 0)
         }
     }
 

@@ -7,6 +7,7 @@
 
 mod count;
 mod extent;
+mod order;
 mod overlap;
 mod reach;
 mod scan;
@@ -15,6 +16,7 @@ mod split;
 
 pub use count::{CountBlocks, CountItems, Footprint, Items, LargeItem};
 pub use extent::MeasureExtent;
+pub use order::OrderPrimitives;
 pub use reach::{GrowReaches, Home};
 pub use scan::{SpreadTallies, SumTallies, Tally};
 pub use scatter::{CloseLists, ScatterReferences, SortLists};
