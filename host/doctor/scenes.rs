@@ -89,7 +89,9 @@ impl Sample {
             kind: Some(kind),
             ..GridOptions::default()
         };
-        let plan = GridPlan::new(&self.packed, options);
+        let mut plan = GridPlan::new(&self.packed, options);
+        // Otherwise only a large scene would run that kernel.
+        plan.sorts_primitives = true;
         let mut world = DeviceWorld::new(device, &self.packed, &plan)?;
         world.sort_references()?;
         Ok(world)
