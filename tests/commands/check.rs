@@ -59,7 +59,12 @@ fn check_room((file, camera, light): (&str, &str, &str)) {
 fn check(scene: &Path, flags: &str) {
     let sandbox = Sandbox::new();
     // One level is very slow on a teapot in a stadium, so the two grids meet at a small size.
-    let variants = ["--grid nested", "--stats stats.json", "--size 320x180 --grid nested", "--size 320x180 --grid uniform"];
+    let variants = [
+        "--grid nested",
+        "--stats stats.json",
+        "--size 320x180 --grid nested",
+        "--size 320x180 --grid uniform",
+    ];
     let pictures = variants.map(|variant| {
         let words = format!("--check -o checked.pfm {flags} {variant}");
         sandbox

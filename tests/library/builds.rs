@@ -68,8 +68,14 @@ fn assert_same_grid(ours: &DeviceWorld, theirs: &DeviceWorld, context: &str) {
 /// Each leaf's references in their order. A cell that was split leaves a list that nothing reads.
 fn lists_as_stored(world: &DeviceWorld) -> Vec<u32> {
     let grid = world.grid();
-    let (cells, references) = (grid.cells.to_vec().unwrap(), grid.references.to_vec().unwrap());
-    let leaves = cells.into_iter().filter(|cell| !cell.is_link()).map(|leaf| leaf.list());
+    let (cells, references) = (
+        grid.cells.to_vec().unwrap(),
+        grid.references.to_vec().unwrap(),
+    );
+    let leaves = cells
+        .into_iter()
+        .filter(|cell| !cell.is_link())
+        .map(|leaf| leaf.list());
     let references = gridray_kernels::view::View::from_slice(&references);
     let mut primitives = Vec::new();
     for mut list in leaves.chain(grid.lists.to_vec().unwrap()) {
