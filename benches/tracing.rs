@@ -10,9 +10,9 @@ use std::time::Duration;
 use criterion::{
     BenchmarkId, Criterion, SamplingMode, Throughput, criterion_group, criterion_main,
 };
+use gridray::internals::accel::GridOptions;
 use gridray::internals::bench::{Case, Stopwatch, Workload, cases};
 use gridray::internals::device::all_devices;
-use gridray::internals::grid::GridOptions;
 
 fn chosen_cases() -> Vec<Case> {
     let data = env::var_os("GRIDRAY_TEST_DATA").map(PathBuf::from);

@@ -16,8 +16,7 @@ pub mod cli {
 
 pub mod device {
     pub use crate::device::{
-        Buffer, Device, DeviceChoice, DeviceError, DeviceGrid, DeviceWorld, Memory, all_devices,
-        cpu, gpu,
+        Buffer, Device, DeviceChoice, DeviceError, Memory, all_devices, cpu, gpu,
     };
 }
 
@@ -25,19 +24,10 @@ pub mod doctor {
     pub use crate::doctor::DEVICE_CHECKS;
 }
 
-pub mod formats {
-    pub use crate::formats::{
-        ErrorKind, LoadError, ParticleOptions, Place, Reel, Style, Trajectory, extensions, load,
-        load_bytes, load_bytes_with, load_with,
+pub mod accel {
+    pub use crate::accel::{
+        DeviceGrid, DeviceWorld, Frame, GridKind, GridOptions, GridPlan, PackedGeometry,
     };
-}
-
-pub mod grid {
-    pub use crate::grid::{GridKind, GridOptions, GridPlan};
-}
-
-pub mod output {
-    pub use crate::output::{Image, ImageFormat, check_writable, compare, write_atomically};
 }
 
 pub mod query {
@@ -49,12 +39,5 @@ pub mod render {
     pub use crate::render::{
         Crew, CrewOptions, Film, Job, Model, Rendered, Renderer, Schedule, Shard, Stage, Task,
         Watcher, Wish,
-    };
-}
-
-pub mod scene {
-    pub use crate::scene::{
-        AlphaMode, Bitmap, Bounds, Color, Cone, Frame, Geometry, Light, Material, NO_INDEX,
-        PackedGeometry, Projection, Scene, Sphere, Texels, Texture, Triangle, WHITE, Wrap,
     };
 }

@@ -20,6 +20,7 @@
 //! Nothing here prints, and bad input gives an [`Error`], not a panic. A crate that depends on this
 //! one needs two `[patch]` lines, which `docs/library.md` gives.
 
+mod accel;
 mod animation;
 mod api;
 mod bench;
@@ -27,15 +28,13 @@ mod checkpoint;
 mod cli;
 mod device;
 mod doctor;
-mod formats;
-mod grid;
 #[doc(hidden)]
 pub mod internals;
-mod limits;
-mod output;
 mod query;
 mod render;
-mod scene;
+
+use gridray_formats as formats;
+use gridray_scene as scene;
 
 pub use api::{
     Device, Error, ErrorKind, Image, LoadOptions, Material, RenderOptions, Scene, Tracer,

@@ -12,7 +12,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use criterion::{Criterion, SamplingMode, Throughput};
-use gridray::internals::formats::load_bytes;
+use gridray_formats::load_bytes;
 
 /// A file name, whose extension picks the reader, and a generator of about so many primitives.
 type Case = (&'static str, fn(usize) -> Vec<u8>);

@@ -50,7 +50,7 @@ fn run_child(path: &Path) -> [f64; 4] {
 /// Loads the file, and prints CPU seconds, clock seconds, primitives and peak megabytes.
 pub fn measure(path: &Path) {
     let (cpu, clock) = (cpu_time::ProcessTime::now(), Instant::now());
-    let scene = gridray::internals::formats::load(path).unwrap_or_else(|error| panic!("{error}"));
+    let scene = gridray_formats::load(path).unwrap_or_else(|error| panic!("{error}"));
     let [cpu, clock] = [cpu.elapsed(), clock.elapsed()].map(|time| time.as_secs_f64());
     let primitives = scene.geometry.primitive_count();
     println!(

@@ -7,8 +7,8 @@ mod support;
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
-use gridray::internals::formats::{ParticleOptions, Style, Trajectory, load_bytes_with};
-use gridray::internals::{checkpoint::Saved, output::Image, query::RayFile};
+use gridray_formats::{LoadOptions, Style, Trajectory, load_bytes_with};
+use gridray::internals::{checkpoint::Saved, query::RayFile};
 use tempfile::TempDir;
 
 /// Where each input pretends to be, beside the files that the seeds refer to.
@@ -33,7 +33,7 @@ static FOLDER: LazyLock<TempDir> = LazyLock::new(|| {
 
 /// Reads `bytes` as a file with this extension.
 pub fn read(extension: &str, bytes: &[u8]) {
-    read_with(extension, bytes, &ParticleOptions::default());
+    read_with(extension, bytes, &LoadOptions::default());
 }
 
 /// Reads `bytes` as the material library of an OBJ file.
@@ -47,7 +47,7 @@ pub fn read_library(bytes: &[u8]) {
 
 /// Like [`read`], with options. The length picks them, so that ordinary files serve as seeds.
 pub fn read_particles(extension: &str, bytes: &[u8]) {
-    let mut options = ParticleOptions::default();
+    let mut options = LoadOptions::default();
     match bytes.len() % 4 {
         0 => {}
         1 => (options.style, options.hide_water) = (Some(Style::BallAndStick), true),
@@ -79,7 +79,7 @@ pub fn read_film(bytes: &[u8]) {
 pub fn read_float_map(bytes: &[u8]) {
     // The other formats of picture have decoders from other crates.
     let bytes = [b"P", bytes.get(1..).unwrap_or_default()].concat();
-    match Image::read(&saved(&bytes)) {
+    match gridray_formats::image::read(&saved(&bytes)) {
         Ok(image) => assert_eq!(image.pixels.len(), (image.width * image.height) as usize),
         Err(error) => assert_printable(error),
     }
@@ -103,7 +103,7 @@ fn assert_printable(error: impl std::error::Error) {
     assert!(!error.to_string().contains(char::is_control), "{error}");
 }
 
-fn read_with(extension: &str, bytes: &[u8], options: &ParticleOptions) {
+fn read_with(extension: &str, bytes: &[u8], options: &LoadOptions) {
     let path = FOLDER.path().join("input").with_extension(extension);
     match load_bytes_with(&path, bytes, options) {
         Ok(scene) => support::assert_valid(&scene),

@@ -7,10 +7,11 @@ use gridray_kernels::math::Vec3;
 use gridray_kernels::shapes::Sphere;
 use nalgebra::Point3;
 
-use crate::formats::{LoadError, ParticleOptions, Reel, Trajectory};
-use crate::grid::{GridOptions, GridPlan};
+use crate::accel::PackedGeometry;
+use crate::accel::{GridOptions, GridPlan};
+use crate::formats::{LoadError, LoadOptions, SceneSequence, Trajectory};
 use crate::render::Model;
-use crate::scene::{PackedGeometry, Scene};
+use crate::scene::Scene;
 
 /// Spheres that spread to more than this many times their first width get a new plan, and a new
 /// search for strays that would stretch the grid.
@@ -18,7 +19,7 @@ const MOST_SPREAD: f32 = 2.0;
 
 /// What a frame is depends on its number alone, and not on the frames that were read before it.
 pub struct Footage {
-    reel: Reel,
+    reel: SceneSequence,
     options: GridOptions,
     /// The first frame that has any shapes.
     first_number: usize,
@@ -41,10 +42,10 @@ impl Footage {
     /// The scene cannot be read.
     pub fn open(
         path: &Path,
-        particles: &ParticleOptions,
+        particles: &LoadOptions,
         options: GridOptions,
     ) -> Result<(Self, Scene), LoadError> {
-        let (reel, first_number, scene) = Reel::open(path, particles)?;
+        let (reel, first_number, scene) = SceneSequence::open(path, particles)?;
         let packed = PackedGeometry::new(&scene.geometry);
         // An outsider has bounds of its own, which would have to move with it.
         let trajectory = reel

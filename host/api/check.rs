@@ -5,8 +5,8 @@ use std::fmt::Debug;
 use nalgebra::{Point3, Vector3};
 
 use super::{Error, ErrorKind, Result};
-use crate::limits::MAX_COORDINATE;
 use crate::scene::Color;
+use crate::scene::limits::MAX_COORDINATE;
 
 /// Fails unless `holds`, saying that `name` must be `what`.
 pub fn that(holds: bool, name: &str, what: &str, found: impl Debug) -> Result<()> {

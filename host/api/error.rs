@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use crate::device::DeviceError;
 use crate::device::gpu::GpuError;
+use crate::formats::image::ImageError;
 use crate::formats::{self, LoadError, Place};
-use crate::output::ImageError;
 use crate::render::CameraError;
 
 /// Why a call failed. Its message names the cause, and is safe to print on a terminal.

@@ -4,12 +4,13 @@ use std::fmt;
 use std::path::Path;
 
 use super::{Error, Result};
-use crate::output::{self, Picture, Tone};
+use crate::formats::image::Picture;
+use crate::scene::{self, Tone};
 
 /// A picture in linear RGB, as [`Tracer::render`](super::Tracer::render) gives it.
 #[derive(Clone, PartialEq)]
 pub struct Image {
-    pub(super) colors: output::Image,
+    pub(super) colors: scene::Image,
     pub(super) alpha: Option<Vec<f32>>,
     pub(super) tone: Tone,
 }

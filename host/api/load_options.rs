@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::{Result, check};
-use crate::formats::{ParticleOptions, Style};
+use crate::formats::{self, Style};
 
 /// Which atoms or points [`Scene::load_with`](super::Scene::load_with) draws, and how.
 ///
@@ -11,7 +11,7 @@ use crate::formats::{ParticleOptions, Style};
 /// select by element, chain and residue.
 #[derive(Clone, Debug, Default)]
 #[must_use]
-pub struct LoadOptions(ParticleOptions);
+pub struct LoadOptions(formats::LoadOptions);
 
 impl LoadOptions {
     /// The first frame, with each atom a sphere of its element's colour and radius.
@@ -68,7 +68,14 @@ impl LoadOptions {
         self
     }
 
-    pub(super) fn checked(&self) -> Result<&ParticleOptions> {
+    /// Lets a model read textures, buffers and material libraries from this folder too. Without
+    /// it, a model reads only from its own folder, and from a `textures` folder beside that.
+    pub fn assets(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.0.assets.push(folder.into());
+        self
+    }
+
+    pub(super) fn checked(&self) -> Result<&formats::LoadOptions> {
         if let Some(radius) = self.0.radius {
             check::positive("the radius", radius)?;
         }

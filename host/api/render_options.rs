@@ -3,7 +3,7 @@
 use nalgebra::{Point3, Vector3};
 
 use super::{Error, ErrorKind, Result, check};
-use crate::limits::{MAX_DEPTH, MAX_EXPOSURE, MAX_SAMPLES, check_image_size};
+use crate::scene::limits::{MAX_DEPTH, MAX_EXPOSURE, MAX_SAMPLES, check_image_size};
 use crate::scene::{Camera, Integrator, Projection, Settings, ToneMapping};
 
 /// How [`Tracer::render`](super::Tracer::render) takes a picture.

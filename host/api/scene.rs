@@ -7,7 +7,7 @@ use nalgebra::{Point3, Vector3};
 
 use super::{Error, LoadOptions, Material, Result, check};
 use crate::formats;
-use crate::limits::{MAX_LIGHTS, MAX_PRIMITIVES};
+use crate::scene::limits::{MAX_LIGHTS, MAX_PRIMITIVES};
 use crate::scene::{self, Cone, Environment, Light, NO_INDEX, Sphere, Triangle};
 
 /// Shapes, materials and lights, from a file or added one by one, or both.

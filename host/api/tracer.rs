@@ -6,12 +6,14 @@ use nalgebra::Point3;
 use rayon::prelude::*;
 
 use super::{Device, Error, ErrorKind, Image, RenderOptions, Result, Scene, check};
-use crate::device::{DeviceError, DeviceWorld};
-use crate::grid::{GridOptions, GridPlan};
-use crate::output::Tone;
+use crate::accel::DeviceWorld;
+use crate::accel::PackedGeometry;
+use crate::accel::{GridOptions, GridPlan};
+use crate::device::DeviceError;
 use crate::query::{self, Hit, Ray};
 use crate::render::{DEFAULT_SIZE, Job, Renderer, Shot};
-use crate::scene::{Bounds, PackedGeometry};
+use crate::scene::Bounds;
+use crate::scene::Tone;
 
 /// A scene and its grid on a device, ready for any number of pictures and rays.
 ///

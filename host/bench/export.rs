@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use super::Workload;
-use crate::output::write_atomically;
+use crate::formats::write::write_atomically;
 use crate::query::npy::{Record, write_header, write_records};
 use crate::scene::Geometry;
 

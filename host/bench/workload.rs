@@ -8,11 +8,13 @@ use gridray_kernels::math::{Vec3, hash};
 use gridray_kernels::shapes::Sphere;
 
 use super::{Case, RaySets};
-use crate::device::{Device, DeviceError, DeviceWorld};
-use crate::grid::{GridOptions, GridPlan};
+use crate::accel::DeviceWorld;
+use crate::accel::PackedGeometry;
+use crate::accel::{GridOptions, GridPlan};
+use crate::device::{Device, DeviceError};
 use crate::query::Tracer;
 use crate::render::{Job, Renderer, Viewpoint};
-use crate::scene::{Light, PackedGeometry, Scene};
+use crate::scene::{Light, Scene};
 
 /// What is timed. All inputs are on the device before the clock starts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

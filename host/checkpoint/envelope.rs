@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use xxhash_rust::xxh3::Xxh3Default;
 
 use super::Header;
-use crate::formats::printable;
-use crate::output::{WriteError, write_atomically};
+use crate::formats::write::{WriteError, write_atomically};
+use crate::scene::printable;
 
 const MAGIC: &str = "gridray film ";
 const VERSION: u32 = 1;

@@ -12,8 +12,8 @@ use xxhash_rust::xxh3::xxh3_128;
 use super::encoding::{digest, digest_each, put};
 use crate::render::{Job, Shot, Staging};
 use crate::scene::{
-    Bitmap, Camera, Environment, Geometry, Integrator, Material, NO_UVS, Scene, Settings, Texels,
-    Texture, Textures, WHITE,
+    Bitmap, Camera, Environment, Geometry, Material, NO_UVS, Scene, Settings, Texels, Texture,
+    Textures, WHITE,
 };
 
 /// The number of samples, the tone curve and the grid are left out. An automatic view and automatic
@@ -43,16 +43,17 @@ pub fn fingerprint(scene: &Scene, job: &Job) -> String {
         exposure: _,
         tone_mapping: _,
     } = &scene.settings;
-    let integrator = match job.integrator {
-        Integrator::Whitted => "whitted",
-        Integrator::Ao => "ao",
-        Integrator::Path => "path",
-    };
     in_hexadecimal(digest(|bytes| {
         put!(bytes, of_shapes(scene), lights[..], of_sky(environment));
         put!(bytes, from, at, up, projection);
         put!(bytes, scene.camera.aperture, scene.camera.focus);
-        put!(bytes, job.size, integrator, job.depth, job.transparent);
+        put!(
+            bytes,
+            job.size,
+            job.integrator.name(),
+            job.depth,
+            job.transparent
+        );
         put!(bytes, job.spd, seed.unwrap_or(0), ao_range, clamp);
     }))
 }

@@ -20,9 +20,10 @@ use std::sync::Arc;
 use gridray_kernels::film::PixelSum;
 use serde::{Deserialize, Serialize};
 
-use crate::limits::{MAX_SAMPLES, check_image_size};
-use crate::output::{Channel, Tone, Values, WriteError};
+use crate::formats::write::WriteError;
 use crate::render::{Film, Job, Layer, Shard, TILE_ROWS, Tile};
+use crate::scene::limits::{MAX_SAMPLES, check_image_size};
+use crate::scene::{Channel, Tone, Values};
 use crate::scene::{Scene, ToneMapping};
 
 /// The version of this program.

@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use super::envelope::checksum_of_file;
 use super::{FrameFile, Header, Identity, ReadError};
-use crate::formats::printable;
-use crate::output::WriteError;
+use crate::formats::write::WriteError;
 use crate::render::Shard;
+use crate::scene::printable;
 
 #[derive(Debug, thiserror::Error)]
 pub enum MoviePartError {

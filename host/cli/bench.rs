@@ -10,8 +10,8 @@ use serde::Serialize;
 use super::setup::{GridArgs, announce};
 use super::{Failure, console, values};
 use crate::bench::{Case, Measure, Stopwatch, Workload, cases, export};
+use crate::cli::stats::GridReport;
 use crate::device::{Device, DeviceError, DeviceList, all_devices, gpu};
-use crate::output::GridReport;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -72,7 +72,7 @@ pub fn run(args: &Args) -> Result<(), Failure> {
     });
     let mut report = Report {
         version: env!("CARGO_PKG_VERSION"),
-        ptx_fingerprint: gpu::driver::LoadOptions::current()?
+        ptx_fingerprint: gpu::driver::KernelOptions::current()?
             .fingerprint()
             .unwrap_or_default(),
         driver: gpu::driver_version(),

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use super::frame::{Frame, Traced};
 use super::{Failure, compare, console};
 use crate::device::cpu;
-use crate::output;
 use crate::render::{Crew, CrewOptions, Job, Layers};
+use crate::scene;
 
 /// Builds and renders again on the CPU, and compares the pictures and all counts.
 pub fn run(frame: &Frame, traced: &Traced, layers: Option<&Layers>) -> Result<(), Failure> {
@@ -34,7 +34,7 @@ pub fn run(frame: &Frame, traced: &Traced, layers: Option<&Layers>) -> Result<()
         ));
     }
     let reference = again.rendered;
-    let difference = output::compare(&rendered.image, &reference.image);
+    let difference = scene::compare(&rendered.image, &reference.image);
     if !difference.is_identical() {
         let difference = compare::describe(&difference);
         return Err(Failure::Job(format!(

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::{Failure, console, values};
-use crate::output::{Difference, Image, compare};
+use crate::scene::{Difference, compare};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -17,7 +17,10 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<(), Failure> {
-    let difference = compare(&Image::read(&args.a)?, &Image::read(&args.b)?);
+    let difference = compare(
+        &crate::formats::image::read(&args.a)?,
+        &crate::formats::image::read(&args.b)?,
+    );
     console::say(describe(&difference))?;
     match args.tolerance {
         None if !difference.is_identical() => Err(Failure::Job("the pictures differ".into())),

@@ -8,8 +8,8 @@ use std::time::{Duration, Instant};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::Failure;
-use crate::formats::printable;
-use crate::output::Times;
+use crate::cli::stats::Times;
+use crate::scene::printable;
 
 /// Prints a result. A reader that has seen enough and closed the pipe is no failure.
 pub fn say(text: impl Display) -> Result<(), Failure> {

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use serde::Serialize;
 
 use super::{Failure, console, kernels};
-use crate::device::gpu::driver::{self, DeviceInfo, LoadOptions, LoadedKernel, Session, ptx};
+use crate::device::gpu::driver::{self, DeviceInfo, KernelOptions, LoadedKernel, Session, ptx};
 use crate::device::{cpu, gpu};
 use crate::doctor::{self, Check, Finding};
 
@@ -75,7 +75,7 @@ pub fn run(args: &Args) -> Result<(), Failure> {
     if let Some(ordinal) = args.print_on {
         return Ok(doctor::print_on(&gpu::open(ordinal)?)?);
     }
-    let options = LoadOptions::current()?;
+    let options = KernelOptions::current()?;
     let gpus = driver::devices();
     let mut report = Report {
         version: env!("CARGO_PKG_VERSION"),
@@ -162,7 +162,7 @@ impl Args {
     fn examine_gpu(
         &self,
         info: &DeviceInfo,
-        options: &LoadOptions,
+        options: &KernelOptions,
     ) -> Result<DeviceReport, Failure> {
         let DeviceInfo {
             ordinal,
@@ -244,7 +244,7 @@ impl Args {
     }
 }
 
-fn check_printing(ordinal: u32, options: &LoadOptions) -> Finding {
+fn check_printing(ordinal: u32, options: &KernelOptions) -> Finding {
     let mut command = Command::new(std::env::current_exe()?);
     command.args(["doctor", "--print-on", &ordinal.to_string()]);
     command.envs(

@@ -10,8 +10,9 @@ use super::long::Checkpoint;
 use super::{Failure, signals};
 use crate::checkpoint::{Header, Identity};
 use crate::device::DeviceError;
-use crate::output::{Channel, WriteError};
+use crate::formats::write::WriteError;
 use crate::render::{Crew, Film, Job, Layer, Layers, Model, Rendered, Shard, Task, Watcher, Wish};
+use crate::scene::Channel;
 use crate::scene::Scene;
 
 const PROGRESS_STEPS: u64 = 10_000;

@@ -9,11 +9,11 @@ use super::particles::ParticleArgs;
 use super::setup::GridArgs;
 use super::view::CameraReport;
 use super::{Failure, console};
+use crate::cli::stats::GridReport;
 use crate::device::DeviceList;
-use crate::formats::printable;
-use crate::output::GridReport;
 use crate::render::{DEFAULT_SIZE, Shot};
 use crate::scene::Geometry;
+use crate::scene::printable;
 
 #[derive(clap::Args)]
 pub struct Args {

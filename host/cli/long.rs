@@ -6,8 +6,8 @@ use std::time::Duration;
 use super::{Failure, console, values};
 use crate::checkpoint::{Header, Identity, RELEASE, Saved};
 use crate::device::gpu::PTX_FINGERPRINT;
-use crate::formats::printable;
 use crate::render::{Film, Shard};
+use crate::scene::printable;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Long jobs")]

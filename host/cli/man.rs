@@ -8,7 +8,7 @@ use clap_mangen::Man;
 use clap_mangen::roff::{Roff, bold, roman};
 
 use super::{Failure, console};
-use crate::output::write_atomically;
+use crate::formats::write::write_atomically;
 
 #[derive(clap::Args)]
 pub struct Args {

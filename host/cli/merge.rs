@@ -6,7 +6,7 @@ use super::outputs::check_outputs;
 use super::parts::{self, Part};
 use super::{Failure, console, movie, view};
 use crate::checkpoint::Saved;
-use crate::output::{ImageFormat, Picture};
+use crate::formats::image::{ImageFormat, Picture};
 use crate::render::{Print, Tally};
 
 #[derive(clap::Args)]

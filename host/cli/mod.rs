@@ -22,6 +22,7 @@ mod render;
 mod setup;
 mod signals;
 mod slips;
+mod stats;
 mod submit;
 mod trace;
 mod values;

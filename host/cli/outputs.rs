@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use super::{Failure, console};
-use crate::output::check_writable;
+use crate::formats::write::check_writable;
 
 /// Finds out before any work is done whether each output can be written, and would replace
 /// neither an input nor another output.

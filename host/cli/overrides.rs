@@ -8,7 +8,7 @@ use nalgebra::{Point3, Vector3};
 
 use super::values;
 use crate::formats::{LoadError, load_panorama};
-use crate::limits::{MAX_DEPTH, MAX_SAMPLES};
+use crate::scene::limits::{MAX_DEPTH, MAX_SAMPLES};
 use crate::scene::{
     Camera, Color, Environment, Integrator, Projection, Scene, Settings, ToneMapping,
 };

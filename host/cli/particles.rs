@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use clap::ValueEnum;
 
 use super::values;
-use crate::formats::{NumberedName, ParticleOptions, Style};
+use crate::formats::{LoadOptions, NumberedName, Style};
 
 #[derive(Clone, Copy, ValueEnum)]
 enum StyleChoice {
@@ -34,10 +34,10 @@ pub struct ParticleArgs {
     #[arg(long, value_name = "R", value_parser = values::positive)]
     radius: Option<f64>,
     /// element, chain, or a column of numbers such as bfactor, z or c_pe
-    #[arg(long, value_name = "NAME", alias = "colour-by")]
+    #[arg(long, value_name = "NAME")]
     color_by: Option<String>,
     /// That column's values at the ends of the colour scale [default: its least and greatest]
-    #[arg(long, value_name = "LOW,HIGH", alias = "colour-range", value_parser = range, allow_hyphen_values = true)]
+    #[arg(long, value_name = "LOW,HIGH",  value_parser = range, allow_hyphen_values = true)]
     color_range: Option<[f64; 2]>,
     /// Draw only these elements or types, such as C,N,O
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
@@ -51,6 +51,9 @@ pub struct ParticleArgs {
     /// Leave out water
     #[arg(long)]
     hide_water: bool,
+    /// Let a model read textures, buffers and material libraries from this folder too
+    #[arg(long, value_name = "DIR", help_heading = "Reading")]
+    assets: Vec<PathBuf>,
 }
 
 impl ParticleArgs {
@@ -64,8 +67,8 @@ impl ParticleArgs {
         inputs
     }
 
-    pub fn options(&self) -> ParticleOptions {
-        ParticleOptions {
+    pub fn options(&self) -> LoadOptions {
+        LoadOptions {
             frame: self.frame,
             assembly: self.assembly.clone().map(Option::unwrap_or_default),
             style: self.style.map(|style| match style {
@@ -80,6 +83,7 @@ impl ParticleArgs {
             residues: self.residue.clone(),
             hide_water: self.hide_water,
             trajectory: self.trajectory.clone(),
+            assets: self.assets.clone(),
         }
     }
 }

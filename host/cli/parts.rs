@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::{Failure, console};
 use crate::checkpoint::{Header, Identity};
-use crate::formats::printable;
+use crate::scene::printable;
 
 /// So many missing shards are named; the rest are counted.
 const MOST_NAMED: usize = 100;

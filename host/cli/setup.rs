@@ -9,11 +9,13 @@ use clap::ValueEnum;
 
 use super::particles::ParticleArgs;
 use super::{Failure, console, values};
-use crate::device::{Device, DeviceList, DeviceWorld, OpenedList};
+use crate::accel::DeviceWorld;
+use crate::accel::PackedGeometry;
+use crate::accel::{GridKind, GridOptions, GridPlan};
+use crate::device::{Device, DeviceList, OpenedList};
 use crate::formats;
-use crate::grid::{GridKind, GridOptions, GridPlan};
 use crate::render::Model;
-use crate::scene::{PackedGeometry, Scene};
+use crate::scene::Scene;
 
 #[derive(Clone, Copy, ValueEnum)]
 enum GridChoice {

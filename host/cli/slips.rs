@@ -4,7 +4,7 @@ use std::path::Path;
 
 use clap::error::{ContextKind, ContextValue, ErrorKind};
 
-use crate::formats::printable;
+use crate::scene::printable;
 
 /// What to tell the user in place of `error`, if it is about a stray word among `words`.
 pub fn stray_word(error: &clap::Error, words: &[String]) -> Option<String> {

@@ -9,8 +9,9 @@ use super::console::{self, Progress};
 use super::outputs::check_outputs;
 use super::particles::ParticleArgs;
 use super::setup::GridArgs;
+use crate::cli::stats::{Stats, Times};
 use crate::device::{DeviceError, DeviceList};
-use crate::output::{Stats, Times, write_atomically};
+use crate::formats::write::write_atomically;
 use crate::query::npy::{RayFile, Record, write_header, write_records};
 use crate::query::{Ray, Tracer};
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use nalgebra::{Point3, Vector3};
 
-use crate::limits::{MAX_COORDINATE, MAX_EXPOSURE, check_image_size};
+use crate::scene::limits::{MAX_COORDINATE, MAX_EXPOSURE, check_image_size};
 
 pub fn size(text: &str) -> Result<[u32; 2], String> {
     let sides = text

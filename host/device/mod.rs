@@ -1,23 +1,18 @@
 //! The CPU and the GPU behind one small trait, and the data that lives on them.
 
 mod buffer;
-mod builder;
 mod choice;
 mod counting;
 pub mod cpu;
 pub mod gpu;
-mod grid;
 mod layouts;
 mod list;
-mod world;
 
 pub use buffer::{Buffer, host_zeros};
 pub use choice::{DeviceChoice, first_usable_gpu};
 pub use counting::Meter;
-pub use grid::{DeviceGrid, GridSummary};
 pub use layouts::layout_difference;
 pub use list::{DeviceList, OpenedList, all_devices};
-pub use world::DeviceWorld;
 
 use std::any::Any;
 use std::time::Duration;

@@ -6,11 +6,12 @@ use nalgebra::{Point3, Vector3};
 
 use super::scenes::{MESH, MIXED, PARTICLES, Sample};
 use super::{Check, Finding, scattered, textures};
-use crate::device::{Device, DeviceError, DeviceWorld, cpu};
-use crate::grid::GridKind;
-use crate::output::compare;
+use crate::accel::DeviceWorld;
+use crate::accel::GridKind;
+use crate::device::{Device, DeviceError, cpu};
 use crate::query::{Ray, Tracer};
 use crate::render::{Job, Renderer, Schedule, describe_pixel};
+use crate::scene::compare;
 use crate::scene::{Integrator, Texture};
 
 /// Each takes another variant of the tracing kernels, or the other walk of the general one.

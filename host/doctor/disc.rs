@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use super::Finding;
 use super::scenes::Sample;
+use crate::accel::GridKind;
 use crate::device::Device;
-use crate::grid::GridKind;
 use crate::render::{Job, Renderer};
 
 /// One unit to a pixel, so the ball is a disc of radius 20 around the picture's centre.

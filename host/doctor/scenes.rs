@@ -4,10 +4,12 @@ use std::error::Error;
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::device::{Device, DeviceError, DeviceWorld};
+use crate::accel::DeviceWorld;
+use crate::accel::PackedGeometry;
+use crate::accel::{GridKind, GridOptions, GridPlan};
+use crate::device::{Device, DeviceError};
 use crate::formats;
-use crate::grid::{GridKind, GridOptions, GridPlan};
-use crate::scene::{PackedGeometry, Scene};
+use crate::scene::Scene;
 
 /// A view, and a lamp that casts shadows.
 const STUDIO: &str = "

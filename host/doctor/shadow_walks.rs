@@ -9,8 +9,9 @@ use gridray_kernels::trace::{AnyHit, test_every_primitive};
 
 use super::scenes::Sample;
 use super::{Finding, scattered};
-use crate::device::{Buffer, Device, DeviceError, DeviceWorld, cpu};
-use crate::grid::GridKind;
+use crate::accel::DeviceWorld;
+use crate::accel::GridKind;
+use crate::device::{Buffer, Device, DeviceError, cpu};
 
 /// Each kind of shape, and a crowd that gets a finer grid. None is an outsider.
 const SHAPES: &str = "

@@ -9,8 +9,8 @@ use gridray_kernels::math::Vec3;
 
 use super::{Finding, scattered};
 use crate::device::{Buffer, Device};
-use crate::output::srgb_to_linear;
 use crate::scene::Bitmap;
+use crate::scene::srgb_to_linear;
 
 const SIZE: [u32; 2] = [7, 5];
 const WRAPS: [Wrap; 3] = [Wrap::REPEAT, Wrap::MIRROR, Wrap::CLAMP];

@@ -3,11 +3,11 @@
 use std::io::Cursor;
 use std::path::Path;
 
-use image::{ImageFormat, ImageReader, Limits};
+use ::image::{ImageFormat, ImageReader, Limits};
 
 use super::extension;
-use crate::limits::MAX_TEXTURE_PIXELS;
-use crate::scene::Bitmap;
+use gridray_scene::Bitmap;
+use gridray_scene::limits::MAX_TEXTURE_PIXELS;
 
 /// The number of pixels in the header of an image file, checked so that it is safe to allocate for.
 /// The contents tell the format, except that TGA has no mark and goes by the file's `name`.
@@ -54,7 +54,7 @@ pub fn decode(name: &Path, bytes: &[u8]) -> Result<Bitmap, String> {
 
 fn open<'a>(name: &Path, bytes: &'a [u8]) -> Result<ImageReader<Cursor<&'a [u8]>>, String> {
     let is_tga = extension(name).eq_ignore_ascii_case("tga");
-    let format = (image::guess_format(bytes).ok())
+    let format = (::image::guess_format(bytes).ok())
         .filter(|format| format.reading_enabled())
         .or(is_tga.then_some(ImageFormat::Tga))
         .ok_or("it is not a PNG, JPEG, WebP, BMP or TGA image; convert it to one")?;

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use super::warnings::Warnings;
 use super::{Result, check_counts, reserve};
-use crate::scene::{Color, Geometry, Material, Rgba, Triangle};
+use gridray_scene::{Color, Geometry, Material, Rgba, Triangle};
 
 /// The linear value of each sRGB byte.
 pub static LINEAR_BYTES: LazyLock<[f32; 256]> =

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use super::text::printable;
+use gridray_scene::printable;
 
 /// The broad reason that a file was refused.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

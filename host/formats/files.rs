@@ -7,7 +7,7 @@ use std::path::{Component, Path, PathBuf};
 use flate2::bufread::MultiGzDecoder;
 
 use super::{ErrorKind, LoadError, Result, huge_pages};
-use crate::limits::MAX_DECOMPRESSED_BYTES;
+use gridray_scene::limits::MAX_DECOMPRESSED_BYTES;
 
 pub const GZIP_MAGIC: [u8; 2] = [0x1F, 0x8B];
 const LFS_POINTER: &[u8] = b"version https://git-lfs";
@@ -39,7 +39,6 @@ pub fn check_readable(path: &Path) -> Result<()> {
 /// The file's contents, decompressed if they are gzipped. Browsers often unpack a download and keep
 /// its name, so the first bytes decide, not the extension.
 pub fn read(path: &Path) -> Result<Vec<u8>> {
-    super::pictures_read::note(path);
     read_and_unpack(path, true)
 }
 
@@ -107,12 +106,6 @@ pub fn find(folder: &Path, name: &str) -> Option<PathBuf> {
     [name.clone(), name + ".gz"]
         .iter()
         .find_map(|name| find_in_any_case(folder, Path::new(name)).filter(|path| path.is_file()))
-}
-
-/// Like [`find`], then in `folder` itself: exporters write paths that held on the author's machine.
-pub fn find_companion(folder: &Path, name: &str) -> Option<PathBuf> {
-    let name = name.trim_matches('"');
-    find(folder, name).or_else(|| find(folder, name.rsplit(['/', '\\']).next()?))
 }
 
 fn find_in_any_case(folder: &Path, name: &Path) -> Option<PathBuf> {

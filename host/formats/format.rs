@@ -8,7 +8,7 @@ use nalgebra::Vector3;
 use super::{
     ErrorKind, LoadError, Result, Source, gltf, nff, obj, particles, ply, scene_file, stl,
 };
-use crate::scene::{Conventions, Integrator, Scene};
+use gridray_scene::{Conventions, Integrator, Scene};
 
 type Reader = fn(&Source) -> Result<Scene>;
 

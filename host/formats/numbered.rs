@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use super::particles::{check_frame, only_first_frame};
-use super::{ErrorKind, LoadError, Memory, ParticleOptions, Result, load_file};
-use crate::scene::Scene;
+use super::{ErrorKind, LoadError, LoadOptions, Memory, Result, load_file};
+use gridray_scene::Scene;
 
 /// A path whose file name has a run of two or more `#`. A lone one is an ordinary character.
 #[derive(Clone, Debug)]
@@ -75,7 +75,7 @@ pub(super) fn load_one(
     path: &Path,
     files: &[PathBuf],
     includers: &[PathBuf],
-    options: &ParticleOptions,
+    options: &LoadOptions,
 ) -> Result<Scene> {
     let frame = options.frame.unwrap_or(0);
     check_frame(frame, files.len()).map_err(|error| error.in_file(path))?;
@@ -87,6 +87,7 @@ pub(super) fn load_one(
         None,
     )?;
     scene.numbered_files = files.len();
+    scene.files.extend_from_slice(files);
     if files.len() > 1 && options.frame.is_none() {
         scene
             .warnings

@@ -3,17 +3,16 @@
 use std::io::Cursor;
 use std::path::Path;
 
-use image::ImageReader;
+use ::image::ImageReader;
 
 use super::{LoadError, Result, files};
-use crate::output::{Image, srgb_to_linear};
-use crate::scene::Panorama;
+use gridray_scene::{Image, srgb_to_linear};
 
 /// Reads a Radiance HDR, EXR or PFM image, or an sRGB one in PNG or JPEG.
 ///
 /// # Errors
 /// The file is missing, damaged, too large or in another format.
-pub fn load_panorama(path: &Path) -> Result<Panorama> {
+pub fn load_panorama(path: &Path) -> Result<Image> {
     let bytes = files::read(path)?;
     let Image {
         width,
@@ -31,7 +30,7 @@ pub fn load_panorama(path: &Path) -> Result<Panorama> {
             value.max(0.0)
         };
     }
-    Ok(Panorama {
+    Ok(Image {
         width,
         height,
         pixels,
@@ -40,13 +39,13 @@ pub fn load_panorama(path: &Path) -> Result<Panorama> {
 
 fn decode(bytes: &[u8]) -> std::result::Result<Image, Box<dyn std::error::Error>> {
     let format = match bytes {
-        [b'#', b'?', ..] => image::ImageFormat::Hdr,
-        [0xFF, 0xD8, ..] => image::ImageFormat::Jpeg,
-        [0x89 | 0x76 | b'P', ..] => return Image::decode(bytes),
+        [b'#', b'?', ..] => ::image::ImageFormat::Hdr,
+        [0xFF, 0xD8, ..] => ::image::ImageFormat::Jpeg,
+        [0x89 | 0x76 | b'P', ..] => return crate::image::decode(bytes),
         _ => return Err("it is not an HDR, EXR, PFM, PNG or JPEG image".into()),
     };
     let (width, height) = ImageReader::with_format(Cursor::new(bytes), format).into_dimensions()?;
-    crate::limits::check_image_size([width, height])?;
+    gridray_scene::limits::check_image_size([width, height])?;
     // Neither format packs pixels more tightly than this.
     if width as usize * height as usize / 1024 > bytes.len() {
         return Err(format!("the file is too short for {width}x{height} pixels").into());
@@ -54,7 +53,7 @@ fn decode(bytes: &[u8]) -> std::result::Result<Image, Box<dyn std::error::Error>
     let mut reader = ImageReader::with_format(Cursor::new(bytes), format);
     reader.no_limits();
     let mut pixels = reader.decode()?.into_rgb32f().as_chunks().0.to_vec();
-    if format == image::ImageFormat::Jpeg {
+    if format == ::image::ImageFormat::Jpeg {
         for value in pixels.as_flattened_mut() {
             *value = srgb_to_linear(f64::from(*value)) as f32;
         }

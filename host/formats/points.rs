@@ -3,8 +3,8 @@
 use nalgebra::Point3;
 use rayon::prelude::*;
 
-use super::{Result, room};
-use crate::scene::{Bounds, Geometry, Sphere};
+use super::{Result, capacity};
+use gridray_scene::{Bounds, Geometry, Sphere};
 
 /// The radius over the spacing. Neighbours overlap a little, so that a scan reads as a surface.
 pub const RADIUS_PER_SPACING: f64 = 0.6;
@@ -35,7 +35,7 @@ pub fn into_spheres(geometry: &mut Geometry, name: String) -> Result<()> {
         face: face as u32,
     };
     *geometry = Geometry {
-        spheres: room::collect(points.par_iter().enumerate().map(sphere), "points")?,
+        spheres: capacity::collect(points.par_iter().enumerate().map(sphere), "points")?,
         sphere_colors: std::mem::take(&mut geometry.colors),
         objects: vec![name],
         ..Geometry::default()

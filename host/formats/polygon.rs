@@ -6,7 +6,7 @@
 use earcut::Earcut;
 use nalgebra::{Point3, Vector3};
 
-use crate::scene::{Geometry, NO_INDEX, Triangle};
+use gridray_scene::{Geometry, NO_INDEX, Triangle};
 
 /// The attribute indices of one corner of a polygon.
 #[derive(Clone, Copy)]

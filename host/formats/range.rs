@@ -2,7 +2,7 @@
 
 use nalgebra::Point3;
 
-use crate::limits::MAX_COORDINATE;
+use gridray_scene::limits::MAX_COORDINATE;
 
 /// Whether `value` is finite and within [`MAX_COORDINATE`].
 #[inline(always)]

@@ -1,10 +1,12 @@
 //! A file that is being read, and the files that include it.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 
-use super::reel::{Memory, Moment};
-use super::{ErrorKind, LoadError, ParticleOptions, Result, stem};
-use crate::limits::MAX_NESTING;
+use super::sequence::{FrameContext, Memory};
+use super::{ErrorKind, LoadError, LoadOptions, Result, stem};
+use gridray_scene::limits::MAX_NESTING;
 
 /// What a reader is given.
 pub(super) struct Source<'a> {
@@ -13,16 +15,26 @@ pub(super) struct Source<'a> {
     pub bytes: &'a [u8],
     /// The canonical paths of the files that include this one, outermost first.
     pub includers: &'a [PathBuf],
-    pub options: &'a ParticleOptions,
+    pub options: &'a LoadOptions,
     pub memory: &'a Memory,
     /// In a movie, the frame that included models are read at.
-    pub moment: Option<Moment<'a>>,
+    pub context: Option<FrameContext<'a>>,
+    /// The files that this one has named so far.
+    pub named: &'a Mutex<BTreeSet<PathBuf>>,
 }
 
 impl Source<'_> {
     /// The folder that paths in the file are relative to.
     pub fn folder(&self) -> &Path {
         self.path.parent().unwrap_or(Path::new(""))
+    }
+
+    /// Adds a file to [`Scene::files`](gridray_scene::Scene::files), so that no output replaces it.
+    pub fn record(&self, path: PathBuf) {
+        self.named
+            .lock()
+            .expect("inserting does not panic")
+            .insert(path);
     }
 
     /// The name of an object that the file does not name.

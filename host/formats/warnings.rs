@@ -1,7 +1,7 @@
 //! One warning for each kind of thing that a reader ignores or replaces.
 
-use super::text::printable;
-use crate::scene::Geometry;
+use gridray_scene::Geometry;
+use gridray_scene::printable;
 
 #[derive(Clone, Default)]
 pub struct Warnings {

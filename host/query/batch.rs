@@ -7,7 +7,8 @@ use gridray_kernels::entry::{Counted, Kernel, Pooled};
 use gridray_kernels::integrators::{Answer, Query};
 use gridray_kernels::ray::Ray;
 
-use crate::device::{Buffer, Device, DeviceError, DeviceWorld, Meter};
+use crate::accel::DeviceWorld;
+use crate::device::{Buffer, Device, DeviceError, Meter};
 
 pub struct Batch {
     rays: Buffer<Ray>,

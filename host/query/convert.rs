@@ -4,7 +4,8 @@ use gridray_kernels::shapes::{Content, Primitive};
 use gridray_kernels::{ray, shapes};
 use nalgebra::{Point3, Vector3};
 
-use crate::scene::{Frame, Geometry, PackedGeometry, power_of_two_below};
+use crate::accel::{Frame, PackedGeometry, power_of_two_below};
+use crate::scene::Geometry;
 
 /// The points `origin + t * direction` with `near < t <= far`.
 #[derive(Clone, Copy, Debug, PartialEq)]

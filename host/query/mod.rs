@@ -13,8 +13,10 @@ use gridray_kernels::shapes;
 use rayon::prelude::*;
 
 use self::batch::Batch;
-use crate::device::{Buffer, DeviceError, DeviceWorld, Meter};
-use crate::scene::{Geometry, PackedGeometry};
+use crate::accel::DeviceWorld;
+use crate::accel::PackedGeometry;
+use crate::device::{Buffer, DeviceError, Meter};
+use crate::scene::Geometry;
 
 /// Answers queries on one device. Any number of rays streams through it in batches.
 pub struct Tracer<'a> {

@@ -3,7 +3,8 @@
 use gridray_kernels::camera::{self as packed, Gradient};
 use nalgebra::{Point3, Vector3};
 
-use crate::scene::{Bounds, Frame, Projection, Scene};
+use crate::accel::Frame;
+use crate::scene::{Bounds, Projection, Scene};
 
 /// Why a camera cannot be used.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]

@@ -10,9 +10,11 @@ use gridray_kernels::shapes::{Content, Hit, Primitive};
 use nalgebra::Vector3;
 
 use super::{Job, Renderer};
-use crate::device::{DeviceError, DeviceWorld, Meter};
-use crate::formats::printable;
-use crate::scene::{Geometry, PackedGeometry};
+use crate::accel::DeviceWorld;
+use crate::accel::PackedGeometry;
+use crate::device::{DeviceError, Meter};
+use crate::scene::Geometry;
+use crate::scene::printable;
 
 /// Hands `emit` whole lines: the rays, cells and tests of each sample, and then the pixel's value.
 /// Every device gives the same text if the world's references are sorted.

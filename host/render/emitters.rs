@@ -7,7 +7,7 @@ use gridray_kernels::sampling::cumulate;
 use gridray_kernels::shapes::{Content, Primitive};
 use rayon::prelude::*;
 
-use crate::scene::PackedGeometry;
+use crate::accel::PackedGeometry;
 
 /// The arrays of the kernels' `Emitters`.
 #[derive(Clone, Debug, Default)]

@@ -11,7 +11,8 @@ use super::lights::PackedLights;
 use super::materials::PackedMaterials;
 use super::sky::PackedSky;
 use super::{CameraError, Schedule, Shot, Viewpoint, defaults, lens, spd};
-use crate::scene::{Color, Environment, Integrator, Light, PackedGeometry, Scene};
+use crate::accel::PackedGeometry;
+use crate::scene::{Color, Environment, Integrator, Light, Scene};
 
 pub const DEFAULT_SIZE: [u32; 2] = [1280, 720];
 
@@ -78,7 +79,7 @@ impl Job {
         let (spp, depth) = match integrator {
             Integrator::Whitted => (4, 8),
             Integrator::Ao => (16, 8),
-            Integrator::Path => (64, 16),
+            _ => (64, 16),
         };
         let transparent = settings.transparent == Some(true) && !spd;
         let backdrop = if transparent {

@@ -6,9 +6,11 @@ use gridray_kernels::math::Vec3;
 use gridray_kernels::shapes::{Content, Hit, Primitive};
 
 use super::stage::Stage;
-use crate::device::{Buffer, DeviceError, DeviceWorld};
-use crate::output::{Channel, Values};
-use crate::scene::{Geometry, NO_INDEX, PackedGeometry};
+use crate::accel::DeviceWorld;
+use crate::accel::PackedGeometry;
+use crate::device::{Buffer, DeviceError};
+use crate::scene::{Channel, Values};
+use crate::scene::{Geometry, NO_INDEX};
 
 /// More samples than this no longer change an edge visibly.
 const MOST_SAMPLES: u32 = 256;

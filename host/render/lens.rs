@@ -3,7 +3,8 @@
 use gridray_kernels::camera::Lens;
 
 use super::Viewpoint;
-use crate::scene::{Camera, Frame};
+use crate::accel::Frame;
+use crate::scene::Camera;
 
 pub fn pack(camera: &Camera, viewpoint: &Viewpoint, frame: &Frame) -> Lens {
     let Some(aperture) = camera.aperture.filter(|&aperture| aperture > 0.0) else {

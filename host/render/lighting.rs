@@ -8,9 +8,7 @@ use nalgebra::{Point3, Vector3};
 use super::Viewpoint;
 use super::defaults::has_glowing_lamps;
 use super::walls::Walls;
-use crate::scene::{
-    Bounds, Color, Environment, Integrator, Light, Panorama, Scene, sin_cos_degrees,
-};
+use crate::scene::{Bounds, Color, Environment, Image, Integrator, Light, Scene, sin_cos_degrees};
 
 const WARM: Color = Color::new(1.0, 0.94, 0.84);
 const COOL: Color = Color::new(0.88, 0.93, 1.0);
@@ -79,13 +77,13 @@ fn automatic_lights(
     // Whitted shading has no sky to fill the shadows, and too few samples to soften them.
     let (key, fill, angle, height) = match integrator {
         Integrator::Whitted => (0.8, 0.31, 0.0, 0.8),
-        Integrator::Ao | Integrator::Path => (0.68, 0.13, 12.0, 1.1),
+        _ => (0.68, 0.13, 12.0, 1.1),
     };
     // Only ambient occlusion still has its sky in a room.
     let indoor_fill = match integrator {
         Integrator::Whitted => 0.4,
         Integrator::Ao => 0.16,
-        Integrator::Path => 0.25,
+        _ => 0.25,
     };
     let axes = viewpoint.axes;
     let mut lights = vec![Light::Directional {
@@ -117,7 +115,7 @@ fn automatic_environment(viewpoint: &Viewpoint, integrator: Integrator) -> Envir
             backdrop: Some(BACKDROP),
             ..Environment::default()
         },
-        Integrator::Path => Environment {
+        _ => Environment {
             color: COOL,
             image: Some(Arc::new(studio(viewpoint.axes.up))),
             backdrop: Some(BACKDROP),
@@ -143,7 +141,7 @@ fn surroundings_of_lit(
 }
 
 /// A bright ceiling over a dim floor, because metal under an even sky looks flat.
-fn studio(up: Vector3<f64>) -> Panorama {
+fn studio(up: Vector3<f64>) -> Image {
     let (width, height) = (128, 64);
     let pixel = |index: u32| {
         let degrees = |step: u32| (f64::from(step) + 0.5) * 180.0 / f64::from(height);
@@ -153,7 +151,7 @@ fn studio(up: Vector3<f64>) -> Panorama {
         let horizon = (0.5 + 3.0 * rise).clamp(0.0, 1.0);
         [(0.22 + 0.3 * horizon + 0.35 * rise.max(0.0)) as f32; 3]
     };
-    Panorama {
+    Image {
         width,
         height,
         pixels: (0..width * height).map(pixel).collect(),

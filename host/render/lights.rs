@@ -5,7 +5,8 @@ use gridray_kernels::lights::{Chances, Lamp, LampKind};
 
 use super::emitters::PackedEmitters;
 use super::sky::PackedSky;
-use crate::scene::{Color, Frame, Light, sin_cos_degrees};
+use crate::accel::Frame;
+use crate::scene::{Color, Light, sin_cos_degrees};
 
 /// The fields of the kernels' `Lights`.
 #[derive(Clone, Debug)]

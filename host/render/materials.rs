@@ -7,7 +7,8 @@ use gridray_kernels::shading::PhongMaterial;
 use rayon::prelude::*;
 
 use super::textures::{self, PackedTextures};
-use crate::scene::{AlphaMode, Color, Material, PackedGeometry, Scene, Textures};
+use crate::accel::PackedGeometry;
+use crate::scene::{AlphaMode, Color, Material, Scene, Textures};
 
 /// The arrays of the kernels' `Appearance`, and the same materials in Whitted's terms.
 #[derive(Clone, Debug)]

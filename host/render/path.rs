@@ -9,7 +9,8 @@ use gridray_kernels::material::Material;
 use super::Job;
 use super::stage::Stage;
 use super::wavefront::Wavefront;
-use crate::device::{Buffer, DeviceError, DeviceWorld, Meter};
+use crate::accel::DeviceWorld;
+use crate::device::{Buffer, DeviceError, Meter};
 
 /// A path of less weight than this survives only in proportion. At 0.5 the shadows of a room get
 /// noisier than Mitsuba's.

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use super::film::{Film, TILE_ROWS, Tile};
 use super::spd;
 use crate::device::{Buffer, Device, DeviceError, host_zeros};
-use crate::output::Image;
+use crate::scene::Image;
 
 /// A finished picture.
 pub struct Rendered {

@@ -7,7 +7,7 @@ use gridray_kernels::view::View;
 use nalgebra::Vector3;
 use rayon::prelude::*;
 
-use crate::scene::{Color, Environment, Panorama, sin_cos_degrees};
+use crate::scene::{Color, Environment, Image, sin_cos_degrees};
 
 /// The fields of the kernels' [`Sky`].
 #[derive(Clone, Debug, Default)]
@@ -85,7 +85,7 @@ impl PackedSky {
 
 /// The mean of the bilinearly filtered image over each pixel of a row, so that no light that
 /// spills over from a bright neighbour goes unsampled.
-fn filtered_row(image: &Panorama, row: usize, color: Color) -> Vec<Vector3<f64>> {
+fn filtered_row(image: &Image, row: usize, color: Color) -> Vec<Vector3<f64>> {
     let width = image.width as usize;
     let blur = |[before, own, after]: [Vector3<f64>; 3]| own * 0.75 + (before + after) * 0.125;
     let rows = [

@@ -2,7 +2,7 @@
 //! through each corner of each pixel, and five hits along a path.
 
 use super::Viewpoint;
-use crate::output::Image;
+use crate::scene::Image;
 
 pub const DEPTH: u32 = 5;
 

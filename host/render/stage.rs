@@ -10,8 +10,9 @@ use gridray_kernels::math::Float4;
 use gridray_kernels::scenery::Scenery;
 
 use super::Job;
-use crate::device::{Buffer, Device, DeviceError, DeviceWorld};
-use crate::output::srgb_to_linear;
+use crate::accel::DeviceWorld;
+use crate::device::{Buffer, Device, DeviceError};
+use crate::scene::srgb_to_linear;
 
 pub struct Stage<'a> {
     pub job: &'a Job,

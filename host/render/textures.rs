@@ -8,9 +8,8 @@ use gridray_kernels::material::{self as packed, Maps, Rgba16, TextureKind, Uv};
 use gridray_kernels::math::Float4;
 use rayon::prelude::*;
 
-use crate::scene::{
-    Bitmap, Geometry, NO_UVS, PackedGeometry, Rgba, Texels, Texture, Triangle, Uvs, WHITE, Wrap,
-};
+use crate::accel::PackedGeometry;
+use crate::scene::{Bitmap, Geometry, NO_UVS, Rgba, Texels, Texture, Triangle, Uvs, WHITE, Wrap};
 
 /// Textures in the kernels' form. A picture that several use is there once.
 #[derive(Clone, Debug, Default)]

@@ -12,7 +12,8 @@ use super::path::PathPass;
 use super::print::{Plate, Print, Rendered, Tally};
 use super::stage::Stage;
 use super::whitted::WhittedPass;
-use crate::device::{DeviceError, DeviceWorld, Meter};
+use crate::accel::DeviceWorld;
+use crate::device::{DeviceError, Meter};
 use crate::scene::Integrator;
 
 /// Launches aim for this length, well below that of a display's watchdog.

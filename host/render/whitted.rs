@@ -10,7 +10,8 @@ use gridray_kernels::shading::PhongMaterial;
 
 use super::Job;
 use super::stage::Stage;
-use crate::device::{Buffer, DeviceError, DeviceWorld, Meter};
+use crate::accel::DeviceWorld;
+use crate::device::{Buffer, DeviceError, Meter};
 use crate::scene::Integrator;
 
 /// The most memory for refracted rays that wait their turn.

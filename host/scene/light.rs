@@ -1,11 +1,10 @@
 //! Lights and the environment.
 
-use std::fmt;
 use std::sync::Arc;
 
 use nalgebra::{Point3, Vector3};
 
-use super::Color;
+use super::{Color, Image};
 
 /// A light that is not a shape.
 #[derive(Clone, Debug, PartialEq)]
@@ -53,29 +52,13 @@ pub enum Light {
 pub struct Environment {
     /// The radiance that a ray sees when it hits nothing; with an `image`, a factor on that.
     pub color: Color,
-    /// Radiance that varies with the direction.
-    pub image: Option<Arc<Panorama>>,
+    /// A latitude-longitude map of finite, non-negative radiance. Its top is +Y, its middle is −Z,
+    /// and +X lies right of the middle.
+    pub image: Option<Arc<Image>>,
     /// Degrees by which the image is turned about Y.
     pub rotation: f64,
     /// The unshadowed light that Whitted shading adds everywhere; `None` means the mean radiance.
     pub ambient: Option<Color>,
     /// What the camera sees in its place, which lights nothing.
     pub backdrop: Option<Color>,
-}
-
-/// A latitude-longitude image. Its top is +Y, its middle −Z, and +X is right of the middle.
-#[derive(Clone, PartialEq)]
-pub struct Panorama {
-    /// At least 1.
-    pub width: u32,
-    /// At least 1.
-    pub height: u32,
-    /// Finite linear radiance, never negative, row by row from the top.
-    pub pixels: Vec<[f32; 3]>,
-}
-
-impl fmt::Debug for Panorama {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        write!(formatter, "Panorama({}x{})", self.width, self.height)
-    }
 }

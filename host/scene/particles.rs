@@ -15,7 +15,7 @@ pub struct Particles {
 
 impl Particles {
     /// The same for so many copies.
-    pub(crate) fn times(self, copies: usize) -> Self {
+    pub fn times(self, copies: usize) -> Self {
         Self {
             frames: self.frames,
             added_spheres: self.added_spheres.saturating_mul(copies as i64),
@@ -46,7 +46,7 @@ impl Scene {
     }
 
     /// Takes note of the particles of a part that joins the scene.
-    pub(crate) fn add_particles(&mut self, part: Option<Particles>) {
+    pub fn add_particles(&mut self, part: Option<Particles>) {
         self.particles = self
             .particles
             .into_iter()

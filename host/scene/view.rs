@@ -63,11 +63,18 @@ pub enum Integrator {
 
 impl Integrator {
     /// What scene files and flags call each.
-    pub(crate) const NAMES: [(&str, Self); 3] = [
+    #[doc(hidden)]
+    pub const NAMES: [(&str, Self); 3] = [
         ("whitted", Self::Whitted),
         ("ao", Self::Ao),
         ("path", Self::Path),
     ];
+
+    #[doc(hidden)]
+    pub fn name(self) -> &'static str {
+        let named = Self::NAMES.into_iter().find(|&(_, own)| own == self);
+        named.expect("each integrator has a name").0
+    }
 }
 
 /// How radiance is fitted into the range of a display.
@@ -87,7 +94,8 @@ pub enum ToneMapping {
 
 impl ToneMapping {
     /// What scene files and flags call each.
-    pub(crate) const NAMES: [(&str, Self); 4] = [
+    #[doc(hidden)]
+    pub const NAMES: [(&str, Self); 4] = [
         ("clamp", Self::Clamp),
         ("reinhard", Self::Reinhard),
         ("aces", Self::Aces),

@@ -1,6 +1,6 @@
 //! The file formats of textures. The TGA and BMP files are put together by hand.
 
-use gridray::internals::scene::Scene;
+use gridray_scene::Scene;
 use image::ImageFormat;
 
 use crate::support::*;

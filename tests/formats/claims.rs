@@ -1,28 +1,32 @@
-//! Small files that claim to be huge are refused by the real program, within 1 GB of memory.
+//! Small files that claim to be huge are refused within 1 GB of memory.
 //!
 //! The cap is on CPU time, not on the clock, so that a busy machine cannot fail the test.
 #![cfg(target_os = "linux")]
 
-use std::ffi::OsString;
 use std::process::Command;
 
 use serde_json::json;
 
 use crate::gltf::Model;
 
+/// The caps hold for a whole process, so the test runs itself again under them. There it loads
+/// only the file whose turn it is.
 #[track_caller]
 fn assert_refused_cheaply(name: &str, contents: impl AsRef<[u8]>, words: &str) {
+    const VARIABLE: &str = "GRIDRAY_CLAIMING_FILE";
+    if let Some(path) = std::env::var_os(VARIABLE) {
+        eprintln!("{}", gridray_formats::load(path.as_ref()).unwrap_err());
+        std::process::exit(1);
+    }
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join(name);
     std::fs::write(&path, contents).unwrap();
-    let program =
-        std::env::var_os("GRIDRAY_BIN").unwrap_or(OsString::from(env!("CARGO_BIN_EXE_gridray")));
+    let script = r#"ulimit -v 1000000 && ulimit -t 1 && exec "$0" --exact --nocapture "$1""#;
     let output = Command::new("sh")
-        .args([
-            "-c",
-            r#"ulimit -v 1000000 && ulimit -t 1 && exec "$0" info "$1""#,
-        ])
-        .args([&program, path.as_os_str()])
+        .args(["-c", script])
+        .arg(std::env::current_exe().unwrap())
+        .arg(std::thread::current().name().unwrap())
+        .env(VARIABLE, path)
         // Each thread reserves address space, which the cap counts.
         .env("RAYON_NUM_THREADS", "2")
         .output()

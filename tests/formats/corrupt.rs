@@ -51,9 +51,7 @@ fn samples() -> Vec<(&'static str, Vec<u8>)> {
     ]
 }
 
-pub fn check(
-    result: Result<gridray::internals::scene::Scene, gridray::internals::formats::LoadError>,
-) {
+pub fn check(result: Result<gridray_scene::Scene, gridray_formats::LoadError>) {
     match result {
         Ok(scene) => assert_valid(&scene),
         Err(error) => {

@@ -4,7 +4,9 @@ use std::fs;
 use std::io;
 use std::path::Path;
 
-use gridray::internals::output::{Image, ImageFormat, check_writable, compare, write_atomically};
+use gridray_formats::image::ImageFormat;
+use gridray_formats::write::{check_writable, write_atomically};
+use gridray_scene::{Image, compare};
 
 fn image(width: u32, pixels: &[[f32; 3]]) -> Image {
     Image {
@@ -16,14 +18,16 @@ fn image(width: u32, pixels: &[[f32; 3]]) -> Image {
 
 fn encoded(image: &Image, format: ImageFormat) -> Vec<u8> {
     let mut bytes = Vec::new();
-    image.encode(format, &mut bytes).unwrap();
+    gridray_formats::image::Picture::from(image)
+        .encode(format, &mut bytes)
+        .unwrap();
     bytes
 }
 
 fn decoded(bytes: &[u8]) -> Option<Image> {
     let file = tempfile::NamedTempFile::new().unwrap();
     fs::write(&file, bytes).unwrap();
-    Image::read(file.path()).ok()
+    gridray_formats::image::read(file.path()).ok()
 }
 
 fn png_codes(pixels: &[[f32; 3]]) -> Vec<u8> {

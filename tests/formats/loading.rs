@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use gridray::internals::formats::{ErrorKind, extensions, load};
+use gridray_formats::{ErrorKind, extensions, load};
 use proptest::prelude::*;
 
 use crate::support::*;
@@ -127,7 +127,7 @@ fn text_from_a_file_cannot_command_the_terminal() {
 #[test]
 fn the_example_scenes_load_without_warnings() {
     let folder = std::env::var_os("GRIDRAY_SCENES").map_or(
-        Path::new(env!("CARGO_MANIFEST_DIR")).join("scenes"),
+        Path::new(env!("CARGO_MANIFEST_DIR")).join("../../scenes"),
         PathBuf::from,
     );
     let paths = folder

@@ -1,6 +1,6 @@
 use std::f32::consts::PI;
 
-use gridray::internals::scene::{Color, Light, Projection};
+use gridray_scene::{Color, Light, Projection};
 use nalgebra::Point3;
 
 use crate::support::*;

@@ -1,5 +1,5 @@
-use gridray::internals::formats::Place;
-use gridray::internals::scene::{Color, Material, NO_INDEX};
+use gridray_formats::Place;
+use gridray_scene::{Color, Material, NO_INDEX};
 use nalgebra::{Point3, Vector3};
 
 use crate::support::*;

@@ -1,6 +1,6 @@
 //! The scene file's models, transforms and patterns.
 
-use gridray::internals::scene::{Color, Light};
+use gridray_scene::{Color, Light};
 use nalgebra::{Point3, Vector3};
 
 use crate::support::*;

@@ -2,7 +2,7 @@
 
 use std::f64::consts::PI;
 
-use gridray::internals::scene::{Color, Light, Projection};
+use gridray_scene::{Color, Light, Projection};
 use nalgebra::{Point3, Vector3};
 
 use crate::support::*;
@@ -193,8 +193,5 @@ fn bounds_are_exact_and_skip_unused_vertices() {
             + (cone.max - Point3::new(30.0, 40.0, 5.0)).norm()
             < 1e-12
     );
-    assert_eq!(
-        gridray::internals::scene::Geometry::default().bounds(),
-        None
-    );
+    assert_eq!(gridray_scene::Geometry::default().bounds(), None);
 }

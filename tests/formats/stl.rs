@@ -1,4 +1,4 @@
-use gridray::internals::formats::Place;
+use gridray_formats::Place;
 
 use crate::support::*;
 

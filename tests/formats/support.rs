@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use gridray::internals::formats::{LoadError, Place, load, load_bytes};
-use gridray::internals::scene::{Geometry, Scene, Texels, Texture, Triangle};
+use gridray_formats::{LoadError, Place, load, load_bytes};
+use gridray_scene::{Geometry, Scene, Texels, Texture, Triangle};
 use nalgebra::{Point3, Vector3};
 
 pub const TRIANGLE_OBJ: &str = "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n";

@@ -1,6 +1,6 @@
 //! Texture coordinates, maps and colours in OBJ and PLY.
 
-use gridray::internals::scene::{AlphaMode, Color, Scene, Texels, WHITE, Wrap};
+use gridray_scene::{AlphaMode, Color, Scene, Texels, WHITE, Wrap};
 
 use crate::support::*;
 

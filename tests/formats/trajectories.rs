@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use gridray::internals::formats::{LoadError, Trajectory};
+use gridray_formats::{LoadError, Trajectory};
 use proptest::prelude::*;
 use proptest::sample::select;
 

@@ -4,12 +4,13 @@ use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, Barrier};
 use std::time::Duration;
 
-use gridray::internals::device::{Device, DeviceError, DeviceWorld, cpu};
-use gridray::internals::grid::{GridOptions, GridPlan};
+use gridray::internals::accel::DeviceWorld;
+use gridray::internals::accel::PackedGeometry;
+use gridray::internals::accel::{GridOptions, GridPlan};
+use gridray::internals::device::{Device, DeviceError, cpu};
 use gridray::internals::render::{
     Crew, CrewOptions, Film, Job, Model, Rendered, Renderer, Shard, Task, Watcher, Wish,
 };
-use gridray::internals::scene::PackedGeometry;
 
 use crate::support::harness::Test;
 use crate::support::sandbox::Sandbox;
@@ -44,7 +45,7 @@ fn failing(count: usize) -> Arc<dyn Device> {
 
 fn load(text: &str) -> (Arc<Model>, Arc<Job>) {
     let sandbox = Sandbox::with("a.toml", text);
-    let scene = gridray::internals::formats::load(&sandbox.path("a.toml")).unwrap();
+    let scene = gridray_formats::load(&sandbox.path("a.toml")).unwrap();
     let packed = Arc::new(PackedGeometry::new(&scene.geometry));
     let job = Job::new(&scene, &packed, false).unwrap();
     (

@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
-use gridray::internals::device::{Device, DeviceWorld};
-use gridray::internals::grid::{GridKind, GridOptions, GridPlan};
-use gridray::internals::scene::Geometry;
+use gridray::internals::accel::DeviceWorld;
+use gridray::internals::accel::{GridKind, GridOptions, GridPlan};
+use gridray::internals::device::Device;
+use gridray_scene::Geometry;
 
 use crate::scenes::{RECIPES, Sample};
 use crate::stage::{GRIDS, NESTED, Stage, UNIFORM, grid};
@@ -120,7 +121,7 @@ fn random_scenes_build_alike() {
 }
 
 fn file_builds_alike(path: &std::path::Path) {
-    let geometry = gridray::internals::formats::load(path).unwrap().geometry;
+    let geometry = gridray_formats::load(path).unwrap().geometry;
     builds_alike(&On::Gpu.open(), geometry, &[UNIFORM, NESTED], "the file");
 }
 

@@ -2,7 +2,7 @@
 
 use gridray::internals::device::Buffer;
 use gridray::internals::device::gpu::driver::{
-    GpuError, LoadOptions, PROBES, Session, provoke_fault,
+    GpuError, KernelOptions, PROBES, Session, provoke_fault,
 };
 use gridray::internals::doctor::DEVICE_CHECKS;
 use gridray_kernels::entry::probe::DigestReciprocals;
@@ -22,7 +22,7 @@ pub fn tests() -> Vec<Test> {
         let name = format!("driver::probes_match_the_host_at_jit_level_{level}");
         Test::new(name, move || probes_match_the_host(level))
     }));
-    let is_checked = LoadOptions::current().is_ok_and(|options| options.is_checked());
+    let is_checked = KernelOptions::current().is_ok_and(|options| options.is_checked());
     let checked = tests![checked_kernels_name_the_index];
     tests.extend(checked.into_iter().map(|test| test.only_if(is_checked)));
     let on_each_device = DEVICE_CHECKS.iter().flat_map(|&(name, check)| {
@@ -37,9 +37,9 @@ pub fn tests() -> Vec<Test> {
 }
 
 fn probes_match_the_host(jit_level: u8) {
-    let options = LoadOptions {
+    let options = KernelOptions {
         jit_level: Some(jit_level),
-        ..LoadOptions::current().unwrap()
+        ..KernelOptions::current().unwrap()
     };
     let session = Session::open_with(0, options).unwrap();
     let failures: Vec<_> = PROBES
@@ -99,7 +99,7 @@ fn a_jit_failure_comes_with_its_log() {
     let folder = tempfile::tempdir().unwrap();
     let text = ".version 8.1\n.target sm_60\n.address_size 64\nnonsense\n";
     std::fs::write(folder.path().join("probe.ptx"), text).unwrap();
-    let options = LoadOptions {
+    let options = KernelOptions {
         ptx_folder: Some(folder.path().into()),
         jit_level: None,
     };

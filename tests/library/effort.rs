@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
-use gridray::internals::formats::{load, load_bytes};
-use gridray::internals::grid::GridOptions;
+use gridray::internals::accel::GridOptions;
 use gridray::internals::query::Ray;
-use gridray::internals::scene::{Bounds, Geometry, NO_INDEX, Triangle};
+use gridray_formats::{load, load_bytes};
+use gridray_scene::{Bounds, Geometry, NO_INDEX, Triangle};
 
 use crate::rays::ray;
 use crate::scenes::blob;

@@ -1,8 +1,8 @@
 //! Random rays of the kinds that break walks.
 
-use gridray::internals::device::DeviceWorld;
+use gridray::internals::accel::DeviceWorld;
+use gridray::internals::accel::Frame;
 use gridray::internals::query::Ray;
-use gridray::internals::scene::Frame;
 use gridray_kernels::grid::Lattice;
 
 use crate::scenes::Sample;

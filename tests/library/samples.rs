@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use gridray::internals::formats::{extensions, load};
+use gridray_formats::{extensions, load};
 
 use crate::support::data;
 use crate::support::harness::Test;

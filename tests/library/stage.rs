@@ -2,10 +2,12 @@
 
 use std::sync::Arc;
 
-use gridray::internals::device::{Device, DeviceWorld};
-use gridray::internals::grid::{GridKind, GridOptions, GridPlan};
+use gridray::internals::accel::DeviceWorld;
+use gridray::internals::accel::PackedGeometry;
+use gridray::internals::accel::{GridKind, GridOptions, GridPlan};
+use gridray::internals::device::Device;
 use gridray::internals::query::Tracer;
-use gridray::internals::scene::{Geometry, PackedGeometry};
+use gridray_scene::Geometry;
 
 pub const UNIFORM: GridOptions = grid(GridKind::Uniform, None);
 pub const NESTED: GridOptions = grid(GridKind::Nested, None);

@@ -1,7 +1,7 @@
 //! Validating a built grid against overlaps that are worked out here, in f64, by clipping.
 
-use gridray::internals::device::DeviceGrid;
-use gridray::internals::grid::GridKind;
+use gridray::internals::accel::DeviceGrid;
+use gridray::internals::accel::GridKind;
 use gridray_kernels::grid::{Cell, Lattice, ReferenceList};
 use gridray_kernels::shapes::{Content, Primitive};
 use gridray_kernels::view::View;

@@ -1,9 +1,7 @@
 //! A version 1 scene file means what it always did. The values are worked out from its text.
 
-use gridray::internals::formats::load;
-use gridray::internals::scene::{
-    AlphaMode, Color, Light, Material, Projection, Scene, Texels, Texture, Wrap,
-};
+use gridray_formats::load;
+use gridray_scene::{AlphaMode, Color, Light, Material, Projection, Scene, Texels, Texture, Wrap};
 use nalgebra::{Point3, Vector3};
 
 use crate::support::harness::Test;

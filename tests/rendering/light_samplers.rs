@@ -1,9 +1,10 @@
 //! The samplers of lights against their densities.
 
-use gridray::internals::device::{DeviceWorld, cpu};
-use gridray::internals::grid::{GridOptions, GridPlan};
+use gridray::internals::accel::DeviceWorld;
+use gridray::internals::accel::PackedGeometry;
+use gridray::internals::accel::{GridOptions, GridPlan};
+use gridray::internals::device::cpu;
 use gridray::internals::render::{Job, Stage};
-use gridray::internals::scene::PackedGeometry;
 use gridray_kernels::lights::{Emitters, Lights};
 use gridray_kernels::math::Vec3;
 use gridray_kernels::ray::{Line, Ray};
@@ -49,7 +50,7 @@ fn with_lights(text: &str, test: impl FnOnce(&Scenery, &Lights)) {
             .chain(pixels)
             .collect::<Vec<_>>(),
     );
-    let scene = gridray::internals::formats::load(&sandbox.path("scene.toml")).unwrap();
+    let scene = gridray_formats::load(&sandbox.path("scene.toml")).unwrap();
     let packed = PackedGeometry::new(&scene.geometry);
     assert_eq!(packed.frame.center, [0.0; 3].into());
     let (job, device) = (Job::new(&scene, &packed, false).unwrap(), cpu::open());

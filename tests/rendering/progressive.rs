@@ -1,11 +1,11 @@
 //! A picture does not depend on how its work is split, ordered or ended.
 
-use gridray::internals::device::DeviceWorld;
-use gridray::internals::formats;
-use gridray::internals::grid::{GridOptions, GridPlan};
-use gridray::internals::output::compare;
+use gridray::internals::accel::DeviceWorld;
+use gridray::internals::accel::PackedGeometry;
+use gridray::internals::accel::{GridOptions, GridPlan};
 use gridray::internals::render::{Job, Renderer, Schedule};
-use gridray::internals::scene::PackedGeometry;
+use gridray_formats as formats;
+use gridray_scene::compare;
 
 use crate::support::harness::{On, Test};
 use crate::support::sandbox::Sandbox;

@@ -1,6 +1,6 @@
 //! The oracle: shapes and rays in f64, by schoolbook geometry. It shares no code with the kernels.
 
-use gridray::internals::scene::{Cone, Geometry, NO_INDEX, Sphere, Triangle};
+use gridray_scene::{Cone, Geometry, NO_INDEX, Sphere, Triangle};
 
 pub type Vector = nalgebra::Vector3<f64>;
 

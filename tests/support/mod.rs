@@ -34,7 +34,7 @@ pub fn scene_names() -> Vec<String> {
         .unwrap_or_else(|error| panic!("{}: {error}; set GRIDRAY_SCENES", folder.display()));
     let is_scene = |name: &String| {
         let extension = name.trim_end_matches(".gz").rsplit('.').next();
-        gridray::internals::formats::extensions().any(|known| Some(known) == extension)
+        gridray_formats::extensions().any(|known| Some(known) == extension)
     };
     let mut names: Vec<_> = entries
         .map(|entry| entry.unwrap().file_name().into_string().unwrap())

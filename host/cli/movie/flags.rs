@@ -8,9 +8,9 @@ use crate::animation::FrameRange;
 use crate::cli::long::is_part;
 use crate::cli::render::Args;
 use crate::cli::{Failure, values};
+use crate::formats::video::Video;
 use crate::formats::{NumberedName, stem};
-use crate::limits::MAX_FRAMES;
-use crate::output::Video;
+use crate::scene::limits::MAX_FRAMES;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Movies")]

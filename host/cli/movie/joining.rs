@@ -16,7 +16,8 @@ use crate::cli::parts::Part;
 use crate::cli::render::Args;
 use crate::cli::{Failure, console};
 use crate::formats::NumberedName;
-use crate::output::{Video, write_atomically};
+use crate::formats::video::Video;
+use crate::formats::write::write_atomically;
 use crate::render::Shard;
 
 /// The format of the frames that go into `output`.

@@ -17,9 +17,11 @@ use super::outputs::check_outputs;
 use super::render::Args;
 use super::{Failure, console};
 use crate::animation::{Footage, Lanes};
-use crate::formats::pictures_read;
-use crate::output::{ImageFormat, Picture, Tone, Video};
+
+use crate::formats::image::{ImageFormat, Picture};
+use crate::formats::video::Video;
 use crate::render::Shard;
+use crate::scene::Tone;
 
 pub fn run(args: &Args, start: Instant) -> Result<(), Failure> {
     let (destination, output) = (Destination::of(args)?, args.output());
@@ -50,7 +52,7 @@ pub fn run(args: &Args, start: Instant) -> Result<(), Failure> {
         .iter()
         .enumerate()
         .filter(|(place, file)| *place == 0 || file.exists());
-    let inputs = args.inputs().into_iter().chain(pictures_read());
+    let inputs = args.inputs().into_iter().chain(studio.first.files.clone());
     check_outputs(inputs, to_check.map(|(_, file)| file))?;
 
     shoot(&mut studio, &footage, &destination, &due)?;

@@ -9,7 +9,6 @@ use crate::animation::Footage;
 use crate::checkpoint::{Header, Identity};
 use crate::cli::long::another_job;
 use crate::cli::{Failure, console};
-use crate::output::Image;
 
 /// Those of this run's `own` frames that are yet to be rendered. It says how many are kept.
 pub fn frames_left(
@@ -46,7 +45,7 @@ fn is_finished(file: &Path) -> bool {
 }
 
 fn check_size(file: &Path, [width, height]: [u32; 2]) -> Result<(), Failure> {
-    match Image::measure(file) {
+    match crate::formats::image::measure(file) {
         Ok(size) if size == [width, height] => Ok(()),
         Ok([old_width, old_height]) => Err(refusal(format!(
             "{} has {old_width}x{old_height} pixels, not {width}x{height}",

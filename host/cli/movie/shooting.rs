@@ -13,10 +13,11 @@ use crate::checkpoint::Identity;
 use crate::cli::console::counted;
 use crate::cli::frame::{Frame, Traced};
 use crate::cli::render::Args;
+use crate::cli::stats::{Stats, Times};
 use crate::cli::{Failure, check, console, signals, view};
 use crate::device::Device;
-use crate::output::{Channel, Stats, Times};
 use crate::render::{Crew, CrewOptions, DEFAULT_SIZE, Model, Rendered};
+use crate::scene::Channel;
 use crate::scene::{Camera, Scene};
 
 /// The frames of one turn about a still scene.

@@ -13,11 +13,12 @@ use crate::cli::particles::ParticleArgs;
 use crate::cli::setup::GridArgs;
 use crate::cli::{Failure, console, debug_pixel, values};
 use crate::device::DeviceList;
-use crate::formats::pictures_read;
-use crate::limits::MAX_SAMPLES;
-use crate::output::ImageFormat;
+
+use crate::accel::PackedGeometry;
+use crate::formats::image::ImageFormat;
 use crate::render::{CameraError, Job, Layer};
-use crate::scene::{PackedGeometry, Scene};
+use crate::scene::Scene;
+use crate::scene::limits::MAX_SAMPLES;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -81,8 +82,8 @@ impl Args {
 
     /// The output, once the scene has been read. A model's texture often has the default name, and
     /// then the picture takes another.
-    pub fn output_beside_textures(&self) -> Result<PathBuf, Failure> {
-        let (mut output, pictures) = (self.output(), pictures_read());
+    pub fn output_beside_textures(&self, scene: &Scene) -> Result<PathBuf, Failure> {
+        let (mut output, pictures) = (self.output(), &scene.files);
         if self.output.is_none() && pictures.iter().any(|picture| is_same(picture, &output)) {
             let texture = console::path(&output);
             output.set_extension("render.png");

@@ -12,8 +12,10 @@ use super::frame::{Frame, Traced};
 use super::outputs::check_outputs;
 use super::{Failure, check, console, debug_pixel, movie, signals, view};
 use crate::checkpoint::{Header, Identity};
-use crate::output::{Channel, Picture, Stats, Times, Tone};
+use crate::cli::stats::{Stats, Times};
+use crate::formats::image::Picture;
 use crate::render::{Crew, CrewOptions};
+use crate::scene::{Channel, Tone};
 
 pub fn run(args: &Args) -> Result<(), Failure> {
     let start = Instant::now();
@@ -35,7 +37,7 @@ pub fn run(args: &Args) -> Result<(), Failure> {
     if let Some(pixel) = args.debug_pixel {
         return debug_pixel::run(&loaded, &job, &devices, pixel, args.check);
     }
-    let output = args.output_beside_textures()?;
+    let output = args.output_beside_textures(&loaded.scene)?;
     let frame = Frame {
         scene: &loaded.scene,
         model: &loaded.model(),

@@ -8,7 +8,7 @@ use std::process::{Command, Stdio};
 use super::SlurmArgs;
 use super::script::{Script, flag, log_pattern};
 use crate::cli::{Failure, console};
-use crate::formats::printable;
+use crate::scene::printable;
 
 /// A script, and the options that it is submitted with.
 pub struct Batch {

@@ -13,7 +13,7 @@ use super::kernels::KernelArgs;
 use super::outputs::check_outputs;
 use super::{Failure, console, movie, render};
 use crate::formats;
-use crate::output::write_atomically;
+use crate::formats::write::write_atomically;
 use crate::render::Shard;
 
 /// The flags of `render` that make no sense for each task of an array.
@@ -86,8 +86,8 @@ pub fn run(args: &Args, matches: &ArgMatches) -> Result<(), Failure> {
     check_outputs(inputs, [&output])?;
     if output.is_file() {
         // Only reading the scene tells whether the merge would replace one of its textures.
-        formats::load_with(scene, &args.render.particles.options())?;
-        output = args.render.output_beside_textures()?;
+        let scene = formats::load_with(scene, &args.render.particles.options())?;
+        output = args.render.output_beside_textures(&scene)?;
     }
     let folder = std::path::absolute(output.with_added_extension("shards"))?;
     let name = console::path(&folder);

@@ -11,7 +11,7 @@ use std::time::Duration;
 
 use gridray_kernels::entry::Kernel;
 
-use self::driver::{Allocation, LoadOptions, Session};
+use self::driver::{Allocation, KernelOptions, Session};
 use super::{Device, DeviceError, Memory, layout_difference};
 
 const BLOCK_SIZE: u32 = 128;
@@ -22,7 +22,7 @@ struct Gpu {
 }
 
 pub fn open(ordinal: u32) -> Result<Arc<dyn Device>, GpuError> {
-    let options = LoadOptions::current()?;
+    let options = KernelOptions::current()?;
     // The embedded kernels were built with this program. A folder's may be of any age.
     let folder = options.ptx_folder.as_ref();
     let compares = folder.is_some_and(|folder| folder.join("layout.ptx").exists());

@@ -4,8 +4,8 @@ use super::buffers::Buffers;
 use super::component::Component;
 use super::document::{Attributes, Lookup, invalid};
 use super::sparse::{self, Replaced};
-use crate::formats::Result;
-use crate::formats::text::quote;
+use crate::Result;
+use crate::text::quote;
 
 /// An accessor whose every element is known to lie within its buffer.
 #[derive(Clone, Copy)]

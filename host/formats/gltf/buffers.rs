@@ -2,48 +2,63 @@
 
 use std::borrow::Cow;
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use base64::Engine;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 use percent_encoding::percent_decode_str;
 
 use super::document::{Document, Lookup, invalid};
-use crate::formats::text::{quote, to_text};
-use crate::formats::{ErrorKind, LoadError, Result, Source, files};
+use crate::assets::{Asset, Assets};
+use crate::text::{quote, to_text};
+use crate::{ErrorKind, LoadError, Result, Source, files};
 
 /// What a URI stands for.
 pub enum Resource {
     Data(Vec<u8>),
     File(PathBuf),
+    /// The text completes a sentence about the buffer or image that has the URI.
+    Missing(String),
 }
 
 impl Resource {
-    /// The error completes a sentence about the buffer or image that has the URI.
-    pub fn find(folder: &Path, uri: &str) -> std::result::Result<Self, String> {
-        let has_scheme = |scheme: &str| {
-            uri.get(..scheme.len())
-                .is_some_and(|start| start.eq_ignore_ascii_case(scheme))
-        };
-        if has_scheme("data:") {
-            return decode_data(uri)
-                .map(Self::Data)
-                .ok_or_else(|| "has a damaged data URI".into());
+    /// Fails for a file that the model may not read.
+    pub fn find(assets: Assets, uri: &str) -> Result<Self> {
+        if has_scheme(uri, "data:") {
+            let damaged = || Self::Missing("has a damaged data URI".into());
+            return Ok(decode_data(uri).map_or_else(damaged, Self::Data));
         }
         let name = quote(uri.as_bytes());
-        let decoded = Cow::from(percent_decode_str(uri));
-        // Some exporters do not encode, so `100%25.png` may be the file's real name.
-        let names = [&*to_text(&decoded), uri];
-        let found = (names.iter().find_map(|name| files::find(folder, name)))
-            .or_else(|| (names.iter()).find_map(|name| files::find_companion(folder, name)));
-        match found {
-            Some(path) => Ok(Self::File(path)),
-            None if has_scheme("http:") || has_scheme("https:") => {
-                Err(format!("is at {name}, and nothing is downloaded"))
+        Ok(match assets.open(find_file(assets, uri), uri)? {
+            Some(path) => Self::File(path),
+            None if has_scheme(uri, "http:") || has_scheme(uri, "https:") => {
+                Self::Missing(format!("is at {name}, and nothing is downloaded"))
             }
-            None => Err(format!("is in {name}, which was not found")),
-        }
+            None => Self::Missing(format!("is in {name}, which was not found")),
+        })
     }
+}
+
+/// Records the files of all images among the scene's, including those that no material uses.
+pub fn record_images(document: &Document, assets: Assets) {
+    let uris = document
+        .images
+        .iter()
+        .filter_map(|image| image.uri.as_ref());
+    for uri in uris.filter(|uri| !has_scheme(uri, "data:")) {
+        find_file(assets, uri);
+    }
+}
+
+fn has_scheme(uri: &str, scheme: &str) -> bool {
+    let start = uri.get(..scheme.len());
+    start.is_some_and(|start| start.eq_ignore_ascii_case(scheme))
+}
+
+fn find_file(assets: Assets, uri: &str) -> Asset {
+    let decoded = Cow::from(percent_decode_str(uri));
+    // Some exporters do not encode, so `100%25.png` may be the file's real name.
+    assets.find(&[&to_text(&decoded), uri])
 }
 
 fn decode_data(uri: &str) -> Option<Vec<u8>> {
@@ -76,14 +91,15 @@ impl<'a> Buffers<'a> {
         let mut places = Vec::new();
         let mut files_read = HashMap::new();
         for (index, buffer) in document.buffers.iter().enumerate() {
-            let resource = buffer.uri.as_ref().map(|uri| {
-                Resource::find(source.folder(), uri).map_err(|fault| {
-                    LoadError::new(ErrorKind::Io, format!("buffers[{index}] {fault}"))
-                        .advise("Copy the model together with the files that it was exported with")
-                })
-            });
+            let resource = (buffer.uri.as_ref()).map(|uri| Resource::find(Assets::of(source), uri));
             let mut place = contents.len();
             match resource.transpose()? {
+                Some(Resource::Missing(fault)) => {
+                    let error = LoadError::new(ErrorKind::Io, format!("buffers[{index}] {fault}"));
+                    return Err(error.advise(
+                        "Copy the model together with the files that it was exported with",
+                    ));
+                }
                 Some(Resource::Data(bytes)) => contents.push(Cow::Owned(bytes)),
                 Some(Resource::File(path)) => {
                     let path = path.canonicalize().unwrap_or(path);

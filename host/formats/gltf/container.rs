@@ -3,9 +3,9 @@
 use serde_json::Value;
 
 use super::document::{Document, REEXPORT, invalid};
-use crate::formats::text::{self, DECIMAL_COMMA_ADVICE, has_decimal_comma, quote, to_text};
-use crate::formats::warnings::Warnings;
-use crate::formats::{LoadError, Place, Result};
+use crate::text::{self, DECIMAL_COMMA_ADVICE, has_decimal_comma, quote, to_text};
+use crate::warnings::Warnings;
+use crate::{LoadError, Place, Result};
 
 /// The extensions that a file may require.
 const EXTENSIONS: &[&str] = &[

@@ -6,8 +6,8 @@ use super::accessor::Accessor;
 use super::buffers::Buffers;
 use super::document::{Attributes, Lookup, invalid};
 use super::nodes::{IDENTITY, Tree, compose, from_columns};
-use crate::formats::Result;
-use crate::scene::Transform;
+use crate::Result;
+use gridray_scene::Transform;
 
 /// The offsets of one morph target.
 pub struct Target<'a> {

@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 
 use super::material::Material;
-use crate::formats::{LoadError, Result};
+use crate::{LoadError, Result};
 
 pub const REEXPORT: &str = "Export the file again; the glTF Validator lists its faults";
 

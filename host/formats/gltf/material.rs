@@ -5,11 +5,12 @@ use serde::de::IgnoredAny;
 use super::buffers::Buffers;
 use super::document::optional_keys;
 use super::textures::{Library, TextureUse};
-use crate::formats::colors::fraction;
-use crate::formats::warnings::Warnings;
-use crate::formats::{Result, Source};
-use crate::limits::MAX_COORDINATE;
-use crate::scene::{self, AlphaMode, Color, Textures};
+use crate::assets::Assets;
+use crate::colors::fraction;
+use crate::warnings::Warnings;
+use crate::{Result, Source};
+use gridray_scene::limits::MAX_COORDINATE;
+use gridray_scene::{AlphaMode, Color, Textures};
 
 optional_keys! {
     pub struct Material {
@@ -99,17 +100,17 @@ pub fn convert(
     buffers: &Buffers,
     source: &Source,
     warnings: &mut Warnings,
-) -> Result<Vec<scene::Material>> {
+) -> Result<Vec<gridray_scene::Material>> {
     let materials = &buffers.document.materials;
     let uses = paints.iter().flat_map(|paint| match *paint {
         Paint::Material(index) => materials[index].textures(),
         _ => [None; 5],
     });
-    let library = Library::load(buffers, source.folder(), uses.flatten(), warnings)?;
+    let library = Library::load(buffers, Assets::of(source), uses.flatten(), warnings)?;
     let convert = |paint: &Paint| match *paint {
         Paint::Material(index) => materials[index].convert(&library, warnings),
-        Paint::VertexColors => crate::formats::colors::white_material(),
-        Paint::Plain => scene::Material::default(),
+        Paint::VertexColors => crate::colors::white_material(),
+        Paint::Plain => gridray_scene::Material::default(),
     };
     Ok(paints.iter().map(convert).collect())
 }
@@ -138,7 +139,7 @@ impl Material {
         first.map_or(0, TextureUse::uv_set)
     }
 
-    fn convert(&self, library: &Library, warnings: &mut Warnings) -> scene::Material {
+    fn convert(&self, library: &Library, warnings: &mut Warnings) -> gridray_scene::Material {
         self.warn_of_ignored(warnings);
         let (base, extensions) = (&self.pbr_metallic_roughness, &self.extensions);
         let [color, emission, metallic_roughness, transmission, normal] =
@@ -163,7 +164,7 @@ impl Material {
             None => base.base_color_factor,
         }
         .map_or([1.0; 4], |color| color.map(fraction));
-        let mut material = scene::Material {
+        let mut material = gridray_scene::Material {
             color: Color::new(red, green, blue),
             metallic: if lost_metallic {
                 0.0
@@ -199,7 +200,7 @@ impl Material {
                 ..Textures::default()
             },
             normal_scale: self.normal_texture.as_ref().map_or(1.0, TextureUse::scale),
-            ..scene::Material::default()
+            ..gridray_scene::Material::default()
         };
         if let Some(glossy) = &extensions.glossy {
             glossy.apply(&mut material);
@@ -252,7 +253,7 @@ impl Material {
 
 impl SpecularGlossiness {
     /// A surface whose specular colour outshines its diffuse one is a metal; others are plastic.
-    fn apply(&self, material: &mut scene::Material) {
+    fn apply(&self, material: &mut gridray_scene::Material) {
         let specular = Color::from(self.specular_factor.unwrap_or([1.0; 3]).map(fraction));
         let is_mapped = self.specular_glossiness_texture.is_some();
         let is_metal = !is_mapped && specular.max() > material.color.max().max(0.2);

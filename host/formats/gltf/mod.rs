@@ -17,14 +17,16 @@ mod view;
 
 use self::buffers::Buffers;
 use self::nodes::Tree;
+use super::assets::Assets;
 use super::warnings::Warnings;
 use super::{Result, Source};
-use crate::scene::Scene;
+use gridray_scene::Scene;
 
 pub fn read(source: &Source) -> Result<Scene> {
     let mut warnings = Warnings::default();
     let (document, chunk) = container::open(source.bytes, &mut warnings)?;
     let buffers = Buffers::read(&document, chunk, source)?;
+    buffers::record_images(&document, Assets::of(source));
     let tree = Tree::walk(&document, &mut warnings)?;
     if !document.animations.is_empty() {
         warnings.add("animations are ignored; the nodes are drawn as they stand without them");

@@ -5,10 +5,10 @@ use nalgebra::{Matrix3, Matrix4, Vector3, Vector4};
 use super::accessor::Accessor;
 use super::buffers::Buffers;
 use super::document::{Document, Lookup, Node, invalid};
-use crate::formats::warnings::Warnings;
-use crate::formats::{ErrorKind, LoadError, Result};
-use crate::limits::MAX_REPEATED_NODES;
-use crate::scene::Transform;
+use crate::warnings::Warnings;
+use crate::{ErrorKind, LoadError, Result};
+use gridray_scene::Transform;
+use gridray_scene::limits::MAX_REPEATED_NODES;
 
 pub const IDENTITY: Transform = Transform {
     linear: Matrix3::new(1.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0),

@@ -10,9 +10,9 @@ use super::document::invalid;
 use super::material::Paint;
 use super::placing::Sizes;
 use super::primitive::{Mode, Primitive, UsedVertices};
-use crate::formats::range::{out_of_range, stray_coordinate};
-use crate::formats::{Result, check_counts, colors, points, reserve, uv};
-use crate::scene::{Geometry, NO_INDEX, NO_UVS, Rgba, Sphere, Transform, Triangle, WHITE};
+use crate::range::{out_of_range, stray_coordinate};
+use crate::{Result, check_counts, colors, points, reserve, uv};
+use gridray_scene::{Geometry, NO_INDEX, NO_UVS, Rgba, Sphere, Transform, Triangle, WHITE};
 
 /// A primitive and where it goes.
 pub struct Placement<'a> {

@@ -9,9 +9,9 @@ use super::material::Paint;
 use super::nodes::{Instances, Tree, compose};
 use super::output::{Output, Placement};
 use super::primitive::{Mode, Primitive};
-use crate::formats::warnings::Warnings;
-use crate::formats::{Result, Source};
-use crate::scene::{Geometry, Transform};
+use crate::warnings::Warnings;
+use crate::{Result, Source};
+use gridray_scene::{Geometry, Transform};
 
 /// The shapes of the scene, with one object for each node, and what each material index stands for.
 pub fn place_meshes(

@@ -5,8 +5,8 @@ use super::buffers::Buffers;
 use super::deform::{Influences, Target};
 use super::document::{self, Lookup, invalid};
 use super::material::Paint;
-use crate::formats::Result;
-use crate::formats::warnings::Warnings;
+use crate::Result;
+use crate::warnings::Warnings;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Mode {

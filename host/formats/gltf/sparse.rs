@@ -3,7 +3,7 @@
 use super::buffers::Buffers;
 use super::component::Component;
 use super::document::Sparse;
-use crate::formats::Result;
+use crate::Result;
 
 /// The elements that a sparse accessor replaces.
 #[derive(Clone, Copy)]

@@ -2,15 +2,16 @@
 
 use std::borrow::Cow;
 use std::collections::{BTreeSet, HashMap};
-use std::path::Path;
+
 use std::sync::Arc;
 
 use super::buffers::{Buffers, Resource};
 use super::document::{Document, Lookup, optional_keys};
-use crate::formats::images::{self, Encoded};
-use crate::formats::warnings::Warnings;
-use crate::formats::{Result, uv};
-use crate::scene::{Bitmap, Texels, Texture, Wrap};
+use crate::assets::Assets;
+use crate::model_images::{self, Encoded};
+use crate::warnings::Warnings;
+use crate::{Result, uv};
+use gridray_scene::{Bitmap, Texels, Texture, Wrap};
 
 optional_keys! {
     /// A material's reference to a texture.
@@ -69,7 +70,7 @@ impl<'a> Library<'a> {
     /// Checks the indices of `uses`, and decodes their images.
     pub fn load(
         buffers: &'a Buffers,
-        folder: &Path,
+        assets: Assets,
         uses: impl Iterator<Item = &'a TextureUse>,
         warnings: &mut Warnings,
     ) -> Result<Self> {
@@ -87,11 +88,11 @@ impl<'a> Library<'a> {
         }
         let encoded = wanted
             .iter()
-            .map(|&index| find_image(buffers, folder, index));
+            .map(|&index| find_image(buffers, assets, index));
         let encoded = encoded.collect::<Result<Vec<_>>>()?;
         let decoded = wanted
             .into_iter()
-            .zip(images::decode_all(&encoded, warnings));
+            .zip(model_images::decode_all(&encoded, warnings));
         Ok(Self {
             document,
             bitmaps: decoded
@@ -123,18 +124,17 @@ impl<'a> Library<'a> {
     }
 }
 
-fn find_image<'a>(buffers: &'a Buffers, folder: &Path, index: usize) -> Result<Encoded<'a>> {
+fn find_image<'a>(buffers: &'a Buffers, assets: Assets, index: usize) -> Result<Encoded<'a>> {
     let image = buffers.document.images.item("images", index)?;
     let name = format!("images[{index}]");
     if let Some(view) = image.buffer_view {
         return Ok(Encoded::Bytes(name, Cow::Borrowed(buffers.view(view)?.0)));
     }
-    Ok(
-        match image.uri.as_ref().map(|uri| Resource::find(folder, uri)) {
-            Some(Ok(Resource::Data(bytes))) => Encoded::Bytes(name, Cow::Owned(bytes)),
-            Some(Ok(Resource::File(path))) => Encoded::File(path),
-            Some(Err(fault)) => Encoded::Missing(format!("{name} {fault}")),
-            None => Encoded::Missing(format!("{name} has no data")),
-        },
-    )
+    let resource = image.uri.as_ref().map(|uri| Resource::find(assets, uri));
+    Ok(match resource.transpose()? {
+        Some(Resource::Data(bytes)) => Encoded::Bytes(name, Cow::Owned(bytes)),
+        Some(Resource::File(path)) => Encoded::File(path),
+        Some(Resource::Missing(fault)) => Encoded::Missing(format!("{name} {fault}")),
+        None => Encoded::Missing(format!("{name} has no data")),
+    })
 }

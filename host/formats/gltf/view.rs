@@ -6,11 +6,11 @@ use nalgebra::{Point3, Vector3};
 
 use super::document::{self, Document, Lookup, invalid};
 use super::nodes::{Placed, Tree};
-use crate::formats::text::quote;
-use crate::formats::warnings::Warnings;
-use crate::formats::{Result, check_counts};
-use crate::limits::MAX_COORDINATE;
-use crate::scene::{Camera, Geometry, Light, Projection};
+use crate::text::quote;
+use crate::warnings::Warnings;
+use crate::{Result, check_counts};
+use gridray_scene::limits::MAX_COORDINATE;
+use gridray_scene::{Camera, Geometry, Light, Projection};
 
 /// The irradiance that makes a white surface white.
 const FULL: f64 = PI;

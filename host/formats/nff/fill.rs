@@ -1,6 +1,6 @@
 //! NFF's `f` record.
 
-use crate::scene::{Color, Material, Phong};
+use gridray_scene::{Color, Material, Phong};
 
 /// The record's own Phong terms, and the nearest metallic-roughness surface.
 pub fn material([red, green, blue, kd, ks, shininess, t, ior]: [f32; 8]) -> Material {

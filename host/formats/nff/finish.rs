@@ -3,8 +3,8 @@
 use std::f32::consts::PI;
 
 use super::Reader;
-use crate::formats::polygon;
-use crate::scene::{Color, Environment, Light, Projection, Scene};
+use crate::polygon;
+use gridray_scene::{Color, Environment, Light, Projection, Scene};
 
 impl Reader<'_> {
     /// Whether a corner or a sphere is nearer to the eye than the distance that NFF clips at.

@@ -11,8 +11,8 @@ use nalgebra::Point3;
 use super::tokens::Tokens;
 use super::warnings::Warnings;
 use super::{Result, Source, text};
-use crate::limits::check_image_size;
-use crate::scene::{Color, Scene};
+use gridray_scene::limits::check_image_size;
+use gridray_scene::{Color, Scene};
 
 pub fn read(source: &Source) -> Result<Scene> {
     let text = text::decode(source.bytes);

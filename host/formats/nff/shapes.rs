@@ -1,9 +1,9 @@
 //! NFF's `s`, `c`, `p` and `pp` records.
 
 use super::Reader;
-use crate::formats::Result;
-use crate::formats::polygon::{self, Corner, Label};
-use crate::scene::{Cone, Material, Sphere};
+use crate::Result;
+use crate::polygon::{self, Corner, Label};
+use gridray_scene::{Cone, Material, Sphere};
 
 impl Reader<'_> {
     pub(super) fn sphere(&mut self) -> Result<()> {

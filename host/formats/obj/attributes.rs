@@ -1,9 +1,9 @@
 //! The texture coordinates and vertex colours of an OBJ file.
 
-use crate::formats::tokens::Tokens;
-use crate::formats::warnings::Warnings;
-use crate::formats::{Result, colors, uv};
-use crate::scene::{Geometry, NO_INDEX, NO_UVS, Rgba, WHITE};
+use crate::tokens::Tokens;
+use crate::warnings::Warnings;
+use crate::{Result, colors, uv};
+use gridray_scene::{Geometry, NO_INDEX, NO_UVS, Rgba, WHITE};
 
 #[derive(Default)]
 pub struct Attributes {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use nalgebra::Vector3;
 
 use super::maps::Slot;
-use crate::scene::Bitmap;
+use gridray_scene::Bitmap;
 
 /// The height of white over black in a bump map, as a share of its width. MTL gives it no unit.
 const RELIEF: f32 = 1.0 / 256.0;

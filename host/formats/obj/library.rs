@@ -1,16 +1,16 @@
 //! Matches an OBJ file's `usemtl` names with the materials of its `mtllib` files, in any order.
 
 use std::collections::{HashMap, HashSet};
-use std::path::Path;
 
 use super::channels;
 use super::maps::Map;
 use super::mtl::{self, Entry};
-use crate::formats::images::{self, Encoded};
-use crate::formats::text::quote;
-use crate::formats::warnings::Warnings;
-use crate::formats::{Result, files};
-use crate::scene::{Material, Textures};
+use crate::Result;
+use crate::assets::{Asset, Assets};
+use crate::model_images::{self, Encoded};
+use crate::text::quote;
+use crate::warnings::Warnings;
+use gridray_scene::{Material, Textures};
 
 #[derive(Default)]
 pub struct Library {
@@ -27,31 +27,31 @@ pub struct Library {
 
 impl Library {
     /// Handles `mtllib`, where `names` is one path that may hold spaces, or else a list of paths.
-    pub fn load(&mut self, folder: &Path, names: &str, warnings: &mut Warnings) -> Result<()> {
+    pub fn load(&mut self, assets: Assets, names: &str, warnings: &mut Warnings) -> Result<()> {
         if names.is_empty() || !self.statements.insert(names.to_owned()) {
             return Ok(());
         }
-        let find = |name| (name, files::find_companion(folder, name));
+        let find = |name| (name, assets.find(&[name]));
         let mut paths = vec![find(names)];
-        if paths[0].1.is_none() {
+        if paths[0].1 == Asset::Missing {
             let list: Vec<_> = names.split_whitespace().map(find).collect();
-            if list.iter().any(|(_, path)| path.is_some()) {
+            if list.iter().any(|(_, asset)| *asset != Asset::Missing) {
                 paths = list;
             }
         }
-        for (name, path) in paths {
-            let Some(path) = path else {
+        for (name, asset) in paths {
+            let Some(path) = assets.open(asset, name)? else {
                 self.any_file_missing = true;
                 warnings.add_first("missing library", || {
                     format!(
                         "the material library {} was not found, so its materials are plain grey",
-                        folder.join(name).display()
+                        assets.folder().join(name).display()
                     )
                 });
                 continue;
             };
             for (name, material) in
-                mtl::read(&path, warnings).map_err(|error| error.in_file(&path))?
+                mtl::read(&path, assets, warnings).map_err(|error| error.in_file(&path))?
             {
                 // The format says that libraries are searched in order.
                 self.defined.entry(name).or_insert(material);
@@ -81,19 +81,21 @@ impl Library {
     }
 
     /// The materials in use, with their textures. Those that no library defines are `plain`.
-    pub fn into_materials(self, plain: &Material, warnings: &mut Warnings) -> Vec<Material> {
+    pub fn into_materials(
+        self,
+        plain: &Material,
+        assets: Assets,
+        warnings: &mut Warnings,
+    ) -> Result<Vec<Material>> {
         let entries: Vec<_> = self
             .used
             .iter()
             .map(|name| self.entry(name, warnings))
             .collect();
-        let image = |map: &Map| match &map.path {
-            Ok(path) => Encoded::File(path.clone()),
-            Err(name) => Encoded::Missing(format!("{name} was not found")),
-        };
+        let image = |map: &Map| Encoded::of_asset(assets, map.file.clone(), &map.name);
         let maps = entries.iter().flatten().flat_map(|entry| &entry.maps);
-        let encoded: Vec<_> = maps.map(image).collect();
-        let mut bitmaps = images::decode_all(&encoded, warnings).into_iter();
+        let encoded = maps.map(image).collect::<Result<Vec<_>>>()?;
+        let mut bitmaps = model_images::decode_all(&encoded, warnings).into_iter();
 
         let mut adapted = HashMap::new();
         let mut materials = Vec::new();
@@ -108,13 +110,13 @@ impl Library {
                     continue;
                 };
                 let (slot, channel) = (map.slot, map.channel(&entry.maps));
-                let bitmap = (adapted.entry((&map.path, slot, channel)))
+                let bitmap = (adapted.entry((&map.file, slot, channel)))
                     .or_insert_with(|| channels::adapt(&bitmap, slot, channel));
                 map.apply(bitmap.clone(), &mut textures);
             }
             materials.push(entry.clone().with_textures(textures));
         }
-        materials
+        Ok(materials)
     }
 
     fn entry(&self, name: &str, warnings: &mut Warnings) -> Option<&Entry> {

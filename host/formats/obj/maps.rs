@@ -1,15 +1,14 @@
 //! The texture maps of an MTL material.
 
-use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::channels::{self, Channel};
-use crate::formats::files;
-use crate::formats::text::{quote, to_text};
-use crate::formats::tokens::Tokens;
-use crate::formats::uv;
-use crate::formats::warnings::Warnings;
-use crate::scene::{Bitmap, Texels, Texture, Textures, Wrap};
+use crate::assets::{Asset, Assets};
+use crate::text::{quote, to_text};
+use crate::tokens::Tokens;
+use crate::uv;
+use crate::warnings::Warnings;
+use gridray_scene::{Bitmap, Texels, Texture, Textures, Wrap};
 
 /// What a map varies.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -40,8 +39,9 @@ impl Slot {
 #[derive(Clone)]
 pub struct Map {
     pub slot: Slot,
-    /// The file, or else the quoted name that was not found.
-    pub path: Result<PathBuf, String>,
+    /// The file's name as the library gives it.
+    pub name: String,
+    pub file: Asset,
     pub options: Options,
 }
 
@@ -65,17 +65,22 @@ impl Map {
     pub fn read(
         keyword: &[u8],
         tokens: &mut Tokens,
-        folder: &Path,
+        assets: Assets,
         warnings: &mut Warnings,
     ) -> Option<Self> {
-        let Some(slot) = Slot::named(keyword) else {
-            // Like `Ka`, its map has no use.
-            if keyword != b"map_ka" {
-                warnings.add_first("map", || {
-                    format!("some kinds of map are ignored, first {}", quote(keyword))
-                });
-            }
-            return None;
+        let slot = Slot::named(keyword);
+        // Like `Ka`, its map has no use.
+        if slot.is_none() && keyword != b"map_ka" {
+            warnings.add_first("map", || {
+                format!("some kinds of map are ignored, first {}", quote(keyword))
+            });
+        }
+        // The file of an ignored map is still looked for, which keeps outputs from replacing it.
+        let mut unheard = Warnings::default();
+        let warnings = if slot.is_some() {
+            warnings
+        } else {
+            &mut unheard
         };
         let mut options = Options {
             offset: [0.0; 2],
@@ -90,8 +95,8 @@ impl Map {
         if name.is_empty() || name == b"." {
             return None;
         }
-        let find = |name| files::find_companion(folder, &to_text(name));
-        let mut path = find(name);
+        let find = |name| assets.find(&[&to_text(name)]);
+        let mut file = find(name);
         // Options belong before the name, but some exporters put them after it.
         let trailing = |&at: &usize| {
             let mut rest = Tokens::new(&name[at..]);
@@ -100,16 +105,17 @@ impl Map {
         };
         let starts =
             (1..name.len().min(1024)).filter(|&at| matches!(name[at - 1..=at], [..=b' ', b'-']));
-        if path.is_none()
+        if file == Asset::Missing
             && let Some(at) = starts.into_iter().find(trailing)
         {
             options.read(&mut Tokens::new(&name[at..]), warnings);
             name = name[..at].trim_ascii_end();
-            path = find(name);
+            file = find(name);
         }
         Some(Self {
-            slot,
-            path: path.ok_or_else(|| quote(name)),
+            slot: slot?,
+            name: to_text(name).into_owned(),
+            file,
             options,
         })
     }
@@ -117,7 +123,7 @@ impl Map {
     /// The channel to read, if that is known. Opacity from the image of the colour is its alpha,
     /// even where that is all opaque.
     pub fn channel(&self, all: &[Self]) -> Option<Channel> {
-        let is_same_image = |other: &Self| other.slot == Slot::Color && other.path == self.path;
+        let is_same_image = |other: &Self| other.slot == Slot::Color && other.file == self.file;
         let is_alpha = self.slot == Slot::Alpha && all.iter().any(is_same_image);
         self.options
             .channel

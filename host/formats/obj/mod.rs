@@ -12,13 +12,14 @@ use nalgebra::{Point3, Vector3};
 use self::attributes::Attributes;
 use self::library::Library;
 use self::objects::Objects;
+use super::assets::Assets;
 use super::polygon::{self, Corner, Label};
 use super::text::{self, quote, to_text};
 use super::tokens::Tokens;
 use super::warnings::Warnings;
 use super::{LoadError, Place, Result, Source, colors, points};
-use crate::limits::{MAX_COORDINATE, MAX_PRIMITIVES};
-use crate::scene::{FLAT, Geometry, NO_INDEX, Scene};
+use gridray_scene::limits::{MAX_COORDINATE, MAX_PRIMITIVES};
+use gridray_scene::{FLAT, Geometry, NO_INDEX, Scene};
 
 pub fn read(source: &Source) -> Result<Scene> {
     let text = text::decode(source.bytes);
@@ -118,7 +119,7 @@ impl Reader<'_> {
             b"g" => self.objects.start_group(&to_text(self.tokens.name())),
             b"s" => self.smoothing_group(),
             b"usemtl" => self.library.select(&to_text(self.tokens.name())),
-            b"mtllib" => self.library.load(self.source.folder(), &to_text(self.tokens.name()), &mut self.warnings)?,
+            b"mtllib" => self.library.load(Assets::of(self.source), &to_text(self.tokens.name()), &mut self.warnings)?,
             b"l" => self.warnings.add("lines (`l`) have no surface and are ignored"),
             b"p" => self.warnings.add("point statements (`p`) are ignored; vertices are drawn only in a file with no faces"),
             b"vp" | b"cstype" | b"deg" | b"bmat" | b"step" | b"curv" | b"curv2" | b"surf" | b"parm" | b"trim" | b"hole"
@@ -253,8 +254,11 @@ impl Reader<'_> {
                         .map_or(FLAT, |&(_, group)| group)
                 });
             }
-            self.library
-                .into_materials(&colors::plain_material(&geometry), &mut warnings)
+            self.library.into_materials(
+                &colors::plain_material(&geometry),
+                Assets::of(self.source),
+                &mut warnings,
+            )?
         };
         colors::drop_under_textures(&mut geometry, &materials, &mut warnings);
         Ok(Scene {

@@ -3,14 +3,15 @@
 use std::path::Path;
 
 use super::maps::{self, Map, Slot};
-use crate::formats::text::{self, quote, to_text};
-use crate::formats::tokens::Tokens;
-use crate::formats::warnings::Warnings;
-use crate::formats::{Result, files};
-use crate::scene::{AlphaMode, Color, Material, Phong, Textures};
+use crate::assets::Assets;
+use crate::text::{self, quote, to_text};
+use crate::tokens::Tokens;
+use crate::warnings::Warnings;
+use crate::{Result, files};
+use gridray_scene::{AlphaMode, Color, Material, Phong, Textures};
 
 /// The materials of a library, with their names.
-pub fn read(path: &Path, warnings: &mut Warnings) -> Result<Vec<(String, Entry)>> {
+pub fn read(path: &Path, assets: Assets, warnings: &mut Warnings) -> Result<Vec<(String, Entry)>> {
     let bytes = files::read(path)?;
     let text = text::decode(&bytes);
     let mut tokens = Tokens::new(&text);
@@ -27,12 +28,7 @@ pub fn read(path: &Path, warnings: &mut Warnings) -> Result<Vec<(String, Entry)>
                 },
             ));
         } else if let Some((_, entry)) = entries.last_mut() {
-            entry.statement(
-                keyword,
-                &mut tokens,
-                path.parent().unwrap_or(path),
-                warnings,
-            )?;
+            entry.statement(keyword, &mut tokens, assets.beside(path), warnings)?;
         } else {
             warnings.add("MTL statements before the first `newmtl` are ignored");
         }
@@ -77,7 +73,7 @@ impl Entry {
         &mut self,
         keyword: &[u8],
         tokens: &mut Tokens,
-        folder: &Path,
+        assets: Assets,
         warnings: &mut Warnings,
     ) -> Result<()> {
         let scalar =
@@ -107,7 +103,7 @@ impl Entry {
             b"ps" | b"pc" | b"aniso" if tokens.clone().try_number() == Some(0.0) => {}
             b"pcr" | b"anisor" => {}
             keyword if maps::is_map(keyword) => {
-                if let Some(map) = Map::read(keyword, tokens, folder, warnings) {
+                if let Some(map) = Map::read(keyword, tokens, assets, warnings) {
                     self.maps.retain(|other| other.slot != map.slot);
                     self.maps.push(map);
                 }

@@ -4,10 +4,10 @@ use nalgebra::Matrix3;
 
 use super::lines::Span;
 use super::structure::{Structure, listing};
-use crate::formats::text::quote;
-use crate::formats::{ErrorKind, LoadError, Result, Source};
-use crate::limits::MAX_COORDINATE;
-use crate::scene::Transform;
+use crate::text::quote;
+use crate::{ErrorKind, LoadError, Result, Source};
+use gridray_scene::Transform;
+use gridray_scene::limits::MAX_COORDINATE;
 
 #[derive(Clone)]
 pub struct Assembly {

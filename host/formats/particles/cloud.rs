@@ -6,8 +6,8 @@ use super::Request;
 use super::columns::{Columns, Role, cut_short};
 use super::lines::{Lines, Span};
 use super::structure::Structure;
-use crate::formats::Result;
-use crate::formats::text::{has_decimal_comma, to_text};
+use crate::Result;
+use crate::text::{has_decimal_comma, to_text};
 
 pub fn read(text: &[u8], request: Request) -> Result<Structure> {
     let mut lines = Lines::new(text);

@@ -7,8 +7,8 @@ use nalgebra::Point3;
 use super::elements::Element;
 use super::lines::{Lines, Span};
 use super::structure::{Names, Structure};
-use crate::formats::text::quote;
-use crate::formats::{LoadError, Result, reserve};
+use crate::text::quote;
+use crate::{LoadError, Result, reserve};
 
 /// What a column is used for.
 #[derive(Clone, Copy, PartialEq)]

@@ -9,9 +9,9 @@ use super::paint::{Paint, paint};
 use super::select::{nothing_left, select};
 use super::structure::Structure;
 use super::{Style, bonds};
-use crate::formats::warnings::Warnings;
-use crate::formats::{Result, Source, check_counts, points, reserve};
-use crate::scene::{Cone, Geometry, Particles, Scene, Sphere, Transform};
+use crate::warnings::Warnings;
+use crate::{Result, Source, check_counts, points, reserve};
+use gridray_scene::{Cone, Geometry, Particles, Scene, Sphere, Transform};
 
 /// The radius of a simulated particle over the spacing, so that neighbours just touch.
 const PARTICLE_RADIUS: f64 = 0.5;

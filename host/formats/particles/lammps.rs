@@ -6,10 +6,10 @@ use super::Request;
 use super::columns::{Columns, LAST_FRAME_CUT, Role, cut_short};
 use super::lines::{Lines, Span};
 use super::structure::Structure;
-use crate::formats::range::{out_of_range, stray_coordinate};
-use crate::formats::text::to_text;
-use crate::formats::{LoadError, Result};
-use crate::scene::Transform;
+use crate::range::{out_of_range, stray_coordinate};
+use crate::text::to_text;
+use crate::{LoadError, Result};
+use gridray_scene::Transform;
 
 /// The endings of the coordinate columns, best first, and whether they are shares of the box.
 const COORDINATES: [(&str, bool); 4] = [("", false), ("u", false), ("s", true), ("su", true)];

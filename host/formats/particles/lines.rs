@@ -1,9 +1,9 @@
 //! Text by whole lines, for formats in which a line is a record.
 
-use crate::formats::range::{is_in_range, out_of_range};
-use crate::formats::text::{DECIMAL_COMMA_ADVICE, has_decimal_comma, line_at, quote};
-use crate::formats::tokens::Tokens;
-use crate::formats::{LoadError, Place, Result};
+use crate::range::{is_in_range, out_of_range};
+use crate::text::{DECIMAL_COMMA_ADVICE, has_decimal_comma, line_at, quote};
+use crate::tokens::Tokens;
+use crate::{LoadError, Place, Result};
 
 /// A piece of a file that knows its place, for errors.
 #[derive(Clone, Copy)]

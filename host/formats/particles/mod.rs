@@ -22,11 +22,11 @@ mod xyz;
 
 pub use cutting::CutFile;
 pub use moving::{Moving, read_moving};
-pub use options::{ParticleOptions, Style, check_frame, only_first_frame};
+pub use options::{LoadOptions, Style, check_frame, only_first_frame};
 
 use self::structure::Structure;
 use super::{Result, Source, text};
-use crate::scene::{Particles, Scene};
+use gridray_scene::{Particles, Scene};
 
 /// What a reader is asked for. It leaves out whatever the picture does not need.
 #[derive(Clone, Copy)]
@@ -108,7 +108,7 @@ pub fn adopt(mut points: Scene, source: &Source) -> Result<Scene> {
     if source.options.trajectory.is_some() {
         return Err(moving::needs_structure());
     }
-    if source.options.at(0) == ParticleOptions::default().at(0) || spheres.is_empty() {
+    if source.options.at(0) == LoadOptions::default().at(0) || spheres.is_empty() {
         points.particles = (!spheres.is_empty()).then_some(Particles {
             frames: 1,
             added_spheres: 0,

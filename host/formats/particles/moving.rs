@@ -7,9 +7,9 @@ use nalgebra::Point3;
 
 use super::columns::LAST_FRAME_CUT;
 use super::structure::Structure;
-use super::{ParticleOptions, Style, draw, paint};
-use crate::formats::{LoadError, Result, Source, Trajectory};
-use crate::scene::Scene;
+use super::{LoadOptions, Style, draw, paint};
+use crate::{LoadError, Result, Source, Trajectory};
+use gridray_scene::Scene;
 
 pub struct Moving {
     /// Without positions.
@@ -57,9 +57,9 @@ pub fn read_moving(source: &Source) -> Result<Scene> {
     draw::scene(moving.at(source.options.frame.unwrap_or(0))?, source)
 }
 
-impl ParticleOptions {
+impl LoadOptions {
     /// The same options for one frame.
-    pub(in crate::formats) fn at(&self, frame: usize) -> Self {
+    pub(crate) fn at(&self, frame: usize) -> Self {
         Self {
             frame: Some(frame),
             ..self.clone()
@@ -67,7 +67,7 @@ impl ParticleOptions {
     }
 
     /// Whether nothing but a sphere's own centre follows from its atom's position.
-    pub(in crate::formats) fn ignore_positions(&self) -> bool {
+    pub(crate) fn ignore_positions(&self) -> bool {
         let is_axis = |name: &str| {
             paint::AXES
                 .iter()

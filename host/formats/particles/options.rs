@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use crate::formats::warnings::Warnings;
-use crate::formats::{ErrorKind, LoadError, Result, Source};
-use crate::scene::Scene;
+use crate::warnings::Warnings;
+use crate::{ErrorKind, LoadError, Result, Source};
+use gridray_scene::Scene;
 
 /// How atoms are drawn.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,7 +26,7 @@ impl Style {
 
 /// Which particles of a file to draw, and how. docs/particles.md describes each field.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct ParticleOptions {
+pub struct LoadOptions {
     /// The frame or model, counted from 0.
     pub frame: Option<usize>,
     /// The biological assembly to build; an empty name means the file's first.
@@ -49,11 +49,13 @@ pub struct ParticleOptions {
     pub hide_water: bool,
     /// A DCD or XTC file that gives the positions, and the frames.
     pub trajectory: Option<PathBuf>,
+    /// Folders outside its own from which a model may read textures, buffers and libraries.
+    pub assets: Vec<PathBuf>,
 }
 
-impl ParticleOptions {
+impl LoadOptions {
     /// The keys of a `[[model]]`, in the order of the fields.
-    pub(in crate::formats) const KEYS: [&str; 11] = [
+    pub(crate) const KEYS: [&str; 12] = [
         "frame",
         "assembly",
         "style",
@@ -65,10 +67,11 @@ impl ParticleOptions {
         "residue",
         "hide_water",
         "trajectory",
+        "assets",
     ];
 
     /// These options, with `other` filling in what they leave open.
-    pub(in crate::formats) fn or(&self, other: &Self) -> Self {
+    pub(crate) fn or(&self, other: &Self) -> Self {
         let (own, other) = (self.clone(), other.clone());
         let list = |own: Vec<String>, other| if own.is_empty() { other } else { own };
         Self {
@@ -86,11 +89,12 @@ impl ParticleOptions {
             residues: list(own.residues, other.residues),
             hide_water: own.hide_water || other.hide_water,
             trajectory: own.trajectory.or(other.trajectory),
+            assets: [own.assets, other.assets].concat(),
         }
     }
 
     /// Fails if `scene` lacks the frame, and warns of options that it has no particles for.
-    pub(in crate::formats) fn check_use(&self, scene: &mut Scene, are_flags: bool) -> Result<()> {
+    pub(crate) fn check_use(&self, scene: &mut Scene, are_flags: bool) -> Result<()> {
         check_frame(self.frame.unwrap_or(0), scene.frames())?;
         let given = [
             false,
@@ -117,7 +121,7 @@ impl ParticleOptions {
 
 impl Source<'_> {
     /// An option as the user writes it: a flag, or a key of a `[[model]]`.
-    pub(super) fn option_name(&self, key: &str) -> String {
+    pub(crate) fn option_name(&self, key: &str) -> String {
         name(key, self.includers.is_empty())
     }
 

@@ -1,11 +1,11 @@
 //! Giving each particle a colour.
 
-use super::ParticleOptions;
+use super::LoadOptions;
 use super::structure::{Kind, Structure, listing};
-use crate::formats::text::quote;
-use crate::formats::warnings::Warnings;
-use crate::formats::{ErrorKind, LoadError, Result, Source, colors};
-use crate::scene::{Color, Material};
+use crate::text::quote;
+use crate::warnings::Warnings;
+use crate::{ErrorKind, LoadError, Result, Source, colors};
+use gridray_scene::{Color, Material};
 
 /// For chains and for types that are no elements.
 const DISTINCT: [u32; 12] = [
@@ -38,7 +38,7 @@ impl Paint {
 }
 
 /// The numeric column that `options` colour by.
-pub fn column(options: &ParticleOptions) -> Option<&str> {
+pub fn column(options: &LoadOptions) -> Option<&str> {
     let is_label = |name: &&str| {
         ["element", "type", "chain"]
             .iter()

@@ -3,9 +3,9 @@
 use super::elements::Element;
 use super::residues::is_water;
 use super::structure::{Kind, Residue, Structure, listing};
-use crate::formats::text::quote;
-use crate::formats::warnings::Warnings;
-use crate::formats::{ErrorKind, LoadError, Result, Source};
+use crate::text::quote;
+use crate::warnings::Warnings;
+use crate::{ErrorKind, LoadError, Result, Source};
 
 /// The indices of the particles that pass every selection, in order.
 pub fn select(structure: &Structure, source: &Source, warnings: &mut Warnings) -> Result<Vec<u32>> {

@@ -6,8 +6,8 @@ use nalgebra::Point3;
 
 use super::assembly::Assembly;
 use super::elements::Element;
-use crate::formats::text::to_text;
-use crate::formats::warnings::Warnings;
+use crate::text::to_text;
+use crate::warnings::Warnings;
 
 /// The lists with an item for each particle are empty where the file has no such thing.
 #[derive(Clone, Default)]

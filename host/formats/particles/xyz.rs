@@ -4,8 +4,8 @@ use super::columns::{Columns, LAST_FRAME_CUT, Role, cut_short};
 use super::lines::{Lines, Span};
 use super::structure::Structure;
 use super::{Request, cloud};
-use crate::formats::Result;
-use crate::formats::text::to_text;
+use crate::Result;
+use crate::text::to_text;
 
 /// No real file comes near this, and it keeps a wrong count from taking memory.
 const MOST_COLUMNS: usize = 100_000;

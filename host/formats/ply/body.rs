@@ -1,9 +1,9 @@
 //! The values of a PLY file, as text or in either byte order.
 
 use super::header::{Field, Property, SHORT_BODY, SHORT_BODY_ADVICE, Scalar};
-use crate::formats::text::quote;
-use crate::formats::tokens::Tokens;
-use crate::formats::{LoadError, Place, Result};
+use crate::text::quote;
+use crate::tokens::Tokens;
+use crate::{LoadError, Place, Result};
 
 /// A cursor over values.
 pub trait Body<'a> {

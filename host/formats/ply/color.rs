@@ -2,9 +2,9 @@
 
 use super::header::{Element, Scalar};
 use super::records::Records;
-use crate::formats::colors::{LINEAR_BYTES, fraction, linear, make_linear};
-use crate::formats::warnings::Warnings;
-use crate::scene::Rgba;
+use crate::colors::{LINEAR_BYTES, fraction, linear, make_linear};
+use crate::warnings::Warnings;
+use gridray_scene::Rgba;
 
 const NAMES: [[&str; 3]; 4] = [
     ["red", "green", "blue"],

@@ -4,9 +4,9 @@ use super::body::Body;
 use super::color::ColorColumns;
 use super::header::{Element, Property, Scalar};
 use super::{Reader, warn_of_unused};
-use crate::formats::polygon::{self, Corner, Label};
-use crate::formats::{LoadError, Result, check_counts, huge_pages, uv};
-use crate::scene::{NO_INDEX, NO_UVS, WHITE};
+use crate::polygon::{self, Corner, Label};
+use crate::{LoadError, Result, check_counts, huge_pages, uv};
+use gridray_scene::{NO_INDEX, NO_UVS, WHITE};
 
 /// Where each attribute is among the element's properties.
 struct Columns {

@@ -1,8 +1,8 @@
 //! The header of a PLY file.
 
-use crate::formats::Result;
-use crate::formats::text::{quote, to_text};
-use crate::formats::tokens::Tokens;
+use crate::Result;
+use crate::text::{quote, to_text};
+use crate::tokens::Tokens;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Encoding {

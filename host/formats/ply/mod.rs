@@ -7,16 +7,16 @@ mod header;
 mod records;
 mod vertices;
 
-use std::path::Path;
+use crate::assets::{Asset, Assets};
 
 use self::body::{Binary, Body};
 use self::header::{Element, Encoding, Header};
-use super::images::{self, Encoded};
+use super::model_images::{self, Encoded};
 use super::text::{self, quote};
 use super::tokens::Tokens;
 use super::warnings::Warnings;
-use super::{LoadError, Result, Source, check_counts, colors, files, points, polygon};
-use crate::scene::{Geometry, Material, Rgba, Scene, Texture, WHITE};
+use super::{LoadError, Result, Source, check_counts, colors, points, polygon};
+use gridray_scene::{Geometry, Material, Rgba, Scene, Texture, WHITE};
 
 pub fn read(source: &Source) -> Result<Scene> {
     let file = text::decode(source.bytes);
@@ -111,13 +111,17 @@ impl Reader {
     }
 
     fn finish(mut self, header: &Header, source: &Source) -> Result<Scene> {
+        let assets = Assets::of(source);
+        // They are among the scene's files even if no face can use them.
+        let find = |name: &String| assets.find(&[name]);
+        let files: Vec<_> = header.textures.iter().map(find).collect();
         let mut textures = Vec::new();
         if self.geometry.triangles.is_empty() {
             points::into_spheres(&mut self.geometry, source.stem())?;
         } else {
             self.finish_mesh(source.stem())?;
             if !self.geometry.uvs.is_empty() {
-                textures = load_textures(&header.textures, source.folder(), &mut self.warnings);
+                textures = load_textures(&header.textures, files, assets, &mut self.warnings)?;
             }
         }
         let Self {
@@ -182,14 +186,18 @@ fn warn_of_unused(element: &Element, used: &[usize], warnings: &mut Warnings) {
     }
 }
 
-fn load_textures(names: &[String], folder: &Path, warnings: &mut Warnings) -> Vec<Option<Texture>> {
-    let find = |name: &String| match files::find_companion(folder, name) {
-        Some(path) => Encoded::File(path),
-        None => Encoded::Missing(format!("{} was not found", quote(name.as_bytes()))),
-    };
-    let bitmaps = images::decode_all(&names.iter().map(find).collect::<Vec<_>>(), warnings);
-    bitmaps
-        .into_iter()
-        .map(|bitmap| bitmap.map(Texture::image))
-        .collect()
+fn load_textures(
+    names: &[String],
+    files: Vec<Asset>,
+    assets: Assets,
+    warnings: &mut Warnings,
+) -> Result<Vec<Option<Texture>>> {
+    let open = |(name, file): (&String, _)| Encoded::of_asset(assets, file, name);
+    let encoded = names
+        .iter()
+        .zip(files)
+        .map(open)
+        .collect::<Result<Vec<_>>>()?;
+    let bitmaps = model_images::decode_all(&encoded, warnings).into_iter();
+    Ok(bitmaps.map(|bitmap| bitmap.map(Texture::image)).collect())
 }

@@ -7,8 +7,8 @@ use super::color::ColorColumns;
 use super::header::Element;
 use super::records::Records;
 use super::{Reader, warn_of_unused};
-use crate::formats::range::{out_of_range, stray_coordinate};
-use crate::formats::{LoadError, Result, reserve, uv};
+use crate::range::{out_of_range, stray_coordinate};
+use crate::{LoadError, Result, reserve, uv};
 
 pub const NORMAL: [&str; 3] = ["nx", "ny", "nz"];
 const UV_NAMES: [[&str; 2]; 4] = [

@@ -3,9 +3,9 @@
 use super::table::Table;
 use super::value::Value;
 use super::view;
-use crate::formats::Result;
-use crate::limits::MAX_FRAMES;
-use crate::scene::{Camera, CameraKeys, Projection};
+use crate::Result;
+use gridray_scene::limits::MAX_FRAMES;
+use gridray_scene::{Camera, CameraKeys, Projection};
 
 pub fn read(camera: Value) -> Result<CameraKeys> {
     let table = camera.table()?;

@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use super::table::{Table, suggest};
 use super::textures::Images;
 use super::value::Value;
-use crate::formats::Result;
-use crate::formats::text::quote;
-use crate::scene::{AlphaMode, Color, Material, Textures};
+use crate::Result;
+use crate::text::quote;
+use gridray_scene::{AlphaMode, Color, Material, Textures};
 
 /// The materials of the scene so far. One is added when it is first used.
 pub struct Materials<'a> {

@@ -21,8 +21,8 @@ use self::table::Table;
 use self::textures::Images;
 use self::value::Value;
 use super::warnings::Warnings;
-use super::{ParticleOptions, Result, Source};
-use crate::scene::{Camera, CameraKeys, Scene, Settings};
+use super::{LoadOptions, Result, Source};
+use gridray_scene::{Camera, CameraKeys, Scene, Settings};
 
 const VERSION: u32 = 1;
 /// The top-level keys that occur once.
@@ -48,7 +48,7 @@ pub fn read(source: &Source) -> Result<Scene> {
 
     let camera = root.or("camera", Camera::default(), view::camera)?;
     let camera_keys = root.or("camera", CameraKeys::default(), keyframes::read)?;
-    let images = Images::new(source.folder());
+    let images = Images::new(source);
     let mut reader = Reader {
         source,
         scene: Scene {
@@ -118,7 +118,7 @@ impl Reader<'_> {
             "directional_light" => self.scene.lights.push(view::directional_light(table)?),
             _ => {
                 let part = self.model(&allow(
-                    &[&["file", "lights", "up"][..], &ParticleOptions::KEYS].concat(),
+                    &[&["file", "lights", "up"][..], &LoadOptions::KEYS].concat(),
                 )?)?;
                 self.place(part, &table)?;
             }

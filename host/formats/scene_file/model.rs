@@ -3,8 +3,8 @@
 use super::table::Table;
 use super::value::Value;
 use super::{Reader, particles};
-use crate::formats::{NumberedName, Result, load_included};
-use crate::scene::{Camera, Scene, Settings};
+use crate::{NumberedName, Result, load_included};
+use gridray_scene::{Camera, Scene, Settings};
 
 impl Reader<'_> {
     pub(super) fn model(&mut self, table: &Table) -> Result<Scene> {
@@ -22,7 +22,7 @@ impl Reader<'_> {
             &path,
             &chain,
             &self.source.options.or(&options),
-            self.source.moment,
+            self.source.context,
         )?;
         options
             .check_use(&mut model, false)
@@ -38,6 +38,7 @@ impl Reader<'_> {
             self.warnings
                 .add("a model's own camera, environment and render settings are ignored");
         }
+        self.scene.files.append(&mut model.files);
         self.scene.numbered_files = self.scene.numbered_files.max(model.numbered_files);
         let first = self.materials.list.len() as u32;
         model

@@ -4,11 +4,11 @@ use std::path::Path;
 
 use super::table::Table;
 use super::value::Value;
-use crate::formats::{ParticleOptions, Result, Style, files};
+use crate::{LoadOptions, Result, Style, files};
 
-pub fn options(table: &Table, folder: &Path) -> Result<ParticleOptions> {
+pub fn options(table: &Table, folder: &Path) -> Result<LoadOptions> {
     let terms = |key| table.or(key, Vec::new(), terms);
-    Ok(ParticleOptions {
+    Ok(LoadOptions {
         frame: table.optional("frame", |value| value.whole(0..=u32::MAX as usize))?,
         assembly: table.or("assembly", None, |value| match value.flag() {
             Ok(is_wanted) => Ok(is_wanted.then(String::new)),
@@ -30,6 +30,14 @@ pub fn options(table: &Table, folder: &Path) -> Result<ParticleOptions> {
         trajectory: table.optional("trajectory", |value| {
             let name = value.string()?;
             Ok(files::find(folder, name).unwrap_or_else(|| folder.join(name)))
+        })?,
+        assets: table.or("assets", Vec::new(), |value| {
+            let path = |name: Value| Ok(folder.join(name.string()?));
+            if value.is_array() {
+                value.list(path)
+            } else {
+                Ok(vec![path(value)?])
+            }
         })?,
     })
 }

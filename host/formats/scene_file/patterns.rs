@@ -6,9 +6,9 @@ use super::materials::Materials;
 use super::shapes::{center, corners};
 use super::table::Table;
 use super::value::Value;
-use crate::formats::Result;
-use crate::limits::MAX_PRIMITIVES;
-use crate::scene::{Placement, perpendicular, rotation, sin_cos_degrees};
+use crate::Result;
+use gridray_scene::limits::MAX_PRIMITIVES;
+use gridray_scene::{Placement, perpendicular, rotation, sin_cos_degrees};
 
 /// A number of copies, and the placement of each by its index.
 pub struct Pattern {

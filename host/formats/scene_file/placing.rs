@@ -7,9 +7,9 @@ use super::Reader;
 use super::patterns::{PATTERNS, Pattern};
 use super::table::Table;
 use super::value::Value;
-use crate::formats::{ErrorKind, LoadError, Result, check_counts, counts};
-use crate::limits::MAX_COORDINATE;
-use crate::scene::{Scene, Transform, rotation};
+use crate::{ErrorKind, LoadError, Result, check_counts, counts};
+use gridray_scene::limits::MAX_COORDINATE;
+use gridray_scene::{Scene, Transform, rotation};
 
 impl Reader<'_> {
     /// Adds the shapes and lights of `part` where `table` puts them.

@@ -5,9 +5,9 @@ use nalgebra::{Point3, Vector3};
 use super::swept;
 use super::table::Table;
 use super::value::Value;
-use crate::formats::Result;
-use crate::formats::polygon::{self, Corner, Label};
-use crate::scene::{Cone, Geometry, Sphere};
+use crate::Result;
+use crate::polygon::{self, Corner, Label};
+use gridray_scene::{Cone, Geometry, Sphere};
 
 /// A kind of shape. Its reader leaves material and object indices 0.
 pub struct Shape {

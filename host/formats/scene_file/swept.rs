@@ -5,8 +5,8 @@ use nalgebra::{Point3, Vector3, Vector4};
 use super::shapes::center;
 use super::table::Table;
 use super::value::Value;
-use crate::formats::{Result, check_counts};
-use crate::scene::{Circle, Geometry, NO_INDEX, sin_cos_degrees, sweep};
+use crate::{Result, check_counts};
+use gridray_scene::{Circle, Geometry, NO_INDEX, sin_cos_degrees, sweep};
 
 const MAX_SEGMENTS: u32 = 4096;
 const MAX_STEPS: u32 = 1024;

@@ -2,8 +2,8 @@
 
 use toml::de::DeTable;
 
-use crate::formats::text::{self, DECIMAL_COMMA_ADVICE, has_decimal_comma, line_at, quote};
-use crate::formats::{LoadError, Place, Result};
+use crate::text::{self, DECIMAL_COMMA_ADVICE, has_decimal_comma, line_at, quote};
+use crate::{LoadError, Place, Result};
 
 /// The keys whose values are paths.
 const PATH_KEYS: &[&str] = &["file"];

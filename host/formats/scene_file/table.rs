@@ -3,8 +3,8 @@
 use toml::de::DeTable;
 
 use super::value::{Value, place};
-use crate::formats::text::quote;
-use crate::formats::{LoadError, Place, Result};
+use crate::text::quote;
+use crate::{LoadError, Place, Result};
 
 /// A table of values.
 #[derive(Clone, Copy)]

@@ -2,24 +2,24 @@
 
 use std::cell::RefCell;
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::table::Table;
 use super::value::Value;
-use crate::formats::{Result, bitmap, files, load_panorama, uv};
-use crate::scene::{Bitmap, Color, Panorama, Texels, Texture, Wrap, sin_cos_degrees};
+use crate::{Result, Source, bitmap, files, load_panorama, uv};
+use gridray_scene::{Bitmap, Color, Image, Texels, Texture, Wrap, sin_cos_degrees};
 
 /// Finds images beside a scene file, and decodes each once.
 pub struct Images<'a> {
-    folder: &'a Path,
+    source: &'a Source<'a>,
     decoded: RefCell<HashMap<PathBuf, Arc<Bitmap>>>,
 }
 
 impl<'a> Images<'a> {
-    pub fn new(folder: &'a Path) -> Self {
+    pub fn new(source: &'a Source) -> Self {
         Self {
-            folder,
+            source,
             decoded: RefCell::default(),
         }
     }
@@ -62,12 +62,18 @@ impl<'a> Images<'a> {
         })
     }
 
-    pub fn panorama(&self, name: Value) -> Result<Arc<Panorama>> {
-        load_panorama(&name.file(self.folder)?).map(Arc::new)
+    pub fn panorama(&self, name: Value) -> Result<Arc<Image>> {
+        load_panorama(&self.file(name)?).map(Arc::new)
+    }
+
+    fn file(&self, name: Value) -> Result<PathBuf> {
+        let path = name.file(self.source.folder())?;
+        self.source.record(path.clone());
+        Ok(path)
     }
 
     fn bitmap(&self, name: Value) -> Result<Arc<Bitmap>> {
-        let path = name.file(self.folder)?;
+        let path = self.file(name)?;
         if let Some(bitmap) = self.decoded.borrow().get(&path) {
             return Ok(Arc::clone(bitmap));
         }

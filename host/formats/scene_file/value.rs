@@ -8,10 +8,10 @@ use toml::Spanned;
 use toml::de::DeValue;
 
 use super::table::Table;
-use crate::formats::text::{DECIMAL_COMMA_ADVICE, has_decimal_comma, line_at, quote};
-use crate::formats::{ErrorKind, LoadError, Place, Result, files};
-use crate::limits::MAX_COORDINATE;
-use crate::scene::Color;
+use crate::text::{DECIMAL_COMMA_ADVICE, has_decimal_comma, line_at, quote};
+use crate::{ErrorKind, LoadError, Place, Result, files};
+use gridray_scene::Color;
+use gridray_scene::limits::MAX_COORDINATE;
 
 /// A value, with the key that it stands under.
 #[derive(Clone, Copy)]

@@ -3,9 +3,11 @@
 use super::table::Table;
 use super::textures::Images;
 use super::value::Value;
-use crate::formats::Result;
-use crate::limits::{MAX_DEPTH, MAX_EXPOSURE, MAX_IMAGE_SIDE, MAX_SAMPLES, check_image_size};
-use crate::scene::{
+use crate::Result;
+use gridray_scene::limits::{
+    MAX_DEPTH, MAX_EXPOSURE, MAX_IMAGE_SIDE, MAX_SAMPLES, check_image_size,
+};
+use gridray_scene::{
     Camera, Color, Environment, Integrator, Light, Projection, Settings, ToneMapping,
 };
 

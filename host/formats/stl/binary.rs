@@ -1,10 +1,10 @@
 //! Binary STL: 80 bytes of title, a count, and 50 bytes for each facet.
 
 use super::weld::Welder;
-use crate::formats::range::{out_of_range, stray_coordinate};
-use crate::formats::warnings::Warnings;
-use crate::formats::{LoadError, Place, Result, check_counts, colors, huge_pages, reserve};
-use crate::scene::{Geometry, NO_INDEX, Rgba, Triangle};
+use crate::range::{out_of_range, stray_coordinate};
+use crate::warnings::Warnings;
+use crate::{LoadError, Place, Result, check_counts, colors, huge_pages, reserve};
+use gridray_scene::{Geometry, NO_INDEX, Rgba, Triangle};
 
 const TITLE: usize = 80;
 const HEADER: usize = TITLE + 4;

@@ -1,12 +1,12 @@
 //! Text STL. It is read by words, in any letter case, so only a solid's name depends on lines.
 
 use super::weld::Welder;
-use crate::formats::Result;
-use crate::formats::polygon::{self, Corner, Label};
-use crate::formats::text::to_text;
-use crate::formats::tokens::Tokens;
-use crate::formats::warnings::Warnings;
-use crate::scene::Geometry;
+use crate::Result;
+use crate::polygon::{self, Corner, Label};
+use crate::text::to_text;
+use crate::tokens::Tokens;
+use crate::warnings::Warnings;
+use gridray_scene::Geometry;
 
 /// Each solid that has facets is an object.
 pub fn read(text: &[u8], default_name: String, warnings: &mut Warnings) -> Result<Geometry> {

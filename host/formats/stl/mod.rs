@@ -8,7 +8,7 @@ mod weld;
 use super::text;
 use super::warnings::Warnings;
 use super::{Result, Source, colors};
-use crate::scene::Scene;
+use gridray_scene::Scene;
 
 pub fn read(source: &Source) -> Result<Scene> {
     let mut warnings = Warnings::default();

@@ -2,8 +2,8 @@
 //! copies of its length.
 
 use super::{Extent, damaged};
-use crate::formats::Result;
-use crate::formats::store::Store;
+use crate::Result;
+use crate::store::Store;
 
 /// `CORD` and twenty numbers.
 const HEADER_BYTES: u64 = 84;

@@ -9,7 +9,7 @@ use std::path::Path;
 use super::range::out_of_range;
 use super::store::Store;
 use super::{ErrorKind, LoadError, Place, Result};
-use crate::limits::MAX_COORDINATE;
+use gridray_scene::limits::MAX_COORDINATE;
 
 /// An open DCD or XTC file. Frames are read one at a time, in any order and from any thread.
 pub struct Trajectory {

@@ -2,8 +2,8 @@
 
 use super::xtc_packing::Packing;
 use super::{Extent, damaged};
-use crate::formats::Result;
-use crate::formats::store::Store;
+use crate::Result;
+use crate::store::Store;
 
 const MAGIC: i32 = 1995;
 /// Marks a frame whose count of packed bytes has 64 bits.

@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use nalgebra::{Point3, Vector3};
 
 use super::header::Header;
-use crate::formats::printable;
 use crate::query::Ray;
+use crate::scene::printable;
 
 /// Why a ray file cannot be read.
 #[derive(Debug, thiserror::Error)]

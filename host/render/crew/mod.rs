@@ -24,7 +24,8 @@ use self::site::{Site, lock};
 use self::worker::Order;
 use super::print::{Print, Rendered};
 use super::{Job, Layers, Renderer};
-use crate::device::{Device, DeviceError, DeviceWorld};
+use crate::accel::DeviceWorld;
+use crate::device::{Device, DeviceError};
 
 /// How often the watcher is asked what it wishes.
 const WATCH_TIME: Duration = Duration::from_millis(10);

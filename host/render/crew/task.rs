@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
+use crate::accel::GridPlan;
+use crate::accel::PackedGeometry;
 use crate::device::DeviceError;
-use crate::grid::GridPlan;
 use crate::render::{Film, Rendered, Shard};
-use crate::scene::PackedGeometry;
 
 /// The shapes of a frame. A device builds its grid again only when it is given another one.
 pub struct Model {

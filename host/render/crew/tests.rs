@@ -4,8 +4,9 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::queue::{Delivery, Hand, Next, Queue};
+use crate::accel::PackedGeometry;
 use crate::render::{Film, Job, Shard, Tally, Tile};
-use crate::scene::{PackedGeometry, Scene};
+use crate::scene::Scene;
 
 /// A device that traces so many samples of pixels a second, from some time on.
 #[derive(Clone, Copy)]

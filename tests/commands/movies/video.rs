@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use gridray::internals::output::Image;
+use gridray_scene::Image;
 
 use super::*;
 use crate::support::sandbox::Outcome;
@@ -31,7 +31,7 @@ pub fn decode(sandbox: &Sandbox, name: &str) -> Vec<Image> {
     let mut ffmpeg = Command::new("ffmpeg");
     ffmpeg.arg("-i").arg(sandbox.path(name));
     Outcome::of(ffmpeg.arg(folder.path("%03d.png"))).succeeds();
-    let read = |name: &String| Image::read(&folder.path(name)).unwrap();
+    let read = |name: &String| gridray_formats::image::read(&folder.path(name)).unwrap();
     folder.files().iter().map(read).collect()
 }
 
@@ -46,7 +46,8 @@ fn a_video_shows_the_frames_in_order() {
     let frames = decode(&sandbox, name);
     assert_eq!((frames.len(), frames[0].width), (5, 128));
     for (number, frame) in frames.iter().enumerate() {
-        let picture = Image::read(&sandbox.path(&format!("0{number}.png"))).unwrap();
+        let picture =
+            gridray_formats::image::read(&sandbox.path(&format!("0{number}.png"))).unwrap();
         let padded = frame
             .pixels
             .chunks(128)

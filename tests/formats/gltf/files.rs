@@ -1,6 +1,6 @@
 //! Containers, URIs, versions and extensions.
 
-use gridray::internals::formats::Place;
+use gridray_formats::Place;
 
 use super::*;
 use crate::support::*;

@@ -1,6 +1,6 @@
 //! Materials and their textures.
 
-use gridray::internals::scene::{AlphaMode, Color, Material, Texels, Wrap};
+use gridray_scene::{AlphaMode, Color, Material, Texels, Wrap};
 
 use super::*;
 use crate::support::*;

@@ -6,7 +6,7 @@ mod materials;
 mod nodes;
 
 use base64::prelude::*;
-use gridray::internals::scene::Scene;
+use gridray_scene::Scene;
 use serde_json::{Value, json};
 
 use crate::support::{points, read, try_read};

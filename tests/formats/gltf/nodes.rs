@@ -2,7 +2,7 @@
 
 use std::f64::consts::{FRAC_1_SQRT_2, PI};
 
-use gridray::internals::scene::{Light, Projection};
+use gridray_scene::{Light, Projection};
 use nalgebra::{Point3, Vector3};
 
 use super::*;

@@ -8,8 +8,8 @@ mod simulations;
 
 use std::path::Path;
 
-use gridray::internals::formats::{LoadError, ParticleOptions, Style, load_bytes_with};
-use gridray::internals::scene::{Color, Scene};
+use gridray_formats::{LoadError, LoadOptions, Style, load_bytes_with};
+use gridray_scene::{Color, Scene};
 
 const PDB: &str = include_str!("samples/small.pdb");
 const CIF: &str = include_str!("samples/small.cif");
@@ -18,8 +18,8 @@ const DUMP: &str = include_str!("samples/tilted.lammpstrj");
 const PTS: &str = include_str!("samples/scan.pts");
 
 /// Options from words such as `frame=1 chain=A,B sticks`.
-fn options(words: &str) -> ParticleOptions {
-    let mut options = ParticleOptions::default();
+fn options(words: &str) -> LoadOptions {
+    let mut options = LoadOptions::default();
     for word in words.split_whitespace() {
         let (key, value) = word.split_once('=').unwrap_or((word, ""));
         let list = || value.split(',').map(String::from).collect();

@@ -112,8 +112,7 @@ fn flags_reach_the_models_of_a_scene() {
         std::fs::write(folder.path().join(name), text).unwrap();
     }
     let scene =
-        gridray::internals::formats::load_with(&folder.path().join("s.toml"), &options("frame=1"))
-            .unwrap();
+        gridray_formats::load_with(&folder.path().join("s.toml"), &options("frame=1")).unwrap();
     assert_eq!(
         [centers(&scene)[0], centers(&scene)[3]],
         [[0.0, 0.0, 1.5], [9.0; 3]]

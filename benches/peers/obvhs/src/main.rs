@@ -7,9 +7,9 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use clap::Parser;
+use gridray::internals::accel::GridOptions;
 use gridray::internals::bench::{Measure, Workload, cases};
 use gridray::internals::device::cpu;
-use gridray::internals::grid::GridOptions;
 use serde_json::json;
 
 use peer::Peer;

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use gridray::internals::query;
-use gridray::internals::scene::Geometry;
+use gridray_scene::Geometry;
 use obvhs::BvhBuildParams;
 use obvhs::cwbvh::CwBvh;
 use obvhs::cwbvh::builder::build_cwbvh_from_tris;
@@ -21,7 +21,7 @@ pub struct Peer {
 impl Peer {
     /// Builds the BVH, and returns how long that took.
     pub fn new(geometry: &Geometry) -> (Self, Duration) {
-        let convert = |triangle: &gridray::internals::scene::Triangle| {
+        let convert = |triangle: &gridray_scene::Triangle| {
             let corners = triangle
                 .corners
                 .map(|index| geometry.positions[index as usize]);

@@ -16,7 +16,7 @@ pub use error::GpuError;
 pub use library::{CudaVersion, driver_version};
 pub use memory::Allocation;
 pub use modules::LoadedKernel;
-pub use options::LoadOptions;
+pub use options::KernelOptions;
 pub use probes::{PROBES, Probe, ProbeError, provoke_fault};
 pub use session::{Session, Timer};
 

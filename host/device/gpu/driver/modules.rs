@@ -1,7 +1,7 @@
 //! Loads PTX modules when a kernel of theirs is first wanted.
 
 use super::error::{Code, GpuError, check};
-use super::options::LoadOptions;
+use super::options::KernelOptions;
 use super::session::{Session, State};
 use cust::function::FunctionAttribute;
 use cust::module::Module;
@@ -43,13 +43,13 @@ struct Loaded {
 }
 
 pub(super) struct Modules {
-    options: LoadOptions,
+    options: KernelOptions,
     loaded: HashMap<String, Loaded>,
     kernels: HashMap<Arc<str>, Kernel>,
 }
 
 impl Modules {
-    pub(super) fn new(options: LoadOptions) -> Self {
+    pub(super) fn new(options: KernelOptions) -> Self {
         Self {
             options,
             loaded: HashMap::new(),
@@ -183,7 +183,7 @@ mod tests {
 
     #[test]
     fn the_ptx_and_the_host_agree_on_a_parameters_size() {
-        let ptx = LoadOptions::default().text("probe").unwrap();
+        let ptx = KernelOptions::default().text("probe").unwrap();
         assert_eq!(params_size(&ptx, "probe_warp"), Some(size_of::<Params>()));
         assert_eq!(params_size(&ptx, "probe_war"), None);
     }

@@ -9,23 +9,23 @@ use std::sync::OnceLock;
 
 /// Which PTX a session loads, and how the driver compiles it.
 #[derive(Clone, Debug, Default)]
-pub struct LoadOptions {
+pub struct KernelOptions {
     /// A folder of `MODULE.ptx` files to use in place of the embedded ones.
     pub ptx_folder: Option<PathBuf>,
     /// The driver's optimisation level, from 0 up to its default of 4.
     pub jit_level: Option<u8>,
 }
 
-static PREFERRED: OnceLock<LoadOptions> = OnceLock::new();
+static PREFERRED: OnceLock<KernelOptions> = OnceLock::new();
 
-impl LoadOptions {
+impl KernelOptions {
     /// Puts what these options set before the environment, for the whole process.
     /// Only the first call counts.
     pub fn prefer(self) {
         PREFERRED.get_or_init(|| self);
     }
 
-    /// What [`LoadOptions::prefer`] set, else `GRIDRAY_PTX_DIR` and `GRIDRAY_JIT_LEVEL`.
+    /// What [`KernelOptions::prefer`] set, else `GRIDRAY_PTX_DIR` and `GRIDRAY_JIT_LEVEL`.
     pub fn current() -> Result<Self, GpuError> {
         let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty());
         let mut options = PREFERRED.get().cloned().unwrap_or_default();

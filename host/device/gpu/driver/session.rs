@@ -3,7 +3,7 @@
 use super::discovery::{DeviceInfo, devices};
 use super::error::{Code, GpuError, check};
 use super::modules::Modules;
-use super::options::LoadOptions;
+use super::options::KernelOptions;
 use super::range_note::RangeNote;
 use cust::context::{Context, CurrentContext};
 use cust::device::Device;
@@ -44,13 +44,13 @@ pub struct Timer {
 }
 
 impl Session {
-    /// Opens `gpu:ordinal`, with the kernels of [`LoadOptions::current`].
+    /// Opens `gpu:ordinal`, with the kernels of [`KernelOptions::current`].
     pub fn open(ordinal: u32) -> Result<Self, GpuError> {
-        Self::open_with(ordinal, LoadOptions::current()?)
+        Self::open_with(ordinal, KernelOptions::current()?)
     }
 
     /// Opens `gpu:ordinal`, and loads kernels as `options` say.
-    pub fn open_with(ordinal: u32, options: LoadOptions) -> Result<Self, GpuError> {
+    pub fn open_with(ordinal: u32, options: KernelOptions) -> Result<Self, GpuError> {
         let all = devices()?;
         let last = all.len() as u32 - 1;
         let info = all.into_iter().nth(ordinal as usize);

@@ -3,12 +3,12 @@
 use std::collections::HashMap;
 
 use super::Table;
-use crate::formats::Result;
-use crate::formats::particles::assembly::{Assembly, Part, operator};
-use crate::formats::particles::lines::Span;
-use crate::formats::text::{quote, to_text};
-use crate::limits::MAX_ASSEMBLY_COPIES;
-use crate::scene::Transform;
+use crate::Result;
+use crate::particles::assembly::{Assembly, Part, operator};
+use crate::particles::lines::Span;
+use crate::text::{quote, to_text};
+use gridray_scene::Transform;
+use gridray_scene::limits::MAX_ASSEMBLY_COPIES;
 
 type Operators = HashMap<String, Transform>;
 

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::{Table, text};
-use crate::formats::particles::structure::Structure;
+use crate::particles::structure::Structure;
 
 /// An atom's unit, residue number, insertion code and name.
 pub type AtomKey<'a> = [&'a [u8]; 4];

@@ -12,7 +12,7 @@ use super::Request;
 use super::lines::Span;
 use super::residues::{Labels, Site, guess_element};
 use super::structure::{Names, Structure};
-use crate::formats::Result;
+use crate::Result;
 
 /// A category with all its rows.
 type Table<'a> = (Category<'a>, Vec<Vec<Span<'a>>>);

@@ -1,8 +1,8 @@
 //! The syntax of CIF: categories of named columns, as loops or as single rows.
 
-use crate::formats::Result;
-use crate::formats::particles::lines::Span;
-use crate::formats::text::to_text;
+use crate::Result;
+use crate::particles::lines::Span;
+use crate::text::to_text;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Kind {

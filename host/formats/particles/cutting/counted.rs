@@ -1,7 +1,7 @@
 //! The frames of XYZ files and LAMMPS dumps, which declare their numbers of atoms.
 
 use super::{Cuts, Mark, Scanner};
-use crate::formats::particles::{lammps, xyz};
+use crate::particles::{lammps, xyz};
 
 pub(super) fn xyz(scanner: &mut Scanner) -> Option<Cuts> {
     cut(scanner, |scanner| {

@@ -12,8 +12,8 @@ use std::path::Path;
 use memchr::memmem;
 
 use super::lines::Span;
-use crate::formats::store::Store;
-use crate::formats::{Format, LoadError, Place, Result, extension, extensions};
+use crate::store::Store;
+use crate::{Format, LoadError, Place, Result, extension, extensions};
 
 /// The start of a line.
 #[derive(Clone, Copy, Default)]

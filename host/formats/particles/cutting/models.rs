@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::{Cuts, Mark, Scanner};
-use crate::formats::particles::pdb::is_atom;
+use crate::particles::pdb::is_atom;
 
 /// A frame runs up to the first atom of the next.
 pub(super) fn pdb(scanner: &mut Scanner) -> Option<Cuts> {

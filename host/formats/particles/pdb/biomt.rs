@@ -1,9 +1,9 @@
 //! Biological assemblies, from `REMARK 350`.
 
-use crate::formats::Result;
-use crate::formats::particles::assembly::{Assembly, Part, operator};
-use crate::formats::particles::lines::Span;
-use crate::formats::text::to_text;
+use crate::Result;
+use crate::particles::assembly::{Assembly, Part, operator};
+use crate::particles::lines::Span;
+use crate::text::to_text;
 
 pub fn assemblies(remarks: &[Span]) -> Result<Vec<Assembly>> {
     let mut assemblies: Vec<Assembly> = Vec::new();

@@ -11,7 +11,7 @@ use super::elements::Element;
 use super::lines::{Lines, Span};
 use super::residues::{Labels, Site, guess_element, is_polymer};
 use super::structure::Structure;
-use crate::formats::Result;
+use crate::Result;
 
 /// The numbers that can be coloured by, with their first and last columns.
 const COLUMNS: [(&str, usize, usize); 2] = [("occupancy", 55, 60), ("bfactor", 61, 66)];

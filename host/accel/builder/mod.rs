@@ -1,0 +1,269 @@
+//! Building a grid: the order of the kernels' build steps, and their working memory.
+
+mod level;
+mod order;
+mod scan;
+
+use std::mem::swap;
+use std::sync::Arc;
+
+use gridray_kernels::grid::Cell;
+use gridray_kernels::grid::build::{
+    CloseLists, EmitCells, EmitLists, Footprint, GrowReaches, Home, LinkSubgrids, MeasureExtent,
+    ScatterReferences, SplitRule, Subgrid, TILE, Tally,
+};
+use gridray_kernels::math::Vec3;
+use gridray_kernels::shapes::{Bounds, Shapes};
+use gridray_kernels::view::View;
+
+use self::level::{Counter, Input, LevelBuffers};
+use self::order::Sorter;
+use self::scan::Scan;
+use super::plan::{cell_bytes, sparser};
+use super::{DeviceGrid, GridKind, GridPlan, Layout};
+use crate::device::{Buffer, Device, DeviceError};
+
+/// Keeps its buffers from one build to the next.
+pub struct GridBuilder {
+    device: Arc<dyn Device>,
+    extremes: Buffer<u32>,
+    level: LevelBuffers,
+    counter: Counter,
+    scan: Scan,
+    sorter: Sorter,
+    next_subgrids: Buffer<Subgrid>,
+    /// The next level's subgrid for each cell, and for each reference, of the latest level.
+    children: Buffer<u32>,
+    item_subgrids: Buffer<u32>,
+    homes: Buffer<Home>,
+    grown: Buffer<Cell>,
+}
+
+/// A counted level that fits the budget.
+struct Counted {
+    rule: SplitRule,
+    total: Tally,
+}
+
+/// How often each reach grows along each axis. More rounds skip no more cells.
+const GROWTH_ROUNDS: usize = 3;
+const REFERENCE_BYTES: u64 = size_of::<u32>() as u64;
+
+impl GridBuilder {
+    pub fn new(device: &Arc<dyn Device>) -> Self {
+        Self {
+            device: Arc::clone(device),
+            extremes: Buffer::empty(device),
+            level: LevelBuffers::new(device),
+            counter: Counter::new(device),
+            scan: Scan::new(device),
+            sorter: Sorter::new(device),
+            next_subgrids: Buffer::empty(device),
+            children: Buffer::empty(device),
+            item_subgrids: Buffer::empty(device),
+            homes: Buffer::empty(device),
+            grown: Buffer::empty(device),
+        }
+    }
+
+    pub fn load_kernels(&mut self, shapes: &Shapes) -> Result<(), DeviceError> {
+        self.device.launch(
+            &MeasureExtent {
+                shapes: *shapes,
+                extremes: self.extremes.slots(),
+            },
+            0,
+        )
+    }
+
+    /// Builds the grid, unless it would not fit the plan's budget; then `grid` is not usable.
+    pub fn build(
+        &mut self,
+        shapes: &Shapes,
+        plan: &GridPlan,
+        grid: &mut DeviceGrid,
+    ) -> Result<bool, DeviceError> {
+        grid.levels = 0;
+        grid.cells.prepare(0)?;
+        // The first reference belongs to no list.
+        grid.references.prepare_zeroed(1)?;
+        self.homes.prepare(0)?;
+        grid.layout = Layout::new(
+            &self.measure_extent(shapes)?,
+            plan.top_cells,
+            plan.narrowest_cell,
+        );
+        self.level.subgrids.assign(&[grid.layout.top_level()])?;
+        if plan.sorts_primitives {
+            self.sorter
+                .sort(shapes, &grid.layout, &mut self.level, &mut self.scan)?;
+        }
+        self.level.begin(0, grid.layout.cells())?;
+
+        let mut first_item = grid.references.len();
+        loop {
+            let Some(counted) = self.count_level(shapes, plan, grid, first_item)? else {
+                return Ok(false);
+            };
+            if grid.levels > 0 && counted.total.references == 0 {
+                break;
+            }
+            first_item = grid.references.len();
+            self.write_level(&counted, grid)?;
+            if counted.total.subgrids == 0 {
+                break;
+            }
+            swap(&mut self.level.subgrids, &mut self.next_subgrids);
+            self.level.begin(grid.cells.len(), counted.total.cells)?;
+        }
+        if grid.kind == GridKind::Nested {
+            self.grow_reaches(grid)?;
+        }
+        Ok(true)
+    }
+
+    fn measure_extent(&mut self, shapes: &Shapes) -> Result<Bounds, DeviceError> {
+        self.extremes.prepare_zeroed(6)?;
+        let measure = MeasureExtent {
+            shapes: *shapes,
+            extremes: self.extremes.slots(),
+        };
+        self.device
+            .launch(&measure, MeasureExtent::threads(shapes.primitive_count()))?;
+        let bounds = MeasureExtent::decode(self.extremes.read(0)?);
+        Ok(bounds.unwrap_or(Bounds::around(Vec3::zeros(), Vec3::zeros())))
+    }
+
+    /// Counts and scans the level that was begun, whose items are the references from `first_item`
+    /// on. Returns `None` if it would not fit the budget.
+    fn count_level(
+        &mut self,
+        shapes: &Shapes,
+        plan: &GridPlan,
+        grid: &DeviceGrid,
+        first_item: u32,
+    ) -> Result<Option<Counted>, DeviceError> {
+        let input = Input {
+            shapes: *shapes,
+            lattice: grid.layout.lattice,
+            references: if grid.levels == 0 && plan.sorts_primitives {
+                self.sorter.order.view()
+            } else {
+                grid.references.view_of(first_item..grid.references.len())
+            },
+            subgrids: self.item_subgrids.view(),
+        };
+        let most_blocks = (plan.budget.saturating_mul(2) / size_of::<Footprint>() as u64) as u32;
+        if !self.counter.count(self.level.view(), input, most_blocks)? {
+            return Ok(None);
+        }
+        let cell_bytes = cell_bytes(grid.kind);
+        let taken = grid.cells.bytes()
+            + grid.references.bytes()
+            + u64::from(self.level.counts.len()) * cell_bytes;
+        let mut rule = plan.split_rule(grid.levels);
+        loop {
+            let total = self.scan.run(self.level.view(), rule)?;
+            let Some(left) = plan
+                .budget
+                .checked_sub(taken + u64::from(total.references) * REFERENCE_BYTES)
+            else {
+                // One cell is the least that any grid takes.
+                return Ok(plan.is_coarsest().then_some(Counted { rule, total }));
+            };
+            // A cell below the top level has a reference or two.
+            if u64::from(total.cells) * (cell_bytes + REFERENCE_BYTES * 3 / 2) <= left {
+                return Ok(Some(Counted { rule, total }));
+            }
+            rule = sparser(rule);
+        }
+    }
+
+    /// Adds the counted level's cells and references to the grid.
+    fn write_level(&mut self, counted: &Counted, grid: &mut DeviceGrid) -> Result<(), DeviceError> {
+        let Counted { rule, total } = *counted;
+        let (cells, subgrids) = (self.level.counts.len(), self.level.subgrids.len());
+        let (level, tallies) = (self.level.view(), self.scan.starts());
+        let first_reference = grid.references.len();
+        grid.references.resize(first_reference + total.references)?;
+        grid.levels += 1;
+
+        if grid.kind == GridKind::Uniform {
+            grid.lists.prepare(cells)?;
+            let emit = EmitLists {
+                level,
+                tallies,
+                first_reference,
+                lists: grid.lists.slots(),
+            };
+            self.device.launch(&emit, cells / TILE)?;
+        } else {
+            grid.cells.resize(level.start + cells)?;
+            self.homes.resize(level.start + cells)?;
+            self.next_subgrids.prepare(total.subgrids)?;
+            self.children.prepare(cells)?;
+            let emit = EmitCells {
+                level,
+                rule,
+                tallies,
+                first_reference,
+                cells: grid.cells.slots(),
+                homes: self.homes.slots(),
+                next_subgrids: self.next_subgrids.slots(),
+                children: self.children.slots(),
+            };
+            self.device.launch(&emit, cells / TILE)?;
+        }
+        if level.start > 0 {
+            self.device.launch(
+                &LinkSubgrids {
+                    level,
+                    cells: grid.cells.slots(),
+                },
+                subgrids,
+            )?;
+        }
+
+        let is_last = total.subgrids == 0;
+        self.item_subgrids
+            .prepare(if is_last { 0 } else { total.references })?;
+        let scatter = ScatterReferences {
+            level,
+            footprints: self.counter.footprints.view(),
+            references: grid.references.slots(),
+            first_reference,
+            children: if is_last {
+                View::from_slice(&[])
+            } else {
+                self.children.view()
+            },
+            item_subgrids: self.item_subgrids.slots(),
+        };
+        self.device
+            .launch(&scatter, self.counter.footprints.len())?;
+        let close = CloseLists {
+            ends: self.level.counts.view(),
+            references: grid.references.slots(),
+            first_reference,
+        };
+        self.device.launch(&close, cells)
+    }
+
+    fn grow_reaches(&mut self, grid: &mut DeviceGrid) -> Result<(), DeviceError> {
+        self.grown.prepare(grid.cells.len())?;
+        for axis in (0..3).cycle().take(3 * GROWTH_ROUNDS) {
+            let grow = GrowReaches {
+                root: grid.layout.top_level().link(0),
+                cells: grid.cells.view(),
+                homes: self.homes.view(),
+                references: grid.references.view(),
+                grown: self.grown.slots(),
+                axis,
+                length: grid.layout.size[axis as usize] << grid.layout.shift,
+            };
+            self.device.launch(&grow, grid.cells.len())?;
+            swap(&mut grid.cells, &mut self.grown);
+        }
+        Ok(())
+    }
+}

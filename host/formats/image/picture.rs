@@ -1,0 +1,64 @@
+//! An image with all that goes into its file.
+
+use std::io::{self, Write};
+use std::path::Path;
+
+use gridray_scene::{Channel, Image, Tone};
+
+use super::{ImageError, ImageFormat, exr, pfm, png};
+use crate::write::write_atomically;
+
+/// What is written. Each format takes the parts that it has room for.
+#[derive(Clone, Copy, Debug)]
+pub struct Picture<'a> {
+    /// Its colours are already multiplied by `alpha`.
+    pub image: &'a Image,
+    /// For PNG and EXR.
+    pub alpha: Option<&'a [f32]>,
+    /// For EXR.
+    pub channels: &'a [Channel],
+    /// For PNG.
+    pub tone: Tone,
+}
+
+impl<'a> From<&'a Image> for Picture<'a> {
+    fn from(image: &'a Image) -> Self {
+        Self {
+            image,
+            alpha: None,
+            channels: &[],
+            tone: Tone::default(),
+        }
+    }
+}
+
+impl Picture<'_> {
+    /// Writes it atomically, in the format that the extension names.
+    ///
+    /// # Errors
+    /// The extension is unknown or writing failed. An existing file is then as it was.
+    pub fn write(&self, path: &Path) -> Result<(), ImageError> {
+        let format = ImageFormat::from_path(path)?;
+        Ok(write_atomically(path, |writer| {
+            self.encode(format, writer)
+        })?)
+    }
+
+    /// Writes it to any sink. The same picture always gives the same bytes.
+    pub fn encode(&self, format: ImageFormat, writer: &mut dyn Write) -> io::Result<()> {
+        let Image {
+            width,
+            height,
+            pixels,
+        } = self.image;
+        if pixels.is_empty() || pixels.len() != *width as usize * *height as usize {
+            let cause = format!("a {width}x{height} image has {} pixels", pixels.len());
+            return Err(io::Error::new(io::ErrorKind::InvalidInput, cause));
+        }
+        match format {
+            ImageFormat::Png => png::encode(self, writer),
+            ImageFormat::Exr => exr::encode(self, writer),
+            ImageFormat::Pfm => pfm::encode(self.image, writer),
+        }
+    }
+}

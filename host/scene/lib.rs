@@ -1,0 +1,73 @@
+//! The one model of a scene. Readers fill it in; nothing here knows a device.
+//!
+//! Coordinates are those of the file, in f64. Packing recentres them before it rounds to f32.
+
+mod bounds;
+mod conventions;
+mod copies;
+mod difference;
+mod geometry;
+mod image;
+mod keyframes;
+mod light;
+pub mod limits;
+mod material;
+mod merge;
+mod particles;
+mod printable;
+mod smooth;
+mod sweep;
+mod texture;
+mod tone;
+mod transform;
+mod view;
+
+pub use bounds::Bounds;
+pub use conventions::Conventions;
+pub use copies::Placement;
+pub use difference::{Difference, compare};
+pub use geometry::{Cone, Geometry, NO_INDEX, NO_UVS, Rgba, Sphere, Triangle, Uvs, WHITE};
+pub use image::{Channel, Image, Values, srgb_to_linear};
+pub use keyframes::CameraKeys;
+pub use light::{Environment, Light};
+pub use material::{AlphaMode, Material, Phong};
+pub use particles::Particles;
+pub use printable::printable;
+pub use smooth::FLAT;
+pub use sweep::{Circle, sweep};
+pub use texture::{Bitmap, Texels, Texture, Textures, Wrap};
+pub use tone::Tone;
+pub use transform::{Transform, perpendicular, rotation, sin_cos_degrees};
+pub use view::{Camera, Integrator, Projection, Settings, ToneMapping};
+
+/// Linear RGB.
+pub type Color = nalgebra::Vector3<f32>;
+
+/// Shapes, their materials, and how to light and view them.
+#[derive(Clone, Debug, Default)]
+pub struct Scene {
+    /// Every shape, with instances already placed.
+    pub geometry: Geometry,
+    /// The materials that shapes refer to by index.
+    pub materials: Vec<Material>,
+    /// The lights. A scene with no light of any kind is lit automatically.
+    pub lights: Vec<Light>,
+    /// What rays that hit nothing see, if the file says.
+    pub environment: Option<Environment>,
+    /// The camera, as far as the file gives it.
+    pub camera: Camera,
+    /// How the camera moves in a movie.
+    pub camera_keys: CameraKeys,
+    /// Render settings, as far as the file gives them.
+    pub settings: Settings,
+    /// What the format implies.
+    pub conventions: Conventions,
+    /// Present if any shapes are atoms or points.
+    pub particles: Option<Particles>,
+    /// The length of the longest series of numbered files; 0 without one.
+    pub numbered_files: usize,
+    /// Every file that the scene came from or names, whether or not it exists or was read.
+    pub files: Vec<std::path::PathBuf>,
+    /// One sentence for each kind of thing that was ignored or replaced while reading.
+    pub warnings: Vec<String>,
+}
