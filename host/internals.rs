@@ -26,7 +26,7 @@ pub mod doctor {
 
 pub mod accel {
     pub use crate::accel::{
-        DeviceGrid, DeviceWorld, Frame, GridKind, GridOptions, GridPlan, PackedGeometry,
+        DeviceGrid, DeviceWorld, GridKind, GridOptions, GridPlan, PackedGeometry, RenderSpace,
     };
 }
 

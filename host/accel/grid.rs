@@ -6,7 +6,7 @@ use gridray_kernels::grid::build::SortLists;
 use gridray_kernels::grid::{Cell, Grid, ReferenceList};
 use gridray_kernels::math::Vec3;
 use gridray_kernels::shapes::Bounds;
-use gridray_kernels::view::View;
+use gridray_kernels::slice::Slice;
 
 use crate::accel::{GridKind, Layout};
 use crate::device::{Buffer, Device, DeviceError};
@@ -73,7 +73,7 @@ impl DeviceGrid {
             &self.layout,
             &self.cells,
             &self.lists,
-            View::from_slice(&[]),
+            Slice::from_slice(&[]),
         );
         let cells = self.cells.len() + self.lists.len();
         device.launch(
@@ -91,7 +91,7 @@ fn view<'a>(
     layout: &Layout,
     cells: &'a Buffer<Cell>,
     lists: &'a Buffer<ReferenceList>,
-    references: View<'a, u32>,
+    references: Slice<'a, u32>,
 ) -> Grid<'a> {
     let Layout {
         lattice,

@@ -11,6 +11,6 @@ mod world;
 pub use grid::{DeviceGrid, GridSummary};
 pub use gridray_kernels::grid::GridKind;
 pub use layout::Layout;
-pub use pack::{Frame, PackedGeometry, power_of_two_below};
+pub use pack::{PackedGeometry, RenderSpace, power_of_two_below};
 pub use plan::{GridOptions, GridPlan};
 pub use world::DeviceWorld;

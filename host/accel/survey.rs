@@ -24,13 +24,13 @@ impl Survey {
         };
         let sample = (0..primitives.min(SAMPLES))
             .map(pick)
-            .filter(|&primitive| shapes.outsider_index(primitive).is_none())
+            .filter(|&primitive| shapes.outlier_index(primitive).is_none())
             .map(|primitive| shapes.bounds(primitive))
             .collect();
-        let other_outsiders = (0..shapes.outsiders.len()).filter(|&i| {
-            !(shapes.first_sphere..shapes.first_cone).contains(&shapes.outsiders.get(i).primitive)
+        let other_outliers = (0..shapes.outliers.len()).filter(|&i| {
+            !(shapes.first_sphere..shapes.first_cone).contains(&shapes.outliers.get(i).primitive)
         });
-        let only_spheres = shapes.spheres.len() + other_outsiders.count() as u32 == primitives;
+        let only_spheres = shapes.spheres.len() + other_outliers.count() as u32 == primitives;
         Self {
             sample,
             primitives,

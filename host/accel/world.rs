@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use gridray_kernels::math::Float4;
 use gridray_kernels::shading::{Surfaces, TriangleShading};
-use gridray_kernels::shapes::{Cone, Outsider, Shapes, Sphere, TriangleSource};
+use gridray_kernels::shapes::{Cone, Outlier, Shapes, Sphere, TriangleSource};
 use gridray_kernels::trace::World;
 
 use super::DeviceGrid;
@@ -32,7 +32,7 @@ struct ShapeBuffers {
     triangle_sources: Buffer<TriangleSource>,
     spheres: Buffer<Sphere>,
     cones: Buffer<Cone>,
-    outsiders: Buffer<Outsider>,
+    outliers: Buffer<Outlier>,
 }
 
 impl ShapeBuffers {
@@ -43,7 +43,7 @@ impl ShapeBuffers {
             triangle_sources: self.triangle_sources.view(),
             spheres: self.spheres.view(),
             cones: self.cones.view(),
-            outsiders: self.outsiders.view(),
+            outliers: self.outliers.view(),
             first_sphere,
             first_cone: first_sphere + self.spheres.len(),
         }
@@ -64,7 +64,7 @@ impl DeviceWorld {
                 triangle_sources: Buffer::from_slice(device, &geometry.triangle_sources)?,
                 spheres: Buffer::from_slice(device, &geometry.spheres)?,
                 cones: Buffer::from_slice(device, &geometry.cones)?,
-                outsiders: Buffer::from_slice(device, &geometry.outsiders)?,
+                outliers: Buffer::from_slice(device, &geometry.outliers)?,
             },
             triangle_shading: Buffer::from_slice(device, &geometry.triangle_shading)?,
             normals: Buffer::from_slice(device, &geometry.normals)?,
@@ -92,7 +92,7 @@ impl DeviceWorld {
             .assign(&geometry.triangle_sources)?;
         self.shapes.spheres.assign(&geometry.spheres)?;
         self.shapes.cones.assign(&geometry.cones)?;
-        self.shapes.outsiders.assign(&geometry.outsiders)?;
+        self.shapes.outliers.assign(&geometry.outliers)?;
         self.triangle_shading.assign(&geometry.triangle_shading)?;
         self.normals.assign(&geometry.normals)?;
         self.round_materials.assign(&geometry.round_materials)?;
@@ -141,7 +141,7 @@ impl DeviceWorld {
         self.builder = GridBuilder::new(&self.device);
     }
 
-    /// The spheres, for moving them. They keep their number and their outsiders, and the grid must
+    /// The spheres, for moving them. They keep their number and their outliers, and the grid must
     /// be rebuilt afterwards.
     pub fn spheres_mut(&mut self) -> &mut Buffer<Sphere> {
         &mut self.shapes.spheres

@@ -47,10 +47,8 @@ impl Footage {
     ) -> Result<(Self, Scene), LoadError> {
         let (reel, first_number, scene) = SceneSequence::open(path, particles)?;
         let packed = PackedGeometry::new(&scene.geometry);
-        // An outsider has bounds of its own, which would have to move with it.
-        let trajectory = reel
-            .sphere_centers()
-            .filter(|_| packed.outsiders.is_empty());
+        // An outlier has bounds of its own, which would have to move with it.
+        let trajectory = reel.sphere_centers().filter(|_| packed.outliers.is_empty());
         let shortcut = trajectory.map(|trajectory| Shortcut {
             trajectory,
             atoms: scene
@@ -99,7 +97,7 @@ impl Footage {
             return Ok((Arc::new(take), None));
         }
         let scene = self.reel.read(frame)?;
-        let packed = PackedGeometry::in_frame(&scene.geometry, Some(self.first.packed.frame));
+        let packed = PackedGeometry::in_space(&scene.geometry, Some(self.first.packed.space));
         Ok((model(packed, self.options), Some(scene)))
     }
 }
@@ -118,7 +116,7 @@ impl Shortcut {
         for (sphere, &atom) in packed.spheres.iter_mut().zip(&self.atoms) {
             let [x, y, z] = positions[atom as usize];
             sphere.center = packed
-                .frame
+                .space
                 .point(Point3::new(x.into(), y.into(), z.into()));
         }
         // A vector is less than another if it is so along every axis.

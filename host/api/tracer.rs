@@ -142,10 +142,10 @@ impl Tracer {
             check::point(&format!("centre {index}"), &centers[index])?;
         }
 
-        // An outsider has bounds and an equation of its own, which would have to move with it.
+        // An outlier has bounds and an equation of its own, which would have to move with it.
         let stays = |index: usize| geometry.spheres[index].center == centers[index];
         let is_in_room = |index: usize| self.room.is_some_and(|room| room.holds(centers[index]));
-        let keeps_plan = self.packed.outsider_spheres().all(stays)
+        let keeps_plan = self.packed.outlier_spheres().all(stays)
             && (0..count)
                 .into_par_iter()
                 .all(|k| is_in_room(k) || stays(k));

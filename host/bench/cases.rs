@@ -101,7 +101,7 @@ pub fn cases(data: Option<&Path>) -> Vec<Case> {
 }
 
 impl Case {
-    /// The scene, set to one eye ray and one shadow ray per pixel, and the diagonal of its model.
+    /// The scene, set to one primary ray and one shadow ray per pixel, and the diagonal of its model.
     pub fn load(&self) -> Result<(Scene, f64), LoadError> {
         let from_text =
             |text: &str| formats::load_bytes(Path::new("built-in.toml"), text.as_bytes());

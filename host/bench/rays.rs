@@ -11,14 +11,14 @@ use crate::query::{Ray, Tracer};
 use crate::render::Viewpoint;
 use crate::scene::perpendicular;
 
-/// Eye rays, and for each that hits, in the same order, a shadow ray and a diffuse bounce.
+/// Primary rays, and for each that hits, in the same order, a shadow ray and a diffuse bounce.
 pub struct RaySets {
     pub primary: Vec<Ray>,
     pub shadow: Vec<Ray>,
     pub bounce: Vec<Ray>,
 }
 
-/// Eye rays come in tiles of one warp.
+/// Primary rays come in tiles of one warp.
 const TILE: [u32; 2] = [8, 4];
 
 impl RaySets {

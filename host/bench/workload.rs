@@ -24,8 +24,8 @@ pub enum Measure {
     Primary,
     Shadow,
     Bounce,
-    /// A shaded picture with one eye ray and one shadow ray per pixel.
-    Frame,
+    /// A shaded picture with one primary ray and one shadow ray per pixel.
+    RenderSpace,
     /// After every sphere has moved: building the grid, then such a picture at three quarters of
     /// the size.
     Moving,
@@ -38,7 +38,7 @@ impl Measure {
             Self::Primary => "primary",
             Self::Shadow => "shadow",
             Self::Bounce => "bounce",
-            Self::Frame => "frame",
+            Self::RenderSpace => "frame",
             Self::Moving => "moving",
         }
     }
@@ -110,7 +110,7 @@ impl Workload {
             Measure::Primary,
             Measure::Shadow,
             Measure::Bounce,
-            Measure::Frame,
+            Measure::RenderSpace,
         ];
         always
             .into_iter()
@@ -127,7 +127,7 @@ impl Workload {
             Measure::Primary => &self.rays.primary,
             Measure::Shadow => &self.rays.shadow,
             Measure::Bounce => &self.rays.bounce,
-            Measure::Frame | Measure::Moving => {
+            Measure::RenderSpace | Measure::Moving => {
                 return self.frame_stopwatch(measure == Measure::Moving);
             }
             Measure::Build => {

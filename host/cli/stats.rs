@@ -88,8 +88,8 @@ impl Stats<'_> {
                 "total": times.total.as_secs_f64(),
             },
             "rays": {
-                "eye": counters.eye,
-                "eye_hits": counters.eye_hits,
+                "eye": counters.primary,
+                "eye_hits": counters.primary_hits,
                 "reflection": counters.reflection,
                 "refraction": counters.refraction,
                 "shadow": counters.shadow,

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use bytemuck::Pod;
-use gridray_kernels::view::{Slots, View};
+use gridray_kernels::slice::{Slice, SliceMut};
 
 use super::{Device, DeviceError, Memory};
 
@@ -113,23 +113,23 @@ impl<T: Pod> Buffer<T> {
         Ok(values)
     }
 
-    pub fn view(&self) -> View<'_, T> {
+    pub fn view(&self) -> Slice<'_, T> {
         self.view_of(0..self.len)
     }
 
-    pub fn view_of(&self, range: Range<u32>) -> View<'_, T> {
+    pub fn view_of(&self, range: Range<u32>) -> Slice<'_, T> {
         // SAFETY: the range lies in this buffer, which the borrow keeps alive and unwritten. A
         // GPU runs launches and copies in order, so that holds while the kernel runs.
-        unsafe { View::from_address(self.address_of(&range), range.end - range.start) }
+        unsafe { Slice::from_address(self.address_of(&range), range.end - range.start) }
     }
 
-    pub fn slots(&mut self) -> Slots<'_, T> {
+    pub fn slots(&mut self) -> SliceMut<'_, T> {
         self.slots_of(0..self.len)
     }
 
-    pub fn slots_of(&mut self, range: Range<u32>) -> Slots<'_, T> {
+    pub fn slots_of(&mut self, range: Range<u32>) -> SliceMut<'_, T> {
         // SAFETY: as in `view_of`, and the borrow is exclusive.
-        unsafe { Slots::from_address(self.address_of(&range), range.end - range.start) }
+        unsafe { SliceMut::from_address(self.address_of(&range), range.end - range.start) }
     }
 
     fn address_of(&self, range: &Range<u32>) -> u64 {

@@ -110,8 +110,8 @@ impl Pair {
             let mut job = self.job(integrator)?;
             for (schedule, counts) in [
                 (Schedule::Wavefront, false),
-                (Schedule::Loop, false),
-                (Schedule::Loop, true),
+                (Schedule::Megakernel, false),
+                (Schedule::Megakernel, true),
             ] {
                 job.schedule = Some(schedule);
                 self.render(&job, counts)?;

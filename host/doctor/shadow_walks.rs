@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use gridray_kernels::entry::probe::{PausedWalk, ResumeWalks};
 use gridray_kernels::math::Vec3;
-use gridray_kernels::ray::{Line, Ray};
+use gridray_kernels::ray::{Ray, ShearedRay};
 use gridray_kernels::trace::{AnyHit, test_every_primitive};
 
 use super::scenes::Sample;
@@ -13,7 +13,7 @@ use crate::accel::DeviceWorld;
 use crate::accel::GridKind;
 use crate::device::{Buffer, Device, DeviceError, cpu};
 
-/// Each kind of shape, and a crowd that gets a finer grid. None is an outsider.
+/// Each kind of shape, and a crowd that gets a finer grid. None is an outlier.
 const SHAPES: &str = "
 [[sphere]]
 radius = 0.04
@@ -37,10 +37,11 @@ const MOST_CELLS: u32 = 2000;
 pub fn check(device: &Arc<dyn Device>) -> Finding {
     let sample = Sample::new(SHAPES)?;
     let rays: Vec<_> = (0..RAYS)
-        .map(|index| ray(index, sample.packed.frame.scale))
+        .map(|index| ray(index, sample.packed.space.scale))
         .collect();
     let shapes = sample.packed.shapes();
-    let is_blocked = |ray| test_every_primitive(&shapes, &Line::new(ray), &mut AnyHit).is_some();
+    let is_blocked =
+        |ray| test_every_primitive(&shapes, &ShearedRay::new(ray), &mut AnyHit).is_some();
     let blocked: Vec<_> = rays.iter().map(is_blocked).collect();
     let mut stops = 0;
     for kind in [GridKind::Uniform, GridKind::Nested] {

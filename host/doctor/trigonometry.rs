@@ -32,8 +32,8 @@ pub fn check(device: &Arc<dyn Device>) -> Finding {
     let (mut worst_f32, mut worst_f64) = (0, 0);
     for (&pair, [narrow, wide]) in angles.iter().zip(lookups.to_vec()?) {
         let rounded = pair.map(|angle| f64::from(angle as f32));
-        worst_f32 = worst_f32.max(judge(rounded, &narrow, "f32", f32_ulps)?);
-        worst_f64 = worst_f64.max(judge(pair, &wide, "f64", f64_ulps)?);
+        worst_f32 = worst_f32.max(filter(rounded, &narrow, "f32", f32_ulps)?);
+        worst_f64 = worst_f64.max(filter(pair, &wide, "f64", f64_ulps)?);
     }
     Ok(format!(
         "{} lookups with angles up to 1e22 are within {worst_f32} ulps in f32 and {worst_f64} in f64",
@@ -59,7 +59,7 @@ fn angles() -> Vec<[f64; 2]> {
 }
 
 /// The largest error of a lookup, if none is too large.
-fn judge(
+fn filter(
     angles: [f64; 2],
     lookup: &Lookup,
     precision: &str,
@@ -130,9 +130,9 @@ mod tests {
             ratio_angle: FRAC_PI_2,
             radiance: 32.0,
         };
-        assert!(judge([1e22, 0.0], &lookup(sine), "f64", f64_ulps).is_ok());
+        assert!(filter([1e22, 0.0], &lookup(sine), "f64", f64_ulps).is_ok());
         let wrong = lookup(f64::from_bits(f64::to_bits(sine) + 4));
-        let error = judge([1e22, 0.0], &wrong, "f64", f64_ulps).unwrap_err();
+        let error = filter([1e22, 0.0], &wrong, "f64", f64_ulps).unwrap_err();
         assert!(error.starts_with("the f64 sin of [1e22]"), "{error}");
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use gridray_kernels::entry::{Counted, Kernel, Pooled};
+use gridray_kernels::entry::{Counted, Kernel, Persistent};
 use gridray_kernels::integrators::{Answer, Query};
 use gridray_kernels::ray::Ray;
 
@@ -40,7 +40,7 @@ impl Batch {
     where
         for<'a> Query<'a, A>: Kernel,
         for<'a, 'b> Counted<'a, Query<'b, A>>: Kernel,
-        for<'a, 'b> Pooled<'a, Query<'b, A>>: Kernel,
+        for<'a, 'b> Persistent<'a, Query<'b, A>>: Kernel,
     {
         let count = self.rays.len();
         answers.prepare(count)?;
@@ -54,7 +54,7 @@ impl Batch {
         }
         self.taken.prepare_zeroed(1)?;
         meter.run_uncounted(
-            &Pooled {
+            &Persistent {
                 query,
                 taken: self.taken.slots(),
             },

@@ -4,7 +4,7 @@ use gridray_kernels::shapes::{Content, Primitive};
 use gridray_kernels::{ray, shapes};
 use nalgebra::{Point3, Vector3};
 
-use crate::accel::{Frame, PackedGeometry, power_of_two_below};
+use crate::accel::{PackedGeometry, RenderSpace, power_of_two_below};
 use crate::scene::Geometry;
 
 /// The points `origin + t * direction` with `near < t <= far`.
@@ -62,9 +62,9 @@ pub struct PackedRay {
 const FAR_AWAY: f64 = 16.0;
 
 impl PackedRay {
-    pub fn new(original: &Ray, frame: &Frame) -> Self {
+    pub fn new(original: &Ray, space: &RenderSpace) -> Self {
         let length = power_of_two_below(original.direction.amax());
-        let (origin, direction) = (frame.exact(original.origin), original.direction / length);
+        let (origin, direction) = (space.exact(original.origin), original.direction / length);
         // Rounding a far origin or its direction would move the ray by much more than rounding
         // its point nearest the scene does.
         let advance = if origin.amax() > FAR_AWAY {
@@ -72,7 +72,7 @@ impl PackedRay {
         } else {
             0.0
         };
-        let stride = 1.0 / (length * frame.scale);
+        let stride = 1.0 / (length * space.scale);
         let ray = ray::Ray {
             origin: (origin + direction * advance).cast(),
             direction: direction.cast(),
@@ -117,7 +117,7 @@ impl PackedRay {
                     (
                         sphere.object,
                         sphere.face,
-                        position - packed.frame.exact(sphere.center),
+                        position - packed.space.exact(sphere.center),
                     )
                 }
                 Primitive::Cone(index) => {

@@ -62,7 +62,7 @@ impl<'a> Tracer<'a> {
             self.find_hits()?;
             let (geometry, packed) = (self.geometry, self.packed);
             let describe =
-                |(ray, hit)| PackedRay::new(ray, &packed.frame).describe(hit, geometry, packed);
+                |(ray, hit)| PackedRay::new(ray, &packed.space).describe(hit, geometry, packed);
             answers.par_extend(batch.par_iter().zip(&self.hits.to_vec()?).map(describe));
         }
         Ok(answers)
@@ -81,10 +81,10 @@ impl<'a> Tracer<'a> {
 
     /// Puts one batch on the device.
     pub fn upload(&mut self, rays: &[Ray]) -> Result<(), DeviceError> {
-        let frame = &self.packed.frame;
+        let space = &self.packed.space;
         let packed: Vec<_> = rays
             .par_iter()
-            .map(|ray| PackedRay::new(ray, frame).ray)
+            .map(|ray| PackedRay::new(ray, space).ray)
             .collect();
         self.batch.assign(&packed)
     }

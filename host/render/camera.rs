@@ -3,7 +3,7 @@
 use gridray_kernels::camera::{self as packed, Gradient};
 use nalgebra::{Point3, Vector3};
 
-use crate::accel::Frame;
+use crate::accel::RenderSpace;
 use crate::scene::{Bounds, Projection, Scene};
 
 /// Why a camera cannot be used.
@@ -89,9 +89,9 @@ impl Viewpoint {
     }
 
     /// The camera of a picture of `size`.
-    pub fn pack(&self, frame: &Frame, size: [u32; 2]) -> packed::Camera {
+    pub fn pack(&self, space: &RenderSpace, size: [u32; 2]) -> packed::Camera {
         let Axes { right, up, forward } = self.axes;
-        let eye = frame.exact(self.from);
+        let eye = space.exact(self.from);
         // Rays are anchored level with the scene's centre if the eye is far from it.
         let depth = if eye.amax() > 4.0 {
             (-eye.dot(&forward)).max(0.0)
@@ -105,7 +105,7 @@ impl Viewpoint {
             down: (up * -pixel).cast(),
         };
         let (anchor_pixel, direction_pixel) = if self.is_orthographic {
-            (pixel * frame.scale, 0.0)
+            (pixel * space.scale, 0.0)
         } else {
             (pixel * depth, pixel)
         };

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use gridray_kernels::grid::{GridKind, Lattice};
 use gridray_kernels::observer::RayKind;
-use gridray_kernels::ray::{Line, Ray};
+use gridray_kernels::ray::{Ray, ShearedRay};
 use gridray_kernels::recorder::Event;
 use gridray_kernels::shapes::{Content, Hit, Primitive};
 use nalgebra::Vector3;
@@ -73,7 +73,10 @@ impl Narrator<'_> {
         match event {
             Event::Ray(kind, ray) => {
                 self.ray = ray;
-                let kind = format!("{kind:?}").to_lowercase();
+                let kind = match kind {
+                    RayKind::Primary => "eye".to_owned(),
+                    _ => format!("{kind:?}").to_lowercase(),
+                };
                 let along = triple(ray.direction.normalize());
                 let mut line = format!("  {kind} ray from {} along {along}", self.point(ray.near));
                 if ray.far.is_finite() {
@@ -82,7 +85,7 @@ impl Narrator<'_> {
                 line
             }
             Event::Cell(voxel, exit) => {
-                let exit = self.distance(Line::new(&self.ray).t(exit));
+                let exit = self.distance(ShearedRay::new(&self.ray).t(exit));
                 format!("    cell {} until {exit}", self.cell(voxel))
             }
             Event::Test(primitive) => format!("      test {}", self.shapes(primitive, &[0, 1])),
@@ -110,7 +113,7 @@ impl Narrator<'_> {
 
     fn hit(&self, hit: &Hit) -> String {
         let shape = self.shapes(hit.primitive(), &[hit.is_second_of_pair().into()]);
-        let t = Line::new(&self.ray).t(hit.w);
+        let t = ShearedRay::new(&self.ray).t(hit.w);
         format!("{shape} at {} after {}", self.point(t), self.distance(t))
     }
 
@@ -151,18 +154,18 @@ impl Narrator<'_> {
     }
 
     fn point(&self, t: f32) -> String {
-        let frame = &self.packed.frame;
+        let space = &self.packed.space;
         let point = self.ray.origin.cast::<f64>() + self.ray.direction.cast() * f64::from(t);
         // As many decimals as the f32 of the frame has.
-        let decimals = (7.0 + frame.scale.log10()).ceil().max(0.0) as usize;
-        let point = frame.center.coords + point / frame.scale;
+        let decimals = (7.0 + space.scale.log10()).ceil().max(0.0) as usize;
+        let point = space.center.coords + point / space.scale;
         let round = |value: f64| format!("{value:.decimals$}").parse().unwrap_or(value);
         triple(point.map(round))
     }
 
     /// From the ray's start, in the scene's units.
     fn distance(&self, t: f32) -> f32 {
-        let length = self.ray.direction.cast::<f64>().norm() / self.packed.frame.scale;
+        let length = self.ray.direction.cast::<f64>().norm() / self.packed.space.scale;
         ((f64::from(t) - f64::from(self.ray.near)) * length) as f32 + 0.0
     }
 }

@@ -2,14 +2,14 @@
 
 use std::time::Duration;
 
-use gridray_kernels::camera::Eye;
+use gridray_kernels::camera::RayGenerator;
 use gridray_kernels::math::hash;
 
 use super::emitters::PackedEmitters;
 use super::lighting::Lighting;
 use super::lights::PackedLights;
 use super::materials::PackedMaterials;
-use super::sky::PackedSky;
+use super::sky::PackedEnvironment;
 use super::{CameraError, Schedule, Shot, Viewpoint, defaults, lens, spd};
 use crate::accel::PackedGeometry;
 use crate::scene::{Color, Environment, Integrator, Light, Scene};
@@ -33,7 +33,7 @@ pub struct Job {
     pub transparent: bool,
     /// `None` takes the one that suits the device.
     pub schedule: Option<Schedule>,
-    pub eye: Eye,
+    pub camera: RayGenerator,
     pub materials: PackedMaterials,
     pub lights: PackedLights,
     /// `None` is the sky's own light.
@@ -54,7 +54,7 @@ pub struct Staging {
 
 impl Job {
     pub fn new(scene: &Scene, geometry: &PackedGeometry, spd: bool) -> Result<Self, CameraError> {
-        let (settings, frame) = (&scene.settings, &geometry.frame);
+        let (settings, space) = (&scene.settings, &geometry.space);
         let integrator = if spd {
             Integrator::Whitted
         } else {
@@ -101,9 +101,9 @@ impl Job {
             spd,
             transparent,
             schedule: None,
-            eye: Eye {
-                camera: viewpoint.pack(frame, size),
-                lens: lens::pack(&scene.camera, &viewpoint, frame),
+            camera: RayGenerator {
+                projection: viewpoint.pack(space, size),
+                lens: lens::pack(&scene.camera, &viewpoint, space),
                 seed: seed as u32 ^ hash((seed >> 32) as u32),
                 backdrop: backdrop.unwrap_or_default(),
                 has_backdrop: backdrop.is_some(),
@@ -112,15 +112,15 @@ impl Job {
             materials,
             lights: PackedLights::new(
                 &lighting.lights,
-                frame,
+                space,
                 emitters,
-                PackedSky::new(environment),
+                PackedEnvironment::new(environment),
             ),
             ambient: environment.ambient,
             occlusion_range: settings
                 .ao_range
                 .or(lighting.occlusion_range)
-                .map_or(f32::INFINITY, |range| frame.length(range)),
+                .map_or(f32::INFINITY, |range| space.length(range)),
             brightest: settings.clamp.unwrap_or(f32::INFINITY),
             staging: Staging {
                 shot,

@@ -1,7 +1,7 @@
 //! The depth, normal, albedo and id layers of a picture.
 
 use gridray_kernels::film::Region;
-use gridray_kernels::integrators::{AddToLayers, LayerPixel};
+use gridray_kernels::integrators::{AccumulateAovs, AovPixel};
 use gridray_kernels::math::Vec3;
 use gridray_kernels::shapes::{Content, Hit, Primitive};
 
@@ -46,7 +46,7 @@ impl Layer {
 /// All layers as the kernel leaves them.
 #[derive(Debug, PartialEq)]
 pub struct Layers {
-    pixels: Vec<LayerPixel>,
+    pixels: Vec<AovPixel>,
     samples: u32,
 }
 
@@ -65,9 +65,9 @@ impl Layers {
         for region in bands {
             pixels.prepare(region.pixels())?;
             for sample in 0..layers.samples {
-                let step = AddToLayers {
-                    scenery: stage.scenery(world),
-                    eye: stage.job.eye,
+                let step = AccumulateAovs {
+                    scene: stage.scene(world),
+                    camera: stage.job.camera,
                     region,
                     sample,
                     pixels: pixels.slots(),
@@ -86,7 +86,7 @@ impl Layers {
         geometry: &Geometry,
         packed: &PackedGeometry,
     ) -> Vec<Channel> {
-        let floats = |name, value: &dyn Fn(&LayerPixel) -> f32| Channel {
+        let floats = |name, value: &dyn Fn(&AovPixel) -> f32| Channel {
             name,
             values: Values::Floats(self.pixels.iter().map(value).collect()),
         };
@@ -100,14 +100,14 @@ impl Layers {
             face,
             primitive,
         ] = Layer::CHANNELS;
-        let means = |names: [&'static str; 3], sum: fn(&LayerPixel) -> Vec3| {
+        let means = |names: [&'static str; 3], sum: fn(&AovPixel) -> Vec3| {
             (0..3)
                 .map(|axis| floats(names[axis], &|pixel| sum(pixel)[axis] / self.samples as f32))
                 .collect()
         };
         match layer {
             Layer::Depth => vec![floats(depth, &|pixel| {
-                (f64::from(pixel.depth) / packed.frame.scale) as f32
+                (f64::from(pixel.depth) / packed.space.scale) as f32
             })],
             Layer::Normal => means(normal, |pixel| pixel.normal),
             Layer::Albedo => means([red, green, blue], |pixel| pixel.albedo),

@@ -3,20 +3,20 @@
 use gridray_kernels::camera::Lens;
 
 use super::Viewpoint;
-use crate::accel::Frame;
+use crate::accel::RenderSpace;
 use crate::scene::Camera;
 
-pub fn pack(camera: &Camera, viewpoint: &Viewpoint, frame: &Frame) -> Lens {
+pub fn pack(camera: &Camera, viewpoint: &Viewpoint, space: &RenderSpace) -> Lens {
     let Some(aperture) = camera.aperture.filter(|&aperture| aperture > 0.0) else {
         return Lens::default();
     };
     let focus = camera
         .focus
         .unwrap_or_else(|| (viewpoint.at - viewpoint.from).norm());
-    let radius = aperture / 2.0 * frame.scale;
+    let radius = aperture / 2.0 * space.scale;
     Lens {
         right: (viewpoint.axes.right * radius).cast(),
         up: (viewpoint.axes.up * radius).cast(),
-        per_focus: 1.0 / frame.length(focus),
+        per_focus: 1.0 / space.length(focus),
     }
 }

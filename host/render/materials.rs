@@ -1,7 +1,7 @@
 //! Packing a scene's materials for the kernels.
 
 use gridray_kernels::material::{
-    self as packed, Albedo, AlbedoTable, Finish, Ggx, Maps, Rgba16, Uv,
+    self as packed, Albedo, AlbedoTable, BsdfParams, Ggx, Maps, Rgba16, Uv,
 };
 use gridray_kernels::shading::PhongMaterial;
 use rayon::prelude::*;
@@ -36,8 +36,8 @@ impl PackedMaterials {
         let flags = list
             .iter()
             .fold(0, |flags, material| flags | material.flags);
-        let has_facets = |packed::Material { finish, .. }: &packed::Material| {
-            finish.metallic + finish.specular + finish.transmission > 0.0
+        let has_facets = |packed::Material { params, .. }: &packed::Material| {
+            params.metallic + params.specular + params.transmission > 0.0
         };
         let albedos = if for_paths && list.iter().any(has_facets) {
             AlbedoTable::LEN
@@ -49,7 +49,7 @@ impl PackedMaterials {
                 .materials
                 .iter()
                 .zip(&list)
-                .map(|(material, packed)| phong(material, &packed.finish))
+                .map(|(material, packed)| phong(material, &packed.params))
                 .collect(),
             albedos: (0..albedos)
                 .into_par_iter()
@@ -75,7 +75,7 @@ impl PackedMaterials {
 
     /// Whether each material is the same all over, and on both sides.
     pub fn are_plain(&self) -> bool {
-        self.flags & !packed::Material::PANE == 0
+        self.flags & !packed::Material::THIN_GLASS == 0
             && self.corner_colors.is_empty()
             && self.sphere_colors.is_empty()
     }
@@ -83,22 +83,22 @@ impl PackedMaterials {
 
 fn pack(material: &Material, textures: &mut PackedTextures) -> packed::Material {
     use packed::Material as Flags;
-    let (finish, slots) = (finish(material), &material.textures);
+    let (params, slots) = (params(material), &material.textures);
     let (holes, cutoff) = match material.alpha_mode {
         AlphaMode::Opaque => (0, 0.0),
         AlphaMode::Mask { cutoff } => (Flags::MASKED, cutoff),
         AlphaMode::Blend => (Flags::BLENDED, 0.0),
     };
-    let may_be_smooth = Ggx::new(finish.roughness).is_smooth() || slots.roughness.is_some();
+    let may_be_smooth = Ggx::new(params.roughness).is_smooth() || slots.roughness.is_some();
     let flag = |flag: u32, is_set: bool| if is_set { flag } else { 0 };
     packed::Material {
-        finish,
+        params,
         emission: material.emission,
         emitter_density: 0.0,
         flags: holes
             | flag(
-                Flags::PANE,
-                finish.transmission > 0.0 && finish.thin != 0 && may_be_smooth,
+                Flags::THIN_GLASS,
+                params.transmission > 0.0 && params.thin != 0 && may_be_smooth,
             )
             | flag(Flags::TEXTURED, *slots != Textures::default())
             | flag(
@@ -127,7 +127,7 @@ fn pack(material: &Material, textures: &mut PackedTextures) -> packed::Material 
     }
 }
 
-fn finish(material: &Material) -> Finish {
+fn params(material: &Material) -> BsdfParams {
     let Material {
         color,
         metallic,
@@ -152,7 +152,7 @@ fn finish(material: &Material) -> Finish {
     };
     // Between two equal media there is nothing to bend light.
     let thin = (material.thin || (ior - 1.0).abs() < 1e-3).into();
-    Finish {
+    BsdfParams {
         color,
         metallic,
         tint,
@@ -164,17 +164,17 @@ fn finish(material: &Material) -> Finish {
     }
 }
 
-fn phong(material: &Material, finish: &Finish) -> PhongMaterial {
+fn phong(material: &Material, params: &BsdfParams) -> PhongMaterial {
     // A texture may uncover the glass under a metal, so the table must not call that opaque.
     let metallic = if material.textures.metallic.is_some() {
         0.0
     } else {
-        finish.metallic
+        params.metallic
     };
     let derived = PhongMaterial::resembling(
-        &Finish {
+        &BsdfParams {
             metallic,
-            ..*finish
+            ..*params
         },
         material.emission,
     );

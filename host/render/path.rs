@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use gridray_kernels::film::{Film, Region};
-use gridray_kernels::integrators::path::{PathLoop, PathTracer};
+use gridray_kernels::film::{FilmSlice, Region};
+use gridray_kernels::integrators::path::{Megakernel, PathTracer};
 use gridray_kernels::material::Material;
 
 use super::Job;
@@ -20,7 +20,7 @@ const ROULETTE_WEIGHT: f32 = 0.35;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Schedule {
     /// One thread follows all paths of a pixel. It suits a CPU, and any scene.
-    Loop,
+    Megakernel,
     /// All paths go one bounce further at a time. It is faster on a GPU, where the scene allows it.
     Wavefront,
 }
@@ -38,7 +38,7 @@ impl PathPass {
             .schedule
             .map_or(device.is_gpu(), |schedule| schedule == Schedule::Wavefront);
         // The query kernels that a wavefront uses take every surface for opaque.
-        if !is_wanted || job.materials.flags & Material::SHEER != 0 {
+        if !is_wanted || job.materials.flags & Material::NON_OPAQUE != 0 {
             return Ok(Self { wavefront: None });
         }
         let samples = (device.batch_size() / band.threads()).clamp(1, job.spp);
@@ -61,34 +61,35 @@ impl PathPass {
         &mut self,
         world: &DeviceWorld,
         stage: &Stage,
-        film: Film,
+        film: FilmSlice,
         meter: &mut Meter,
     ) -> Result<Duration, DeviceError> {
         let job = stage.job;
-        let rays_find_light = job.lights.has_sources_with_size() || job.lights.sky.mean.max() > 0.0;
+        let rays_find_light =
+            job.lights.has_sources_with_size() || job.lights.environment.mean.max() > 0.0;
         let tracer = PathTracer {
-            scenery: stage.scenery(world),
+            scene: stage.scene(world),
             lights: stage.lights(),
-            eye: job.eye,
-            depth: job.depth,
-            legs: job.depth + u32::from(rays_find_light),
+            camera: job.camera,
+            max_depth: job.depth,
+            segments: job.depth + u32::from(rays_find_light),
             roulette_weight: ROULETTE_WEIGHT,
             brightest: job.brightest,
         };
         let threads = film.region.threads();
         let Some(wavefront) = &mut self.wavefront else {
-            return meter.run(PathLoop { tracer, film }, threads);
+            return meter.run(Megakernel { tracer, film }, threads);
         };
         let before = meter.elapsed;
         if meter.counts() {
             // Only the loop can count. Its samples and its time are not those of the render.
             let mut discarded = Buffer::empty(world.device());
             discarded.prepare_zeroed(film.region.pixels())?;
-            for film in wavefront.waves(Film {
+            for film in wavefront.waves(FilmSlice {
                 sums: discarded.slots(),
                 ..film
             }) {
-                meter.run(PathLoop { tracer, film }, threads)?;
+                meter.run(Megakernel { tracer, film }, threads)?;
             }
         }
         let elapsed = wavefront.run(world.device().as_ref(), &tracer, film)?;

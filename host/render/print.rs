@@ -18,7 +18,7 @@ pub struct Rendered {
     pub image: Image,
     /// The share of each pixel that shapes cover, if the background is transparent.
     pub alpha: Option<Vec<f32>>,
-    /// Whether no eye ray hit anything.
+    /// Whether no primary ray hit anything.
     pub is_empty: bool,
     /// The samples that each pixel got.
     pub spp: u32,

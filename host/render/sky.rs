@@ -1,17 +1,17 @@
 //! Packing the environment, with the tables that sample its image by brightness.
 
-use gridray_kernels::lights::Sky;
+use gridray_kernels::lights::EnvironmentLight;
 use gridray_kernels::math::Float4;
 use gridray_kernels::sampling::cumulate;
-use gridray_kernels::view::View;
+use gridray_kernels::slice::Slice;
 use nalgebra::Vector3;
 use rayon::prelude::*;
 
 use crate::scene::{Color, Environment, Image, sin_cos_degrees};
 
-/// The fields of the kernels' [`Sky`].
+/// The fields of the kernels' [`EnvironmentLight`].
 #[derive(Clone, Debug, Default)]
-pub struct PackedSky {
+pub struct PackedEnvironment {
     pub pixels: Vec<Float4>,
     pub rows: Vec<u32>,
     pub columns: Vec<u32>,
@@ -22,7 +22,7 @@ pub struct PackedSky {
     pub mean: Color,
 }
 
-impl PackedSky {
+impl PackedEnvironment {
     pub fn new(environment: &Environment) -> Self {
         let color = environment.color;
         let Some(image) = &environment.image else {
@@ -68,11 +68,11 @@ impl PackedSky {
     /// The sky over copies of its three arrays.
     pub fn over<'a>(
         &self,
-        pixels: View<'a, Float4>,
-        rows: View<'a, u32>,
-        columns: View<'a, u32>,
-    ) -> Sky<'a> {
-        Sky {
+        pixels: Slice<'a, Float4>,
+        rows: Slice<'a, u32>,
+        columns: Slice<'a, u32>,
+    ) -> EnvironmentLight<'a> {
+        EnvironmentLight {
             pixels,
             rows,
             columns,

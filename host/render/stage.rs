@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use gridray_kernels::lights::{Chances, Emitters, Lamp, Lights};
+use gridray_kernels::lights::{Emitters, LightPmf, Lights, PunctualLight};
 use gridray_kernels::material::{
     Albedo, AlbedoTable, Appearance, Material, Rgba16, Texture, Textures, Uv,
 };
 use gridray_kernels::math::Float4;
-use gridray_kernels::scenery::Scenery;
+use gridray_kernels::scene_view::SceneView;
 
 use super::Job;
 use crate::accel::DeviceWorld;
@@ -24,13 +24,13 @@ pub struct Stage<'a> {
     corner_uvs: Buffer<Uv>,
     corner_colors: Buffer<Rgba16>,
     sphere_colors: Buffer<Rgba16>,
-    lamps: Buffer<Lamp>,
+    lamps: Buffer<PunctualLight>,
     emitter_shapes: Buffer<u32>,
     emitter_ends: Buffer<u32>,
     sky_pixels: Buffer<Float4>,
     sky_rows: Buffer<u32>,
     sky_columns: Buffer<u32>,
-    chances: Chances,
+    pmf: LightPmf,
 }
 
 impl<'a> Stage<'a> {
@@ -54,15 +54,15 @@ impl<'a> Stage<'a> {
             lamps: Buffer::from_slice(device, &lights.lamps)?,
             emitter_shapes: Buffer::from_slice(device, &lights.emitters.shapes)?,
             emitter_ends: Buffer::from_slice(device, &lights.emitters.ends)?,
-            sky_pixels: Buffer::from_slice(device, &lights.sky.pixels)?,
-            sky_rows: Buffer::from_slice(device, &lights.sky.rows)?,
-            sky_columns: Buffer::from_slice(device, &lights.sky.columns)?,
-            chances: lights.chances(),
+            sky_pixels: Buffer::from_slice(device, &lights.environment.pixels)?,
+            sky_rows: Buffer::from_slice(device, &lights.environment.rows)?,
+            sky_columns: Buffer::from_slice(device, &lights.environment.columns)?,
+            pmf: lights.pmf(),
         })
     }
 
-    pub fn scenery<'b>(&'b self, world: &'b DeviceWorld) -> Scenery<'b> {
-        Scenery {
+    pub fn scene<'b>(&'b self, world: &'b DeviceWorld) -> SceneView<'b> {
+        SceneView {
             world: world.view(),
             surfaces: world.surfaces(),
             appearance: Appearance {
@@ -90,12 +90,12 @@ impl<'a> Stage<'a> {
                 shapes: self.emitter_shapes.view(),
                 ends: self.emitter_ends.view(),
             },
-            sky: lights.sky.over(
+            environment: lights.environment.over(
                 self.sky_pixels.view(),
                 self.sky_rows.view(),
                 self.sky_columns.view(),
             ),
-            chances: self.chances,
+            pmf: self.pmf,
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::time::Duration;
 
-use gridray_kernels::film::{Film, PixelSum, Region};
+use gridray_kernels::film::{FilmSlice, PixelSum, Region};
 
 use super::Job;
 use super::film::{TILE_ROWS, region};
@@ -102,7 +102,7 @@ impl<'a> Renderer<'a> {
         Ok(meter.elapsed)
     }
 
-    /// What the eye rays of a picture of `spp` samples first meet.
+    /// What the primary rays of a picture of `spp` samples first meet.
     pub fn layers(&self, world: &DeviceWorld, spp: u32) -> Result<Layers, DeviceError> {
         Layers::trace(world, &self.stage, self.bands(), spp)
     }
@@ -169,7 +169,7 @@ impl<'a> Renderer<'a> {
         }
         let (mut first, mut longest) = (0, Duration::ZERO);
         for band in self.bands_of(region) {
-            let film = Film {
+            let film = FilmSlice {
                 sums: self.plate.sums.slots_of(first..first + band.pixels()),
                 region: band,
                 first_sample: samples.start,

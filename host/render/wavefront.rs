@@ -3,11 +3,12 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use gridray_kernels::entry::{Kernel, Pooled};
-use gridray_kernels::film::{Film, Region};
+use gridray_kernels::entry::{Kernel, Persistent};
+use gridray_kernels::film::{FilmSlice, Region};
 use gridray_kernels::integrators::Query;
 use gridray_kernels::integrators::path::{
-    AddLight, Bounce, DevelopWave, Outflow, Path, PathSum, PathTracer, Promise, StartWave, Wave,
+    AddLight, Bounce, FinishWave, OutputQueues, Path, PathSum, PathTracer, ShadowWorkItem,
+    StartWave, Wave,
 };
 use gridray_kernels::ray::Ray;
 use gridray_kernels::shapes::Hit;
@@ -21,7 +22,7 @@ pub struct Wavefront {
     paths: [Buffer<Path>; 2],
     hits: Buffer<Hit>,
     shadow_rays: Buffer<Ray>,
-    promises: Buffer<Promise>,
+    shadow_items: Buffer<ShadowWorkItem>,
     occluded: Buffer<u8>,
     sums: Buffer<PathSum>,
     counts: Buffer<u32>,
@@ -35,7 +36,7 @@ impl Wavefront {
             paths: [queue(device, slots)?, queue(device, slots)?],
             hits: queue(device, slots)?,
             shadow_rays: queue(device, slots)?,
-            promises: queue(device, slots)?,
+            shadow_items: queue(device, slots)?,
             occluded: queue(device, slots)?,
             sums: queue(device, slots)?,
             counts: Buffer::empty(device),
@@ -53,14 +54,14 @@ impl Wavefront {
         &mut self,
         device: &dyn Device,
         tracer: &PathTracer,
-        film: Film,
+        film: FilmSlice,
     ) -> Result<Duration, DeviceError> {
         if film.first_sample == 0 {
             // Launches without threads load the kernels, which is no part of the time.
             self.trace(
                 device,
                 tracer,
-                Film {
+                FilmSlice {
                     end_sample: 0,
                     ..film
                 },
@@ -83,10 +84,10 @@ impl Wavefront {
     }
 
     /// Splits a film's samples into those of each wave.
-    pub fn waves<'a>(&self, film: Film<'a>) -> impl Iterator<Item = Film<'a>> + use<'a> {
+    pub fn waves<'a>(&self, film: FilmSlice<'a>) -> impl Iterator<Item = FilmSlice<'a>> + use<'a> {
         let samples = self.samples(film.region);
         let firsts = (film.first_sample..film.end_sample).step_by(samples as usize);
-        firsts.map(move |first_sample| Film {
+        firsts.map(move |first_sample| FilmSlice {
             first_sample,
             end_sample: film.end_sample.min(first_sample + samples),
             ..film
@@ -97,7 +98,7 @@ impl Wavefront {
         &mut self,
         device: &dyn Device,
         tracer: &PathTracer,
-        film: Film,
+        film: FilmSlice,
     ) -> Result<(), DeviceError> {
         let wave = Wave {
             region: film.region,
@@ -106,21 +107,21 @@ impl Wavefront {
         let slots = film.region.threads() * (film.end_sample - film.first_sample);
         device.launch(
             &StartWave {
-                eye: tracer.eye,
+                camera: tracer.camera,
                 wave,
                 rays: self.rays[0].slots(),
             },
             slots,
         )?;
         let mut paths = slots;
-        for leg in 0..tracer.legs {
-            paths = self.advance(device, tracer, wave, leg, paths)?;
+        for depth in 0..tracer.segments {
+            paths = self.advance(device, tracer, wave, depth, paths)?;
             if paths == 0 {
                 break;
             }
         }
         device.launch(
-            &DevelopWave {
+            &FinishWave {
                 sums: self.sums.view(),
                 film,
             },
@@ -134,31 +135,31 @@ impl Wavefront {
         device: &dyn Device,
         tracer: &PathTracer,
         wave: Wave,
-        leg: u32,
+        depth: u32,
         count: u32,
     ) -> Result<u32, DeviceError> {
-        let world = tracer.scenery.world;
+        let world = tracer.scene.world;
         let ([rays, next_rays], [paths, next_paths]) = (&mut self.rays, &mut self.paths);
         let hits = Query {
             world,
             rays: rays.view(),
             answers: self.hits.slots(),
         };
-        answer(device, hits, count, leg == 0, &mut self.taken)?;
-        self.counts.prepare_zeroed(Outflow::COUNTS)?;
+        answer(device, hits, count, depth == 0, &mut self.taken)?;
+        self.counts.prepare_zeroed(OutputQueues::COUNTS)?;
         let bounce = Bounce {
             tracer: *tracer,
             wave,
-            leg,
+            depth,
             rays: rays.view(),
             hits: self.hits.view(),
             paths: paths.view(),
             sums: self.sums.slots(),
-            outflow: Outflow {
+            queues: OutputQueues {
                 rays: next_rays.slots(),
                 paths: next_paths.slots(),
                 shadow_rays: self.shadow_rays.slots(),
-                promises: self.promises.slots(),
+                shadow_items: self.shadow_items.slots(),
                 counts: self.counts.slots(),
             },
         };
@@ -166,16 +167,16 @@ impl Wavefront {
         self.rays.swap(0, 1);
         self.paths.swap(0, 1);
 
-        let [going_on, .., shadows] = self.counts.read::<{ Outflow::COUNTS as usize }>(0)?;
+        let [going_on, .., shadows] = self.counts.read::<{ OutputQueues::COUNTS as usize }>(0)?;
         let occlusion = Query {
             world,
             rays: self.shadow_rays.view(),
             answers: self.occluded.slots(),
         };
-        answer(device, occlusion, shadows, leg == 0, &mut self.taken)?;
+        answer(device, occlusion, shadows, depth == 0, &mut self.taken)?;
         let add = AddLight {
             occluded: self.occluded.view(),
-            promises: self.promises.view(),
+            shadow_items: self.shadow_items.view(),
             sums: self.sums.slots(),
         };
         device.launch(&add, shadows)?;
@@ -192,14 +193,14 @@ fn answer<K: Kernel>(
     taken: &mut Buffer<u32>,
 ) -> Result<(), DeviceError>
 where
-    for<'a> Pooled<'a, K>: Kernel,
+    for<'a> Persistent<'a, K>: Kernel,
 {
     if is_coherent {
         return device.launch(&query, count);
     }
     taken.prepare_zeroed(1)?;
     device.launch(
-        &Pooled {
+        &Persistent {
             query,
             taken: taken.slots(),
         },

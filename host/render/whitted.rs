@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use gridray_kernels::film::Film;
+use gridray_kernels::film::FilmSlice;
 use gridray_kernels::integrators::{Branch, Whitted};
-use gridray_kernels::lights::LampKind;
+use gridray_kernels::lights::PunctualKind;
 use gridray_kernels::material::Material;
 use gridray_kernels::shading::PhongMaterial;
 
@@ -51,8 +51,8 @@ impl WhittedPass {
                     .lights
                     .lamps
                     .iter()
-                    .all(|lamp| lamp.kind != LampKind::SPOT)
-                && job.eye.lens.per_focus == 0.0,
+                    .all(|lamp| lamp.kind != PunctualKind::SPOT)
+                && job.camera.lens.per_focus == 0.0,
         })
     }
 
@@ -67,7 +67,7 @@ impl WhittedPass {
         &mut self,
         world: &DeviceWorld,
         stage: &Stage,
-        film: Film,
+        film: FilmSlice,
         meter: &mut Meter,
     ) -> Result<Duration, DeviceError> {
         let threads = film.region.threads();
@@ -83,25 +83,25 @@ impl WhittedPass {
         &'a mut self,
         world: &'a DeviceWorld,
         stage: &'a Stage,
-        film: Film<'a>,
+        film: FilmSlice<'a>,
     ) -> Whitted<'a, RICH> {
         let job = stage.job;
         Whitted {
-            scenery: stage.scenery(world),
+            scene: stage.scene(world),
             materials: self.materials.view(),
             lights: stage.lights(),
             film,
             waiting: self.waiting.slots(),
             threads: film.region.threads(),
-            eye: job.eye,
-            ambient: job.ambient.unwrap_or(job.lights.sky.mean),
+            camera: job.camera,
+            ambient: job.ambient.unwrap_or(job.lights.environment.mean),
             occlusion_range: if job.integrator == Integrator::Ao {
                 job.occlusion_range
             } else {
                 0.0
             },
             depth: job.depth,
-            is_sky_ambient: job.ambient.is_none() && job.lights.sky.has_image(),
+            is_sky_ambient: job.ambient.is_none() && job.lights.environment.has_image(),
             opaque_shadows: self.opaque_shadows,
             exhaustive: job.spd,
         }

@@ -1,4 +1,4 @@
-//! Eye rays.
+//! Primary rays.
 
 use bytemuck::{Pod, Zeroable};
 
@@ -63,11 +63,11 @@ pub struct Lens {
     pub per_focus: f32,
 }
 
-/// The eye ray of each sample of each pixel, and what it sees if it hits nothing.
+/// The primary ray of each sample of each pixel, and what it sees if it hits nothing.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, PartialEq, DeviceLayout)]
-pub struct Eye {
-    pub camera: Camera,
+pub struct RayGenerator {
+    pub projection: Camera,
     pub lens: Lens,
     pub seed: u32,
     pub backdrop: Vec3,
@@ -78,7 +78,7 @@ pub struct Eye {
     pub is_regular: bool,
 }
 
-impl Eye {
+impl RayGenerator {
     /// The draws of a sample that the eye takes.
     pub const DRAWS: u32 = 2;
 
@@ -95,7 +95,7 @@ impl Eye {
         } else {
             sampler.square(0)
         };
-        let mut ray = self.camera.ray(pixel, within);
+        let mut ray = self.projection.ray(pixel, within);
         let Lens {
             right,
             up,

@@ -4,7 +4,7 @@ use bytemuck::{Pod, Zeroable};
 
 use crate::entry::Step;
 use crate::math::{Vec3, min};
-use crate::view::{Slots, View};
+use crate::slice::{Slice, SliceMut};
 
 /// A pixel's samples so far.
 #[repr(C, align(16))]
@@ -17,12 +17,12 @@ pub struct PixelSum {
     pub covered: u32,
 }
 
-/// What one eye ray and the rays that followed it have found.
+/// What one primary ray and the rays that followed it have found.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Sample {
     pub radiance: Vec3,
     pub rays: u32,
-    /// Whether the eye ray hit a shape.
+    /// Whether the primary ray hit a shape.
     pub is_covered: bool,
 }
 
@@ -60,15 +60,15 @@ impl Region {
 /// The samples that one launch adds to a region.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, DeviceLayout)]
-pub struct Film<'a> {
+pub struct FilmSlice<'a> {
     /// The region's pixels, row by row. Sample 0 overwrites them.
-    pub sums: Slots<'a, PixelSum>,
+    pub sums: SliceMut<'a, PixelSum>,
     pub region: Region,
     pub first_sample: u32,
     pub end_sample: u32,
 }
 
-impl Film<'_> {
+impl FilmSlice<'_> {
     /// The pixel of the whole picture at a place in the region.
     #[inline(always)]
     pub fn pixel(&self, [x, y]: [u32; 2]) -> [u32; 2] {
@@ -116,15 +116,15 @@ impl Film<'_> {
 #[repr(C)]
 #[derive(DeviceLayout)]
 pub struct Resolve<'a> {
-    pub sums: View<'a, PixelSum>,
+    pub sums: Slice<'a, PixelSum>,
     pub samples: u32,
-    pub colors: Slots<'a, [f32; 3]>,
+    pub colors: SliceMut<'a, [f32; 3]>,
     /// The share of each pixel that shapes cover, unless this is empty.
-    pub alphas: Slots<'a, f32>,
+    pub alphas: SliceMut<'a, f32>,
     /// Gains the rays of each [`Resolve::RUN`] pixels.
-    pub rays: Slots<'a, u64>,
+    pub rays: SliceMut<'a, u64>,
     /// One word, raised to 1 if a shape covers any pixel.
-    pub is_covered: Slots<'a, u32>,
+    pub is_covered: SliceMut<'a, u32>,
 }
 
 impl Resolve<'_> {

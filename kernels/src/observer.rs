@@ -9,7 +9,7 @@ use crate::shapes::Hit;
 /// Why a ray is traced.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum RayKind {
-    Eye,
+    Primary,
     Reflection,
     Refraction,
     Shadow,
@@ -17,7 +17,12 @@ pub enum RayKind {
 
 impl RayKind {
     /// In the order of their numbers.
-    pub const ALL: [Self; 4] = [Self::Eye, Self::Reflection, Self::Refraction, Self::Shadow];
+    pub const ALL: [Self; 4] = [
+        Self::Primary,
+        Self::Reflection,
+        Self::Refraction,
+        Self::Shadow,
+    ];
 }
 
 /// Is told of each thing that one thread does.
@@ -44,8 +49,8 @@ impl Observer for () {}
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable, DeviceLayout)]
 pub struct Counters {
-    pub eye: u64,
-    pub eye_hits: u64,
+    pub primary: u64,
+    pub primary_hits: u64,
     pub reflection: u64,
     pub refraction: u64,
     pub shadow: u64,
@@ -57,7 +62,7 @@ impl Counters {
     pub const FIELDS: usize = size_of::<Self>() / size_of::<u64>();
 
     pub fn rays(&self) -> u64 {
-        self.eye + self.reflection + self.refraction + self.shadow
+        self.primary + self.reflection + self.refraction + self.shadow
     }
 }
 
@@ -72,7 +77,7 @@ impl core::ops::AddAssign for Counters {
 impl Observer for Counters {
     #[inline(always)]
     fn ray(&mut self, kind: RayKind, _ray: &Ray) {
-        self.eye += u64::from(kind == RayKind::Eye);
+        self.primary += u64::from(kind == RayKind::Primary);
         self.reflection += u64::from(kind == RayKind::Reflection);
         self.refraction += u64::from(kind == RayKind::Refraction);
         self.shadow += u64::from(kind == RayKind::Shadow);
@@ -90,6 +95,6 @@ impl Observer for Counters {
 
     #[inline(always)]
     fn outcome(&mut self, kind: RayKind, hit: &Hit) {
-        self.eye_hits += u64::from(kind == RayKind::Eye && hit.is_some());
+        self.primary_hits += u64::from(kind == RayKind::Primary && hit.is_some());
     }
 }

@@ -36,7 +36,7 @@ impl Ray {
 /// Places on the line are given by `w`: the z coordinate, signed so that it grows along the ray.
 /// The origin is no part of the form, so a hit is as exact from far away as from close by.
 #[derive(Clone, Copy, Debug)]
-pub struct Line {
+pub struct ShearedRay {
     /// The scene axis that is z.
     pub major_axis: u32,
     pub slope: [f32; 2],
@@ -50,7 +50,7 @@ pub struct Line {
     t_per_w: f32,
 }
 
-impl Line {
+impl ShearedRay {
     #[inline(always)]
     pub fn new(ray: &Ray) -> Self {
         let size = abs_each(ray.direction);
@@ -151,7 +151,7 @@ impl Line {
         ))
     }
 
-    /// The reciprocals of [`Line::per_w`].
+    /// The reciprocals of [`ShearedRay::per_w`].
     #[inline(always)]
     pub fn w_per_unit(&self) -> Vec3 {
         let (x, y) = (
@@ -168,7 +168,7 @@ impl Line {
     }
 
     #[inline(always)]
-    pub fn to_line_axes(&self, v: Vec3) -> Vec3 {
+    pub fn to_ray_axes(&self, v: Vec3) -> Vec3 {
         rotate_axes(v, self.major_axis)
     }
 
@@ -216,38 +216,41 @@ mod tests {
         let origin = Vec3::new(1.0, -2.0, 3.0);
         for direction in [[-4.0, 1.0, 2.0], [1.0, 4.0, -2.0], [-0.0, 0.0, -4.0]] {
             let direction = Vec3::from(direction);
-            let line = Line::new(&Ray {
+            let sheared = ShearedRay::new(&Ray {
                 origin,
                 near: 0.5,
                 direction,
                 far: 2.0,
             });
-            assert_eq!(line.point(line.near), origin + direction * 0.5);
-            assert_eq!(line.point(line.far), origin + direction * 2.0);
-            assert_eq!((line.t(line.near), line.t(line.far)), (0.5, 2.0));
+            assert_eq!(sheared.point(sheared.near), origin + direction * 0.5);
+            assert_eq!(sheared.point(sheared.far), origin + direction * 2.0);
+            assert_eq!(
+                (sheared.t(sheared.near), sheared.t(sheared.far)),
+                (0.5, 2.0)
+            );
         }
     }
 
     #[test]
     fn unusable_rays_cover_nothing() {
         let good = Ray::new(Vec3::new(0.0, 1.0, 0.0), Vec3::new(0.0, 0.0, 1.0));
-        assert!(!Line::new(&good).is_empty());
+        assert!(!ShearedRay::new(&good).is_empty());
         assert!(
-            Line::new(&Ray {
+            ShearedRay::new(&Ray {
                 direction: Vec3::zeros(),
                 ..good
             })
             .is_empty()
         );
         assert!(
-            Line::new(&Ray {
+            ShearedRay::new(&Ray {
                 far: f32::NAN,
                 ..good
             })
             .is_empty()
         );
         assert!(
-            Line::new(&Ray {
+            ShearedRay::new(&Ray {
                 near: f32::NAN,
                 ..good
             })
@@ -258,8 +261,8 @@ mod tests {
                 let (mut bad_origin, mut bad_direction) = (good, good);
                 bad_origin.origin[axis] = bad;
                 bad_direction.direction[axis] = bad;
-                assert!(Line::new(&bad_origin).is_empty());
-                assert!(Line::new(&bad_direction).is_empty());
+                assert!(ShearedRay::new(&bad_origin).is_empty());
+                assert!(ShearedRay::new(&bad_direction).is_empty());
             }
         }
     }

@@ -6,7 +6,7 @@ use crate::grid::TraverseInfo;
 use crate::observer::{Counters, Observer, RayKind};
 use crate::ray::Ray;
 use crate::shapes::Hit;
-use crate::view::Slots;
+use crate::slice::SliceMut;
 
 /// One call of an [`Observer`].
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -49,9 +49,9 @@ impl Entry {
 #[derive(Clone, Copy, Debug, DeviceLayout)]
 pub struct Log<'a> {
     /// With none, nothing is recorded.
-    pub entries: Slots<'a, Entry>,
+    pub entries: SliceMut<'a, Entry>,
     /// One word. It counts the events that found no room too.
-    pub length: Slots<'a, u32>,
+    pub length: SliceMut<'a, u32>,
 }
 
 /// Counts work, and records it if the log has entries.

@@ -155,7 +155,7 @@ fn a_gzipped_trajectory_is_the_same() {
     let folder = tempfile::tempdir().unwrap();
     for bytes in [SAMPLES[0].1, SAMPLES[0].2] {
         let path = folder.path().join("run.gz");
-        std::fs::write(&path, crate::reels::gzip(bytes)).unwrap();
+        std::fs::write(&path, crate::sequences::gzip(bytes)).unwrap();
         let frames = all_frames(&Trajectory::open(&path).unwrap());
         assert_eq!(frames.unwrap(), read(bytes).unwrap());
     }

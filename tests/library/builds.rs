@@ -77,7 +77,7 @@ fn lists_as_stored(world: &DeviceWorld) -> Vec<u32> {
         .into_iter()
         .filter(|cell| !cell.is_link())
         .map(|leaf| leaf.list());
-    let references = gridray_kernels::view::View::from_slice(&references);
+    let references = gridray_kernels::slice::Slice::from_slice(&references);
     let mut primitives = Vec::new();
     for mut list in leaves.chain(grid.lists.to_vec().unwrap()) {
         while !list.is_empty() {

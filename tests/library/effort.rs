@@ -141,6 +141,6 @@ fn tests_per_ray(geometry: Geometry, model: &Bounds) -> f64 {
     });
     tracer.occluded(&shadows.collect::<Vec<_>>()).unwrap();
     let counters = tracer.counters().unwrap().unwrap();
-    assert!(counters.eye_hits > counters.eye / 5);
+    assert!(counters.primary_hits > counters.primary / 5);
     counters.tests as f64 / counters.rays() as f64
 }

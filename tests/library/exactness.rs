@@ -1,7 +1,7 @@
 //! A walk finds exactly what testing every primitive finds, and that agrees with the f64 oracle.
 
 use gridray::internals::query::{Hit, PackedRay, Ray};
-use gridray_kernels::ray::Line;
+use gridray_kernels::ray::ShearedRay;
 use gridray_kernels::shapes;
 use gridray_kernels::trace::{Closest, test_every_primitive};
 use rayon::prelude::*;
@@ -42,7 +42,7 @@ fn grids_equal_testing_every_primitive(on: On, recipe: Recipe) {
         for world in &worlds {
             rays.extend(rays::from_walls(
                 &sample,
-                &stage.packed.frame,
+                &stage.packed.space,
                 world,
                 160,
                 random,
@@ -73,8 +73,8 @@ fn grids_equal_testing_every_primitive(on: On, recipe: Recipe) {
 }
 
 fn without_grid(stage: &Stage, ray: &Ray) -> Option<Hit> {
-    let packed = PackedRay::new(ray, &stage.packed.frame);
-    let line = Line::new(&packed.ray);
+    let packed = PackedRay::new(ray, &stage.packed.space);
+    let line = ShearedRay::new(&packed.ray);
     let hit = test_every_primitive(&stage.packed.shapes(), &line, &mut Closest);
     packed.describe(
         &shapes::Hit {
@@ -108,7 +108,7 @@ fn hits_agree_with_f64(recipe: Recipe) {
                 origin: ray.origin - sample.center,
                 ..*ray
             };
-            judge(&shapes, sample.scale, &ray, hit)
+            filter(&shapes, sample.scale, &ray, hit)
                 .unwrap_or_else(|fault| panic!("seed {seed}: {fault}\n{ray:?}\n{hit:?}"))
         });
         let decided = decided.count();
@@ -120,7 +120,7 @@ fn hits_agree_with_f64(recipe: Recipe) {
 }
 
 /// Whether the ray had to hit something, or else why `hit` is wrong.
-fn judge(shapes: &[Shape], scale: f64, ray: &Ray, hit: Option<Hit>) -> Result<bool, String> {
+fn filter(shapes: &[Shape], scale: f64, ray: &Ray, hit: Option<Hit>) -> Result<bool, String> {
     let (origin, direction) = (ray.origin.coords, ray.direction);
     // A few roundings of the largest coordinate involved. A far origin adds none.
     let rounding = |shape: &Shape| {

@@ -1,7 +1,7 @@
 //! Random rays of the kinds that break walks.
 
 use gridray::internals::accel::DeviceWorld;
-use gridray::internals::accel::Frame;
+use gridray::internals::accel::RenderSpace;
 use gridray::internals::query::Ray;
 use gridray_kernels::grid::Lattice;
 
@@ -84,7 +84,7 @@ fn direction(random: &mut Random) -> Vector {
 /// Rays that start on, or a rounding away from, the walls of the cells around the shapes.
 pub fn from_walls(
     sample: &Sample,
-    frame: &Frame,
+    frame: &RenderSpace,
     world: &DeviceWorld,
     count: usize,
     random: &mut Random,

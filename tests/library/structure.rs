@@ -4,7 +4,7 @@ use gridray::internals::accel::DeviceGrid;
 use gridray::internals::accel::GridKind;
 use gridray_kernels::grid::{Cell, Lattice, ReferenceList};
 use gridray_kernels::shapes::{Content, Primitive};
-use gridray_kernels::view::View;
+use gridray_kernels::slice::Slice;
 use rayon::prelude::*;
 
 use crate::scenes::{RECIPES, Recipe, Sample};
@@ -38,7 +38,7 @@ pub fn leaves(grid: &DeviceGrid) -> Vec<Leaf> {
     let leaf = |reach, mut list: ReferenceList| {
         let mut primitives = Vec::new();
         while !list.is_empty() {
-            primitives.push(list.pop(&View::from_slice(&references)));
+            primitives.push(list.pop(&Slice::from_slice(&references)));
         }
         primitives.sort_unstable();
         Leaf { reach, primitives }
@@ -56,7 +56,7 @@ pub fn leaves(grid: &DeviceGrid) -> Vec<Leaf> {
     // A cube whose opposite corners are in the same leaf is that leaf. Any other is halved.
     let (root, mut found) = (grid.view().root, Vec::new());
     let at =
-        |point: [u32; 3]| root.descend(&View::from_slice(&cells), point.map(Lattice::wall_bits));
+        |point: [u32; 3]| root.descend(&Slice::from_slice(&cells), point.map(Lattice::wall_bits));
     let reach = |cell: Cell| {
         [
             cell.reach().map(|span| span.start()),
@@ -140,8 +140,8 @@ fn parts(sample: &Sample, stage: &Stage, lattice: &Lattice) -> Vec<Part> {
         .add_scalar(-f64::from(Lattice::START));
     let shapes = packed.shapes();
     let mut parts = Vec::new();
-    for primitive in (0..shapes.primitive_count())
-        .filter(|&primitive| shapes.outsider_index(primitive).is_none())
+    for primitive in
+        (0..shapes.primitive_count()).filter(|&primitive| shapes.outlier_index(primitive).is_none())
     {
         let faces = match shapes.classify(Content::Anything, primitive) {
             Primitive::Pair(pair) => {
@@ -154,8 +154,8 @@ fn parts(sample: &Sample, stage: &Stage, lattice: &Lattice) -> Vec<Part> {
             Primitive::Cone(index) => vec![geometry.cones[index as usize].face],
         };
         parts.extend(faces.into_iter().map(|face| {
-            let centred = sample.shapes[face as usize].placed(1.0, -packed.frame.center.coords);
-            let shape = centred.placed(packed.frame.scale * f64::from(lattice.scale), corner);
+            let centred = sample.shapes[face as usize].placed(1.0, -packed.space.center.coords);
+            let shape = centred.placed(packed.space.scale * f64::from(lattice.scale), corner);
             Part {
                 primitive,
                 shape,

@@ -3,10 +3,10 @@
 
 use std::sync::LazyLock;
 
-use gridray_kernels::material::{Albedo, AlbedoTable, Bsdf, Finish};
+use gridray_kernels::material::{Albedo, AlbedoTable, Bsdf, BsdfParams};
 use gridray_kernels::math::Vec3;
 use gridray_kernels::sampling::Sampler;
-use gridray_kernels::view::View;
+use gridray_kernels::slice::Slice;
 
 use crate::support::harness::{On, Test};
 use crate::{FLOOR, FROM_ABOVE, INTEGRATORS, assert_floor, device_tests, render, tests};
@@ -22,7 +22,7 @@ pub fn tests() -> Vec<Test> {
     tests
 }
 
-pub const WHITE: Finish = Finish {
+pub const WHITE: BsdfParams = BsdfParams {
     color: Vec3::new(1.0, 1.0, 1.0),
     metallic: 0.0,
     tint: Vec3::new(1.0, 1.0, 1.0),
@@ -41,13 +41,13 @@ pub fn view(cosine: f32) -> Vec3 {
 }
 
 /// The share of light that a surface scatters, without what refraction does to radiance.
-fn albedo(finish: &Finish, cosine: f32, is_entering: bool) -> f64 {
+fn albedo(finish: &BsdfParams, cosine: f32, is_entering: bool) -> f64 {
     const SAMPLES: u32 = 1 << 13;
     let bsdf = Bsdf::new(
         finish,
         view(cosine),
         is_entering,
-        &AlbedoTable(View::from_slice(&ALBEDOS)),
+        &AlbedoTable(Slice::from_slice(&ALBEDOS)),
     );
     let weight = |sample| {
         let sampler = Sampler::new(5, [0; 2], sample);
@@ -64,29 +64,29 @@ fn albedo(finish: &Finish, cosine: f32, is_entering: bool) -> f64 {
 fn no_material_gains_energy_or_gives_a_nan() {
     /// Three times the noise of the estimate.
     const NOISE: f64 = 3e-3;
-    let coated = Finish {
+    let coated = BsdfParams {
         specular: 1.0,
         ..WHITE
     };
-    let glass = Finish {
+    let glass = BsdfParams {
         transmission: 1.0,
         ..coated
     };
     let finishes = [
         coated,
-        Finish { ior: 4.0, ..coated },
-        Finish {
+        BsdfParams { ior: 4.0, ..coated },
+        BsdfParams {
             metallic: 1.0,
             ..coated
         },
         glass,
-        Finish {
+        BsdfParams {
             ior: 1.002,
             specular: 0.0,
             ..glass
         },
-        Finish { thin: 1, ..glass },
-        Finish {
+        BsdfParams { thin: 1, ..glass },
+        BsdfParams {
             metallic: 0.4,
             transmission: 0.5,
             specular: 0.7,
@@ -97,7 +97,7 @@ fn no_material_gains_energy_or_gives_a_nan() {
         for roughness in [0.0, 0.032, 0.05, 0.11, 0.3, 0.6, 1.0] {
             for cosine in [1.0, 0.7, 0.3, 0.1, 0.02, 0.001] {
                 for is_entering in [true, false] {
-                    let finish = Finish {
+                    let finish = BsdfParams {
                         roughness,
                         ..finish
                     };

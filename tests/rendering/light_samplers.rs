@@ -7,9 +7,9 @@ use gridray::internals::device::cpu;
 use gridray::internals::render::{Job, Stage};
 use gridray_kernels::lights::{Emitters, Lights};
 use gridray_kernels::math::Vec3;
-use gridray_kernels::ray::{Line, Ray};
+use gridray_kernels::ray::{Ray, ShearedRay};
 use gridray_kernels::sampling::unit;
-use gridray_kernels::scenery::Scenery;
+use gridray_kernels::scene_view::SceneView;
 use gridray_kernels::shading::Surface;
 use gridray_kernels::shapes::{Content, Hit};
 use gridray_kernels::trace::General;
@@ -37,7 +37,7 @@ const ORIGIN: Surface = Surface {
     material: 0,
 };
 
-fn with_lights(text: &str, test: impl FnOnce(&Scenery, &Lights)) {
+fn with_lights(text: &str, test: impl FnOnce(&SceneView, &Lights)) {
     let sandbox = Sandbox::with("scene.toml", format!("render.integrator = 'path'\n{text}"));
     let brightness =
         |index: u32| (index * index % 11) as f32 + if index == 37 { 80.0 } else { 0.0 };
@@ -52,7 +52,7 @@ fn with_lights(text: &str, test: impl FnOnce(&Scenery, &Lights)) {
     );
     let scene = gridray_formats::load(&sandbox.path("scene.toml")).unwrap();
     let packed = PackedGeometry::new(&scene.geometry);
-    assert_eq!(packed.frame.center, [0.0; 3].into());
+    assert_eq!(packed.space.center, [0.0; 3].into());
     let (job, device) = (Job::new(&scene, &packed, false).unwrap(), cpu::open());
     let world = DeviceWorld::new(
         &device,
@@ -61,7 +61,7 @@ fn with_lights(text: &str, test: impl FnOnce(&Scenery, &Lights)) {
     )
     .unwrap();
     let stage = Stage::new(&device, &job).unwrap();
-    test(&stage.scenery(&world), &stage.lights());
+    test(&stage.scene(&world), &stage.lights());
 }
 
 /// No emitter hides another, so each direction has one density, which a ray finds as a path does.
@@ -81,47 +81,47 @@ fn lights_follow_their_densities() {
         ("in a cone", "cone = [{ base = [0.2, -1, 0], apex = [0, 1, 0.5], radius = 2, apex_radius = 0.7, material = { emission = 1 } }]".to_owned()),
     ];
     for (name, scene) in cases {
-        with_lights(&scene, |scenery, lights| {
+        with_lights(&scene, |scene, lights| {
             let sample = |[a, b, c, d]: [u32; 4]| {
                 Some(
                     lights
-                        .sample(scenery, Content::Anything, &ORIGIN, [a, b], [c, d])
+                        .sample(scene, Content::Anything, &ORIGIN, [a, b], [c, d])
                         .direction,
                 )
             };
             assert_fits(
                 name,
-                on_sphere(sample, |way| light_density(scenery, lights, way)),
+                on_sphere(sample, |way| light_density(scene, lights, way)),
             );
         });
     }
 }
 
-fn light_density(scenery: &Scenery, lights: &Lights, way: Vec3) -> f32 {
-    let (chances, suns) = (lights.chances, lights.lamps.len());
+fn light_density(scene: &SceneView, lights: &Lights, way: Vec3) -> f32 {
+    let (pmf, suns) = (lights.pmf, lights.lamps.len());
     let mut density: f32 = (0..suns)
-        .map(|sun| lights.lamps.get(sun).disc(way).1 * chances.suns / suns as f32)
+        .map(|sun| lights.lamps.get(sun).disc(way).1 * pmf.suns / suns as f32)
         .sum();
-    if chances.sky > 0.0 {
-        density += chances.sky * lights.sky.density(way);
+    if pmf.sky > 0.0 {
+        density += pmf.sky * lights.sky.density(way);
     }
     let ray = Ray::new(ORIGIN.position, way);
-    let line = Line::new(&ray);
-    let hit = scenery.first_hit::<General>(&line, &mut ());
+    let line = ShearedRay::new(&ray);
+    let hit = scene.first_hit::<General>(&line, &mut ());
     if hit.is_some() {
         let hit = Hit {
             w: line.t(hit.w),
             ..hit
         };
-        let (surface, point) = scenery.surface(Content::Anything, &ray, way, &hit);
+        let (surface, point) = scene.surface(Content::Anything, &ray, way, &hit);
         let spread = Emitters::area_per_steradian(
-            &scenery.world.shapes,
+            &scene.world.shapes,
             Content::Anything,
             &hit,
             &surface,
             ray.origin,
         );
-        density += chances.emitters * point.material.emitter_density * spread;
+        density += pmf.emitters * point.material.emitter_density * spread;
     }
     density
 }

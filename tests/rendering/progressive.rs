@@ -102,7 +102,7 @@ fn both_schedules_give_the_same_bits(on: On) {
             renderer.render(&world, counts).unwrap()
         })
     };
-    let expected = render(Schedule::Loop, 2, false);
+    let expected = render(Schedule::Megakernel, 2, false);
     let waves = [(2, false), (5, false), (2, true)]
         .map(|(threads, counts)| render(Schedule::Wavefront, threads, counts));
     for found in &waves {
@@ -111,7 +111,7 @@ fn both_schedules_give_the_same_bits(on: On) {
         assert_eq!(found.rays, expected.rays);
     }
     let counters = waves[2].counters.unwrap();
-    assert_eq!(counters.eye, 61 * 37 * 45);
+    assert_eq!(counters.primary, 61 * 37 * 45);
     assert!(counters.refraction > 0);
 }
 

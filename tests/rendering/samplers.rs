@@ -3,10 +3,10 @@
 use std::f32::consts::FRAC_1_PI;
 use std::f64::consts::PI;
 
-use gridray_kernels::material::{AlbedoTable, Bsdf, Finish, Ggx};
+use gridray_kernels::material::{AlbedoTable, Bsdf, BsdfParams, Ggx};
 use gridray_kernels::math::Vec3;
-use gridray_kernels::sampling::{Sampler, Table, cumulate, unit, warp};
-use gridray_kernels::view::View;
+use gridray_kernels::sampling::{Distribution1D, Sampler, cumulate, unit, warp};
+use gridray_kernels::slice::Slice;
 
 use crate::chi_square::{LIMIT, on_sphere, on_square};
 use crate::furnace::{ALBEDOS, WHITE, view};
@@ -99,7 +99,7 @@ fn a_table_follows_its_weights() {
     let weights = [0.0, 1.0, 5.0, 0.0, 0.25, 9.75, 4.0, 0.0];
     let ends: Vec<_> = cumulate(&weights).collect();
     let sample = |bits: [u32; 4]| {
-        let pick = Table::whole(View::from_slice(&ends)).pick(bits[0]);
+        let pick = Distribution1D::whole(Slice::from_slice(&ends)).pick(bits[0]);
         assert!((f64::from(pick.chance) - weights[pick.index as usize] / 20.0).abs() < 1e-7);
         Some([(pick.index as f32 + unit(bits[1])) / 8.0, pick.rest].map(f64::from))
     };
@@ -125,13 +125,13 @@ fn visible_normals_follow_their_density() {
 }
 
 fn materials_follow_their_densities() {
-    let rough = Finish {
+    let rough = BsdfParams {
         roughness: 0.6,
         specular: 1.0,
         color: Vec3::new(0.8, 0.4, 0.1),
         ..WHITE
     };
-    let glass = Finish {
+    let glass = BsdfParams {
         transmission: 1.0,
         ..rough
     };
@@ -140,7 +140,7 @@ fn materials_follow_their_densities() {
         ("plastic", rough, true),
         (
             "polished plastic",
-            Finish {
+            BsdfParams {
                 roughness: 0.0,
                 ..rough
             },
@@ -148,7 +148,7 @@ fn materials_follow_their_densities() {
         ),
         (
             "metal",
-            Finish {
+            BsdfParams {
                 metallic: 1.0,
                 ..rough
             },
@@ -156,10 +156,10 @@ fn materials_follow_their_densities() {
         ),
         ("into glass", glass, true),
         ("out of glass", glass, false),
-        ("thin glass", Finish { thin: 1, ..glass }, true),
+        ("thin glass", BsdfParams { thin: 1, ..glass }, true),
         (
             "mixture",
-            Finish {
+            BsdfParams {
                 metallic: 0.3,
                 transmission: 0.5,
                 specular: 0.5,
@@ -174,7 +174,7 @@ fn materials_follow_their_densities() {
                 &finish,
                 view(cosine),
                 is_entering,
-                &AlbedoTable(View::from_slice(&ALBEDOS)),
+                &AlbedoTable(Slice::from_slice(&ALBEDOS)),
             );
             let sample = |bits: [u32; 4]| {
                 let scattered = bsdf.sample(unit(bits[2]), square(bits))?;

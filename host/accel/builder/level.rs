@@ -7,7 +7,7 @@ use gridray_kernels::grid::build::{
     CountBlocks, CountItems, Footprint, Items, LargeItem, Level, Subgrid,
 };
 use gridray_kernels::shapes::Shapes;
-use gridray_kernels::view::View;
+use gridray_kernels::slice::Slice;
 
 use crate::device::{Buffer, Device, DeviceError};
 
@@ -53,8 +53,8 @@ impl LevelBuffers {
 pub struct Input<'a> {
     pub shapes: Shapes<'a>,
     pub lattice: Lattice,
-    pub references: View<'a, u32>,
-    pub subgrids: View<'a, u32>,
+    pub references: Slice<'a, u32>,
+    pub subgrids: Slice<'a, u32>,
 }
 
 impl<'a> Input<'a> {

@@ -14,7 +14,7 @@ use gridray_kernels::grid::build::{
 };
 use gridray_kernels::math::Vec3;
 use gridray_kernels::shapes::{Bounds, Shapes};
-use gridray_kernels::view::View;
+use gridray_kernels::slice::Slice;
 
 use self::level::{Counter, Input, LevelBuffers};
 use self::order::Sorter;
@@ -233,7 +233,7 @@ impl GridBuilder {
             references: grid.references.slots(),
             first_reference,
             children: if is_last {
-                View::from_slice(&[])
+                Slice::from_slice(&[])
             } else {
                 self.children.view()
             },

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use gridray_kernels::grid::build::{
     Level, SplitRule, SpreadTallies, SumTallies, TILE, Tally, TallyTiles,
 };
-use gridray_kernels::view::View;
+use gridray_kernels::slice::Slice;
 
 use crate::device::{Buffer, Device, DeviceError};
 
@@ -69,7 +69,7 @@ impl Scan {
     }
 
     /// What comes before each tile.
-    pub fn starts(&self) -> View<'_, Tally> {
+    pub fn starts(&self) -> Slice<'_, Tally> {
         self.layers[0].view()
     }
 }

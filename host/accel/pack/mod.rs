@@ -1,25 +1,25 @@
 //! Packing a scene's geometry into the flat arrays that kernels read.
 
-mod frame;
-mod outsiders;
+mod outliers;
 mod pairs;
+mod space;
 
-pub use frame::{Frame, power_of_two_below};
+pub use space::{RenderSpace, power_of_two_below};
 
 use gridray_kernels::math::Float4;
 use gridray_kernels::shading::TriangleShading;
-use gridray_kernels::shapes::{self, Outsider, Shapes, TriangleSource};
-use gridray_kernels::view::View;
+use gridray_kernels::shapes::{self, Outlier, Shapes, TriangleSource};
+use gridray_kernels::slice::Slice;
 use rayon::prelude::*;
 
-use self::outsiders::Selection;
+use self::outliers::Selection;
 use crate::scene::{Bounds, Cone, Geometry, Sphere};
 
-/// Geometry in f32, in its own [`Frame`]. The fields are those of the kernels' `Shapes` and
+/// Geometry in f32, in its own [`RenderSpace`]. The fields are those of the kernels' `Shapes` and
 /// `Surfaces`.
 #[derive(Clone, Debug)]
 pub struct PackedGeometry {
-    pub frame: Frame,
+    pub space: RenderSpace,
     /// The part of the scene to look at, in the file's coordinates: all of it but a vast floor or
     /// stray shapes.
     pub subject: Option<Bounds>,
@@ -29,7 +29,7 @@ pub struct PackedGeometry {
     pub triangle_sources: Vec<TriangleSource>,
     pub spheres: Vec<shapes::Sphere>,
     pub cones: Vec<shapes::Cone>,
-    pub outsiders: Vec<Outsider>,
+    pub outliers: Vec<Outlier>,
     pub triangle_shading: Vec<TriangleShading>,
     pub normals: Vec<Float4>,
     pub round_materials: Vec<u32>,
@@ -37,17 +37,17 @@ pub struct PackedGeometry {
 
 impl PackedGeometry {
     pub fn new(geometry: &Geometry) -> Self {
-        Self::in_frame(geometry, None)
+        Self::in_space(geometry, None)
     }
 
-    /// With a `frame`, what stands still in a movie is rounded the same way throughout.
-    pub fn in_frame(geometry: &Geometry, frame: Option<Frame>) -> Self {
+    /// With a `space`, what stands still in a movie is rounded the same way throughout.
+    pub fn in_space(geometry: &Geometry, space: Option<RenderSpace>) -> Self {
         let selection = Selection::new(geometry);
-        let frame = frame.unwrap_or_else(|| Frame::around(selection.rest.as_ref()));
+        let space = space.unwrap_or_else(|| RenderSpace::around(selection.rest.as_ref()));
         let positions: Vec<_> = geometry
             .positions
             .par_iter()
-            .map(|&point| frame.point(point))
+            .map(|&point| space.point(point))
             .collect();
         let pairs = pairs::pair_up(&geometry.triangles, &positions, |triangle| {
             selection.has(triangle)
@@ -58,7 +58,7 @@ impl PackedGeometry {
         let sphere_materials = geometry.spheres.par_iter().map(|sphere| sphere.material);
 
         let mut packed = Self {
-            frame,
+            space,
             subject: selection.subject(geometry),
             shape_count: geometry.primitive_count(),
             pair_rows: pairs::rows(&pairs, &geometry.triangles, &positions),
@@ -66,14 +66,14 @@ impl PackedGeometry {
             spheres: geometry
                 .spheres
                 .par_iter()
-                .map(|sphere| pack_sphere(sphere, &frame))
+                .map(|sphere| pack_sphere(sphere, &space))
                 .collect(),
             cones: geometry
                 .cones
                 .par_iter()
-                .map(|cone| pack_cone(cone, &frame))
+                .map(|cone| pack_cone(cone, &space))
                 .collect(),
-            outsiders: Vec::new(),
+            outliers: Vec::new(),
             triangle_shading: pairs::shading(&pairs, &geometry.triangles),
             normals: geometry
                 .normals
@@ -84,15 +84,15 @@ impl PackedGeometry {
                 .chain(geometry.cones.par_iter().map(|cone| cone.material))
                 .collect(),
         };
-        packed.outsiders = selection.describe(geometry, &packed);
+        packed.outliers = selection.describe(geometry, &packed);
         packed
     }
 
-    /// Takes up new centres, among which outsiders have their old ones. The `subject` is then unknown.
+    /// Takes up new centres, among which outliers have their old ones. The `subject` is then unknown.
     pub fn move_spheres(&mut self, geometry: &Geometry) {
-        let frame = self.frame;
+        let space = self.space;
         let spheres = self.spheres.par_iter_mut().zip(&geometry.spheres);
-        spheres.for_each(|(packed, sphere)| packed.center = frame.point(sphere.center));
+        spheres.for_each(|(packed, sphere)| packed.center = space.point(sphere.center));
         self.subject = None;
     }
 
@@ -102,9 +102,9 @@ impl PackedGeometry {
     }
 
     /// The index of each sphere that is outside the grid.
-    pub fn outsider_spheres(&self) -> impl Iterator<Item = usize> {
-        let index = |outsider: &Outsider| outsider.primitive.checked_sub(self.pair_count());
-        let indices = self.outsiders.iter().filter_map(index);
+    pub fn outlier_spheres(&self) -> impl Iterator<Item = usize> {
+        let index = |outlier: &Outlier| outlier.primitive.checked_sub(self.pair_count());
+        let indices = self.outliers.iter().filter_map(index);
         (indices.map(|index| index as usize)).filter(|&index| index < self.spheres.len())
     }
 
@@ -115,32 +115,32 @@ impl PackedGeometry {
     /// The shapes as code on the host sees them.
     pub fn shapes(&self) -> Shapes<'_> {
         Shapes {
-            pair_rows: View::from_slice(&self.pair_rows),
-            triangle_sources: View::from_slice(&self.triangle_sources),
-            spheres: View::from_slice(&self.spheres),
-            cones: View::from_slice(&self.cones),
-            outsiders: View::from_slice(&self.outsiders),
+            pair_rows: Slice::from_slice(&self.pair_rows),
+            triangle_sources: Slice::from_slice(&self.triangle_sources),
+            spheres: Slice::from_slice(&self.spheres),
+            cones: Slice::from_slice(&self.cones),
+            outliers: Slice::from_slice(&self.outliers),
             first_sphere: self.pair_count(),
             first_cone: self.pair_count() + self.spheres.len() as u32,
         }
     }
 }
 
-fn pack_sphere(sphere: &Sphere, frame: &Frame) -> shapes::Sphere {
+fn pack_sphere(sphere: &Sphere, space: &RenderSpace) -> shapes::Sphere {
     shapes::Sphere {
-        center: frame.point(sphere.center),
-        radius: frame.length(sphere.radius),
+        center: space.point(sphere.center),
+        radius: space.length(sphere.radius),
     }
 }
 
-fn pack_cone(cone: &Cone, frame: &Frame) -> shapes::Cone {
+fn pack_cone(cone: &Cone, space: &RenderSpace) -> shapes::Cone {
     let (axis, height) = (cone.apex - cone.base, (cone.apex - cone.base).norm());
     // With no height there is no axis, and so no surface: it becomes a point.
-    let has_surface = frame.length(height) > 0.0;
+    let has_surface = space.length(height) > 0.0;
     shapes::Cone {
-        base: frame.point(cone.base),
+        base: space.point(cone.base),
         base_radius: if has_surface {
-            frame.length(cone.base_radius)
+            space.length(cone.base_radius)
         } else {
             0.0
         },
@@ -149,7 +149,7 @@ fn pack_cone(cone: &Cone, frame: &Frame) -> shapes::Cone {
         } else {
             nalgebra::Vector3::y()
         },
-        height: frame.length(height),
+        height: space.length(height),
         flare: if has_surface {
             ((cone.apex_radius - cone.base_radius) / height) as f32
         } else {

@@ -68,7 +68,7 @@ impl Device for Gpu {
 
     fn launch(&self, kernel: &dyn Kernel, threads: u32) -> Result<(), DeviceError> {
         let mut blocks = threads.div_ceil(BLOCK_SIZE);
-        if kernel.is_pooled() {
+        if kernel.is_persistent() {
             let resident = self.session.resident_blocks(kernel.name(), BLOCK_SIZE)?;
             blocks = blocks.min(resident * self.session.info().multiprocessors);
         }

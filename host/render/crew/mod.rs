@@ -123,7 +123,7 @@ impl Crew {
         })
     }
 
-    /// What the eye rays of a picture of `spp` samples first meet.
+    /// What the primary rays of a picture of `spp` samples first meet.
     pub fn layers(
         &mut self,
         model: &Arc<Model>,

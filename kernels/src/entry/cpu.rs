@@ -10,7 +10,7 @@ pub trait Kernel: Sync {
     fn name(&self) -> &'static str;
 
     /// Whether the GPU needs only as many threads as it can run at once, however many indices.
-    fn is_pooled(&self) -> bool {
+    fn is_persistent(&self) -> bool {
         false
     }
 
@@ -102,14 +102,14 @@ macro_rules! tracers {
 }
 
 /// The CPU has no lanes to keep busy, so it runs the query as it is.
-macro_rules! pools {
+macro_rules! persistent_kernels {
     ($($query:ident: $mesh:ident, $particles:ident, $general:ident;)*) => {$(
-        impl Kernel for Pooled<'_, $query<'_>> {
+        impl Kernel for Persistent<'_, $query<'_>> {
             fn name(&self) -> &'static str {
                 cpu::variant_for(&self.query.world, [stringify!($mesh), stringify!($particles), stringify!($general)])
             }
 
-            fn is_pooled(&self) -> bool {
+            fn is_persistent(&self) -> bool {
                 true
             }
 
@@ -120,4 +120,4 @@ macro_rules! pools {
     )*};
 }
 
-pub(super) use {kernel, pools, steps, tracers};
+pub(super) use {kernel, persistent_kernels, steps, tracers};

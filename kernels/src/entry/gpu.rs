@@ -44,21 +44,21 @@ macro_rules! tracers {
     };
 }
 
-macro_rules! pools {
+macro_rules! persistent_kernels {
     ($($query:ident: $mesh:ident, $particles:ident, $general:ident;)*) => {$(
-        gpu::pools!(@variant $mesh, $query, Mesh);
-        gpu::pools!(@variant $particles, $query, Particles);
-        gpu::pools!(@variant $general, $query, General);
+        gpu::persistent_kernels!(@variant $mesh, $query, Mesh);
+        gpu::persistent_kernels!(@variant $particles, $query, Particles);
+        gpu::persistent_kernels!(@variant $general, $query, General);
     )*};
     (@variant $name:ident, $query:ident, $variant:ident) => {
         /// # Safety
         /// The query's views must be of memory on this GPU, and blocks must be whole warps.
         #[cuda_std::kernel]
-        pub unsafe fn $name(pooled: &Pooled<$query>, count: u32) {
+        pub unsafe fn $name(persistent: &Persistent<$query>, count: u32) {
             // SAFETY: every lane comes here.
-            unsafe { pool::answer_rays::<$variant, _>(pooled, count) }
+            unsafe { persistent::answer_rays::<$variant, _>(persistent, count) }
         }
     };
 }
 
-pub(super) use {entry, pools, steps, tracers};
+pub(super) use {entry, persistent_kernels, steps, tracers};

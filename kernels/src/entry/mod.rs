@@ -10,25 +10,25 @@ mod gpu;
 #[cfg(target_os = "cuda")]
 pub mod intrinsics;
 #[cfg(target_os = "cuda")]
-mod pool;
+mod persistent;
 pub mod probe;
 
 #[cfg(not(target_os = "cuda"))]
 pub use cpu::Kernel;
 #[cfg(not(target_os = "cuda"))]
-use cpu::{pools, steps, tracers};
+use cpu::{persistent_kernels, steps, tracers};
 #[cfg(target_os = "cuda")]
-use gpu::{pools, steps, tracers};
+use gpu::{persistent_kernels, steps, tracers};
 
 use crate::film;
 use crate::grid::build;
-use crate::integrators::path::{self, PathLoop};
+use crate::integrators::path::{self, Megakernel};
 use crate::integrators::{self, FindHits, FindOcclusion, PlainWhitted, RichWhitted};
 use crate::layout::{self, DeviceLayout, Layout};
 use crate::observer::{Counters, Observer};
 use crate::recorder::{Log, Recorder};
+use crate::slice::SliceMut;
 use crate::trace::{Variant, World};
-use crate::view::Slots;
 
 /// Work that is done once for each index of a range, in any order.
 pub trait Step {
@@ -48,7 +48,7 @@ pub trait Tracing {
 pub struct Counted<'a, K> {
     pub kernel: K,
     /// [`COUNTER_COPIES`] partial sums of each of the [`Counters`] in turn.
-    pub totals: Slots<'a, u64>,
+    pub totals: SliceMut<'a, u64>,
     pub log: Log<'a>,
 }
 
@@ -66,16 +66,16 @@ impl<K> Counted<'_, K> {
         };
         // Spelled out, because a loop over an array would need a stack frame.
         let Counters {
-            eye,
-            eye_hits,
+            primary,
+            primary_hits,
             reflection,
             refraction,
             shadow,
             steps,
             tests,
         } = counters;
-        add(0, eye);
-        add(1, eye_hits);
+        add(0, primary);
+        add(1, primary_hits);
         add(2, reflection);
         add(3, refraction);
         add(4, shadow);
@@ -88,10 +88,10 @@ impl<K> Counted<'_, K> {
 /// That pays when neighbouring rays go different ways.
 #[repr(C)]
 #[derive(DeviceLayout)]
-pub struct Pooled<'a, K> {
+pub struct Persistent<'a, K> {
     pub query: K,
     /// One word, zero at the start: how many rays have been taken.
-    pub taken: Slots<'a, u32>,
+    pub taken: SliceMut<'a, u32>,
 }
 
 /// Hands a list of kernels to the device's own macro, and names the layouts of their parameters.
@@ -106,7 +106,7 @@ macro_rules! declare {
     };
 }
 
-declare!(POOL_LAYOUTS = pools!(Pooled) {
+declare!(PERSISTENT_LAYOUTS = persistent_kernels!(Persistent) {
     FindHits: pool_mesh_hits, pool_particles_hits, pool_general_hits;
     FindOcclusion: pool_mesh_occlusion, pool_particles_occlusion, pool_general_occlusion;
 });
@@ -128,11 +128,11 @@ declare!(
         build_reach: build::GrowReaches,
         build_sort: build::SortLists,
         film_resolve: film::Resolve,
-        layers_add: integrators::AddToLayers,
+        layers_add: integrators::AccumulateAovs,
         wave_start: path::StartWave,
         wave_bounce: path::Bounce,
         wave_light: path::AddLight,
-        wave_develop: path::DevelopWave,
+        wave_develop: path::FinishWave,
         check_printing: probe::PrintLine,
         check_reciprocals: probe::DigestReciprocals,
         check_textures: probe::SampleTextures,
@@ -149,5 +149,5 @@ declare!(TRACER_LAYOUTS = tracers!(Counted) {
     PlainWhitted: whitted_mesh_render, whitted_particles_render, whitted_general_render,
         whitted_counted_render;
     RichWhitted: rich_mesh_render, rich_particles_render, rich_general_render, rich_counted_render;
-    PathLoop: path_mesh_render, path_particles_render, path_general_render, path_counted_render;
+    Megakernel: path_mesh_render, path_particles_render, path_general_render, path_counted_render;
 });

@@ -3,7 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::Lattice;
-use crate::view::View;
+use crate::slice::Slice;
 
 /// A cell's primitives: the index of a run of references whose last has its top bit set.
 /// Index 0 is never used, and stands for the empty list.
@@ -23,7 +23,7 @@ impl ReferenceList {
 
     /// Takes the first primitive off a list that is not empty.
     #[inline(always)]
-    pub fn pop(&mut self, references: &View<u32>) -> u32 {
+    pub fn pop(&mut self, references: &Slice<u32>) -> u32 {
         let reference = references.get(self.0);
         self.0 = if reference & Self::LAST == 0 {
             self.0 + 1
@@ -140,7 +140,7 @@ impl Cell {
 
     /// Follows links from this one down to the leaf at a lattice position, given as its bits.
     #[inline(always)]
-    pub fn descend(self, cells: &View<Cell>, position_bits: [u32; 3]) -> Cell {
+    pub fn descend(self, cells: &Slice<Cell>, position_bits: [u32; 3]) -> Cell {
         let mut cell = cells.get(self.child_index(position_bits));
         while cell.is_link() {
             cell = cells.get(cell.child_index(position_bits));

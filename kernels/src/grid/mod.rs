@@ -10,7 +10,7 @@ pub use lattice::Lattice;
 pub use walk::{TraverseInfo, Walk};
 
 use crate::shapes::Bounds;
-use crate::view::View;
+use crate::slice::Slice;
 
 /// How the cells are stored and walked.
 #[repr(u32)]
@@ -29,11 +29,11 @@ pub struct Grid<'a> {
     /// The link to the top level of a nested grid.
     pub root: Cell,
     /// All levels of a nested grid.
-    pub cells: View<'a, Cell>,
+    pub cells: Slice<'a, Cell>,
     /// The cells of a uniform grid.
-    pub lists: View<'a, ReferenceList>,
+    pub lists: Slice<'a, ReferenceList>,
     /// The primitives of each cell; see [`ReferenceList`].
-    pub references: View<'a, u32>,
+    pub references: Slice<'a, u32>,
     pub lattice: Lattice,
     /// The part of the lattice that rays walk: all primitives, and half a unit more.
     /// It ends half a unit inside the cells, so no walk can step out of them.

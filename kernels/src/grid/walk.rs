@@ -4,7 +4,7 @@ use bytemuck::{Pod, Zeroable};
 
 use super::{Grid, GridKind, Lattice, ReferenceList};
 use crate::math::{Vec3, add_scaled, fma, max, min};
-use crate::ray::Line;
+use crate::ray::ShearedRay;
 
 /// Where a walk stands. Distances are values of the line's `w`.
 #[repr(C)]
@@ -37,10 +37,10 @@ impl Walk {
     /// Starts in the line's first cell. The flag is false if it meets none, and then the walk
     /// must not be used.
     #[inline(always)]
-    pub fn enter(grid: &Grid, kind: GridKind, line: &Line) -> (Self, bool) {
-        let origin = grid.lattice.position(line.point(0.0));
-        let direction = line.per_w() * grid.lattice.scale;
-        let delta = line.w_per_unit() * grid.lattice.unit;
+    pub fn enter(grid: &Grid, kind: GridKind, sheared: &ShearedRay) -> (Self, bool) {
+        let origin = grid.lattice.position(sheared.point(0.0));
+        let direction = sheared.per_w() * grid.lattice.scale;
+        let delta = sheared.w_per_unit() * grid.lattice.unit;
         let bias = -origin.component_mul(&delta);
         let (low, high) = (
             crossings(grid.clip.min, delta, bias),
@@ -48,7 +48,7 @@ impl Walk {
         );
         let enter = max(
             max(min(low.x, high.x), min(low.y, high.y)),
-            max(min(low.z, high.z), line.near),
+            max(min(low.z, high.z), sheared.near),
         );
         let s = min(
             min(max(low.x, high.x), max(low.y, high.y)),
@@ -56,7 +56,7 @@ impl Walk {
         );
         // Far from the grid the crossings may overflow to NaN, which `min` and `max` pass over.
         let is_finite = (bias.x + bias.y + bias.z).is_finite();
-        let is_inside = (enter <= min(s, line.far)) & is_finite & !line.is_empty();
+        let is_inside = (enter <= min(s, sheared.far)) & is_finite & !sheared.is_empty();
 
         let step = |delta: f32| if delta.is_sign_negative() { -1 } else { 1 };
         let nudge = |delta: f32| Lattice::NUDGE.copysign(delta);
@@ -198,7 +198,7 @@ mod tests {
     use crate::grid::{Cell, Span};
     use crate::ray::Ray;
     use crate::shapes::Bounds;
-    use crate::view::View;
+    use crate::slice::Slice;
 
     /// Walks 4 × 4 × 1 unit cells, returning each cell's index and the ray's `t` on leaving it.
     fn walk(kind: GridKind, origin: [f32; 3], direction: [f32; 3]) -> Vec<(u32, f32)> {
@@ -210,9 +210,9 @@ mod tests {
         let start = Vec3::repeat(Lattice::START);
         let grid = Grid {
             root: Cell::link(0, [0; 3], [4, 4, 1], 10),
-            cells: View::from_slice(&cells),
-            lists: View::from_slice(&lists),
-            references: View::from_slice(&[]),
+            cells: Slice::from_slice(&cells),
+            lists: Slice::from_slice(&lists),
+            references: Slice::from_slice(&[]),
             lattice: Lattice {
                 offset: start,
                 scale: 1024.0,
@@ -226,13 +226,13 @@ mod tests {
             shift: 10,
             kind,
         };
-        let line = Line::new(&Ray::new(origin.into(), direction.into()));
-        let (mut walk, mut inside) = Walk::enter(&grid, kind, &line);
+        let sheared = ShearedRay::new(&Ray::new(origin.into(), direction.into()));
+        let (mut walk, mut inside) = Walk::enter(&grid, kind, &sheared);
         let mut visited = Vec::new();
         while inside {
             let cell = walk.visit(&grid, kind).0;
-            visited.push((cell, line.t(walk.exit())));
-            inside = walk.advance(kind, line.far);
+            visited.push((cell, sheared.t(walk.exit())));
+            inside = walk.advance(kind, sheared.far);
         }
         visited
     }

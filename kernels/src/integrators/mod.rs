@@ -1,10 +1,10 @@
 //! The kernels that trace rays.
 
-mod layers;
+mod aov;
 pub mod path;
 mod query;
 mod whitted;
 
-pub use layers::{AddToLayers, LayerPixel};
+pub use aov::{AccumulateAovs, AovPixel};
 pub use query::{Answer, FindHits, FindOcclusion, Query};
 pub use whitted::{Branch, PlainWhitted, RichWhitted, Whitted};

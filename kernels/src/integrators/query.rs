@@ -4,18 +4,18 @@ use bytemuck::Pod;
 
 use crate::entry::Tracing;
 use crate::observer::{Observer, RayKind};
-use crate::ray::{Line, Ray};
+use crate::ray::{Ray, ShearedRay};
 use crate::shapes::Hit;
-use crate::trace::{AnyHit, Closest, Judge, Traversal, Variant, World};
-use crate::view::{Slots, View};
+use crate::slice::{Slice, SliceMut};
+use crate::trace::{AnyHit, Closest, HitFilter, Traversal, Variant, World};
 
 /// Gives each ray an answer of type `A`.
 #[repr(C)]
 #[derive(DeviceLayout)]
 pub struct Query<'a, A> {
     pub world: World<'a>,
-    pub rays: View<'a, Ray>,
-    pub answers: Slots<'a, A>,
+    pub rays: Slice<'a, Ray>,
+    pub answers: SliceMut<'a, A>,
 }
 
 /// Finds the closest hit of each ray. Its `w` is given as the ray's `t`, infinite for a miss.
@@ -25,24 +25,24 @@ pub type FindOcclusion<'a> = Query<'a, u8>;
 
 /// What a query finds out about a ray.
 pub trait Answer: Pod {
-    type Judge: Judge;
-    const JUDGE: Self::Judge;
+    type HitFilter: HitFilter;
+    const FILTER: Self::HitFilter;
     /// What its rays are counted as.
     const KIND: RayKind;
 
-    fn new(line: &Line, hit: Hit) -> Self;
+    fn new(sheared: &ShearedRay, hit: Hit) -> Self;
 }
 
 impl Answer for Hit {
-    type Judge = Closest;
-    const JUDGE: Closest = Closest;
-    const KIND: RayKind = RayKind::Eye;
+    type HitFilter = Closest;
+    const FILTER: Closest = Closest;
+    const KIND: RayKind = RayKind::Primary;
 
     #[inline(always)]
-    fn new(line: &Line, hit: Hit) -> Self {
+    fn new(sheared: &ShearedRay, hit: Hit) -> Self {
         Self {
             w: if hit.is_some() {
-                line.t(hit.w)
+                sheared.t(hit.w)
             } else {
                 f32::INFINITY
             },
@@ -52,12 +52,12 @@ impl Answer for Hit {
 }
 
 impl Answer for u8 {
-    type Judge = AnyHit;
-    const JUDGE: AnyHit = AnyHit;
+    type HitFilter = AnyHit;
+    const FILTER: AnyHit = AnyHit;
     const KIND: RayKind = RayKind::Shadow;
 
     #[inline(always)]
-    fn new(_line: &Line, hit: Hit) -> Self {
+    fn new(_line: &ShearedRay, hit: Hit) -> Self {
         hit.is_some().into()
     }
 }
@@ -71,9 +71,9 @@ impl<A: Answer> Tracing for Query<'_, A> {
     fn trace<V: Variant>(&self, index: u32, observer: &mut impl Observer) {
         let ray = self.rays.get(index);
         observer.ray(A::KIND, &ray);
-        let line = Line::new(&ray);
-        let hit = Traversal::<V>::new(&self.world, &line).search(&mut { A::JUDGE }, observer);
+        let sheared = ShearedRay::new(&ray);
+        let hit = Traversal::<V>::new(&self.world, &sheared).search(&mut { A::FILTER }, observer);
         observer.outcome(A::KIND, &hit);
-        self.answers.set(index, A::new(&line, hit));
+        self.answers.set(index, A::new(&sheared, hit));
     }
 }

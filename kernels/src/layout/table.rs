@@ -3,8 +3,8 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::{DeviceLayout, Layout, mix_text};
-use crate::entry::{POOL_LAYOUTS, STEP_LAYOUTS, Step, TRACER_LAYOUTS, probe};
-use crate::view::Slots;
+use crate::entry::{PERSISTENT_LAYOUTS, STEP_LAYOUTS, Step, TRACER_LAYOUTS, probe};
+use crate::slice::SliceMut;
 
 /// A struct, or one of its fields.
 #[repr(C)]
@@ -21,7 +21,7 @@ pub struct Row {
 #[repr(C)]
 #[derive(DeviceLayout)]
 pub struct ReportLayouts<'a> {
-    pub rows: Slots<'a, Row>,
+    pub rows: SliceMut<'a, Row>,
 }
 
 impl Step for ReportLayouts<'_> {
@@ -70,7 +70,7 @@ const FOUND: &Found = &{
         rows: 0,
     };
     found.add_each(TRACER_LAYOUTS);
-    found.add_each(POOL_LAYOUTS);
+    found.add_each(PERSISTENT_LAYOUTS);
     found.add_each(STEP_LAYOUTS);
     found.add(probe::Params::LAYOUT);
     found

@@ -5,19 +5,19 @@ use core::f32::consts::PI;
 use super::Illumination;
 use crate::math::{Basis, Vec3, add_scaled, dot, fma, largest_magnitude, max, sin_cos, sqrt};
 use crate::ray::Ray;
-use crate::sampling::{Table, unit, warp};
-use crate::scenery::Scenery;
+use crate::sampling::{Distribution1D, unit, warp};
+use crate::scene_view::SceneView;
 use crate::shading::Surface;
 use crate::shapes::{Content, Hit, Primitive, Shapes, Sphere};
-use crate::view::View;
+use crate::slice::Slice;
 
 #[repr(C)]
 #[derive(Clone, Copy, Debug, DeviceLayout)]
 pub struct Emitters<'a> {
     /// Their shape numbers.
-    pub shapes: View<'a, u32>,
-    /// A [`Table`] over their areas times their materials' `emitter_density`.
-    pub ends: View<'a, u32>,
+    pub shapes: Slice<'a, u32>,
+    /// A [`Distribution1D`] over their areas times their materials' `emitter_density`.
+    pub ends: Slice<'a, u32>,
 }
 
 impl Emitters<'_> {
@@ -26,21 +26,21 @@ impl Emitters<'_> {
     #[inline(always)]
     pub fn sample(
         &self,
-        scenery: &Scenery,
+        scene: &SceneView,
         content: Content,
         from: &Surface,
         [u, v]: [u32; 2],
     ) -> Illumination {
-        let (shapes, origin) = (&scenery.world.shapes, from.above());
-        let pick = Table::whole(self.ends).pick(u);
+        let (shapes, origin) = (&scene.world.shapes, from.above());
+        let pick = Distribution1D::whole(self.ends).pick(u);
         let (shape, square) = (self.shapes.get(pick.index), [pick.rest, unit(v)]);
         let (hit, position) = choose_point(shapes, content, shape, origin, square);
         let distance_squared = dot(position - origin, position - origin);
         let direction = (position - origin) * (1.0 / sqrt(distance_squared));
-        let surface = scenery
+        let surface = scene
             .surfaces
             .at(shapes, content, position, direction, &hit);
-        let point = scenery.point(content, &hit, position);
+        let point = scene.point(content, &hit, position);
         let density = point.material.emitter_density
             * Self::area_per_steradian(shapes, content, &hit, &surface, origin);
         if !(f32::MIN_POSITIVE..f32::INFINITY).contains(&density) {

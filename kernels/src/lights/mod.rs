@@ -1,20 +1,20 @@
 //! All sources of light, and choosing among them.
 
 mod emitters;
-mod lamp;
-mod sky;
+mod environment;
+mod punctual;
 
 pub use emitters::Emitters;
-pub use lamp::{Lamp, LampKind};
-pub use sky::Sky;
+pub use environment::EnvironmentLight;
+pub use punctual::{PunctualKind, PunctualLight};
 
 use crate::math::{Vec3, dot, largest_magnitude, max};
 use crate::ray::Ray;
 use crate::sampling::unit;
-use crate::scenery::Scenery;
+use crate::scene_view::SceneView;
 use crate::shading::Surface;
 use crate::shapes::Content;
-use crate::view::View;
+use crate::slice::Slice;
 
 /// The light that one sample of a source sends to a surface if nothing is in the way.
 #[derive(Clone, Copy, Debug)]
@@ -50,24 +50,24 @@ impl Illumination {
 /// How often each kind of source is sampled. They add up to 1, or all are 0.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Default, PartialEq, DeviceLayout)]
-pub struct Chances {
+pub struct LightPmf {
     /// Lamps without a size.
     pub lamps: f32,
     pub suns: f32,
     pub emitters: f32,
     /// 0 for a constant sky, which the directions that surfaces choose find best.
-    pub sky: f32,
+    pub environment: f32,
 }
 
 #[repr(C)]
 #[derive(Clone, Copy, Debug, DeviceLayout)]
 pub struct Lights<'a> {
     /// Suns with a size come last.
-    pub lamps: View<'a, Lamp>,
+    pub lamps: Slice<'a, PunctualLight>,
     pub first_sun: u32,
     pub emitters: Emitters<'a>,
-    pub sky: Sky<'a>,
-    pub chances: Chances,
+    pub environment: EnvironmentLight<'a>,
+    pub pmf: LightPmf,
 }
 
 impl Lights<'_> {
@@ -75,18 +75,18 @@ impl Lights<'_> {
     #[inline(always)]
     pub fn sample(
         &self,
-        scenery: &Scenery,
+        scene: &SceneView,
         content: Content,
         surface: &Surface,
         [kind, which]: [u32; 2],
         place: [u32; 2],
     ) -> Illumination {
-        let Chances {
+        let LightPmf {
             lamps,
             suns,
             emitters,
-            sky,
-        } = self.chances;
+            environment,
+        } = self.pmf;
         let (kind, square) = (unit(kind), [unit(place[0]), unit(place[1])]);
         let (mut light, chance) = if kind < lamps + suns {
             let (index, chance) = if kind < lamps {
@@ -102,14 +102,19 @@ impl Lights<'_> {
             (self.lamps.get(index).sample(surface, square), chance)
         } else if kind < lamps + suns + emitters {
             (
-                self.emitters.sample(scenery, content, surface, place),
+                self.emitters.sample(scene, content, surface, place),
                 emitters,
             )
-        } else if sky > 0.0 {
-            let (direction, density) = self.sky.sample(place);
+        } else if environment > 0.0 {
+            let (direction, density) = self.environment.sample(place);
             (
-                Illumination::distant(surface, direction, self.sky.radiance(direction), density),
-                sky,
+                Illumination::distant(
+                    surface,
+                    direction,
+                    self.environment.radiance(direction),
+                    density,
+                ),
+                environment,
             )
         } else {
             return Illumination::dark(surface);
@@ -123,17 +128,17 @@ impl Lights<'_> {
     /// `density` is that of its unit `direction`, or 0 if sampling a light could not have given it.
     #[inline(always)]
     pub fn beyond(&self, direction: Vec3, density: f32) -> Vec3 {
-        let mut radiance = self.sky.radiance(direction);
-        if density > 0.0 && self.chances.sky > 0.0 {
-            radiance *= power_heuristic(density, self.chances.sky * self.sky.density(direction));
+        let mut radiance = self.environment.radiance(direction);
+        if density > 0.0 && self.pmf.environment > 0.0 {
+            radiance *= power_heuristic(
+                density,
+                self.pmf.environment * self.environment.density(direction),
+            );
         }
         for index in self.first_sun..self.lamps.len() {
             let (sun, rival) = self.lamps.get(index).disc(direction);
-            radiance += sun
-                * power_heuristic(
-                    density,
-                    rival * (self.chances.suns / self.sun_count() as f32),
-                );
+            radiance +=
+                sun * power_heuristic(density, rival * (self.pmf.suns / self.sun_count() as f32));
         }
         radiance
     }

@@ -6,7 +6,7 @@ use bytemuck::{Pod, Zeroable};
 use super::Ggx;
 use crate::math::{Vec3, dot, fma, max, min, reflect, sqrt};
 use crate::sampling::Sampler;
-use crate::view::View;
+use crate::slice::Slice;
 
 /// The weights of the head-on and of the grazing reflectance in a reflection.
 #[repr(C, align(8))]
@@ -40,7 +40,7 @@ impl Albedo {
 /// The [`Albedo`] of all facets, by roughness and by the square root of the view's cosine.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, DeviceLayout)]
-pub struct AlbedoTable<'a>(pub View<'a, Albedo>);
+pub struct AlbedoTable<'a>(pub Slice<'a, Albedo>);
 
 const SIDE: u32 = 32;
 

@@ -2,11 +2,11 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::{AlbedoTable, Finish, Maps, Material, Textures};
+use super::{AlbedoTable, BsdfParams, Maps, Material, Textures};
 use crate::math::{Basis, Float4, Vec3, add_scaled, atan2, cross, dot, fma, normalize_or, sqrt};
 use crate::shading::Surface;
 use crate::shapes::{Content, Hit, Primitive, Shapes};
-use crate::view::View;
+use crate::slice::Slice;
 
 #[repr(C, align(8))]
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable, DeviceLayout)]
@@ -30,13 +30,13 @@ impl Rgba16 {
 #[repr(C)]
 #[derive(Clone, Copy, Debug, DeviceLayout)]
 pub struct Appearance<'a> {
-    pub materials: View<'a, Material>,
+    pub materials: Slice<'a, Material>,
     pub textures: Textures<'a>,
     pub albedos: AlbedoTable<'a>,
     /// Three for each half of a pair, in the pair's order.
-    pub corner_uvs: View<'a, Uv>,
-    pub corner_colors: View<'a, Rgba16>,
-    pub sphere_colors: View<'a, Rgba16>,
+    pub corner_uvs: Slice<'a, Uv>,
+    pub corner_colors: Slice<'a, Rgba16>,
+    pub sphere_colors: Slice<'a, Rgba16>,
 }
 
 /// A point of a shape, and its material.
@@ -115,18 +115,18 @@ impl<'a> Point<'a> {
 
     /// The finish, given [`Point::dye`].
     #[inline(always)]
-    pub fn finish(&self, dye: Vec3) -> Finish {
+    pub fn params(&self, dye: Vec3) -> BsdfParams {
         let Material {
-            mut finish, maps, ..
+            mut params, maps, ..
         } = self.material;
-        finish.color = finish.color.component_mul(&dye);
-        finish.tint = finish.tint.component_mul(&dye);
+        params.color = params.color.component_mul(&dye);
+        params.tint = params.tint.component_mul(&dye);
         if self.material.is(Material::TEXTURED) {
-            finish.transmission *= self.map::<false>(maps.transmission).0[0];
-            finish.roughness *= self.map::<false>(maps.roughness).0[1];
-            finish.metallic *= self.map::<false>(maps.metallic).0[2];
+            params.transmission *= self.map::<false>(maps.transmission).0[0];
+            params.roughness *= self.map::<false>(maps.roughness).0[1];
+            params.metallic *= self.map::<false>(maps.metallic).0[2];
         }
-        finish
+        params
     }
 
     /// The surface's shading normal, tilted by the normal map.

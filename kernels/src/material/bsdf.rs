@@ -5,12 +5,12 @@
 
 use core::f32::consts::FRAC_1_PI;
 
-use super::{Albedo, AlbedoTable, Finish, Ggx};
+use super::{Albedo, AlbedoTable, BsdfParams, Ggx};
 use crate::math::{Vec3, add_scaled, dot, fma, largest_magnitude, max, min, normalize_or, reflect};
 use crate::sampling::warp;
 use crate::shading::{fresnel, refract};
 
-/// A [`Finish`] as seen from one direction.
+/// A [`BsdfParams`] as seen from one direction.
 #[derive(Clone, Copy, Debug)]
 pub struct Bsdf {
     view: Vec3,
@@ -32,7 +32,7 @@ pub struct Bsdf {
 
 /// What a surface does with light from one direction, leaving out perfect mirrors and lenses.
 #[derive(Clone, Copy, Debug)]
-pub struct Response {
+pub struct BsdfEval {
     /// The BSDF times the cosine.
     pub value: Vec3,
     /// How densely [`Bsdf::sample`] chooses that direction, per steradian.
@@ -41,7 +41,7 @@ pub struct Response {
 
 /// A direction chosen by [`Bsdf::sample`].
 #[derive(Clone, Copy, Debug)]
-pub struct Scattered {
+pub struct BsdfSample {
     pub direction: Vec3,
     /// The response over the density.
     pub weight: Vec3,
@@ -61,25 +61,25 @@ struct Split {
 impl Bsdf {
     /// `view.z` must be positive.
     #[inline(always)]
-    pub fn new(finish: &Finish, view: Vec3, is_entering: bool, albedos: &AlbedoTable) -> Self {
-        let Finish {
+    pub fn new(params: &BsdfParams, view: Vec3, is_entering: bool, albedos: &AlbedoTable) -> Self {
+        let BsdfParams {
             color,
             metallic,
             specular,
             ior,
             ..
-        } = *finish;
-        let (is_thin, clear) = (finish.thin != 0, (1.0 - metallic) * finish.transmission);
+        } = *params;
+        let (is_thin, clear) = (params.thin != 0, (1.0 - metallic) * params.transmission);
         let opaque = (1.0 - metallic) - clear;
         let mut bsdf = Self {
             view,
             diffuse: color * opaque,
             diffuse_chance: 1.0,
-            ggx: Ggx::new(finish.roughness),
+            ggx: Ggx::new(params.roughness),
             head_on: Vec3::zeros(),
             grazing: fma(opaque, specular, metallic),
             clear,
-            tint: finish.tint,
+            tint: params.tint,
             specular,
             ratio: ior,
             is_thin,
@@ -94,7 +94,7 @@ impl Bsdf {
             let Albedo { head_on, grazing } = if bsdf.ggx.is_smooth() {
                 Albedo::of_mirror(view.z)
             } else {
-                albedos.at(view.z, finish.roughness)
+                albedos.at(view.z, params.roughness)
             };
             bsdf.diffuse *= max(1.0 - fma(coat, head_on, specular * grazing), 0.0);
             let diffuse = largest_magnitude(bsdf.diffuse);
@@ -136,9 +136,9 @@ impl Bsdf {
     }
 
     #[inline(always)]
-    pub fn respond(&self, light: Vec3) -> Response {
+    pub fn respond(&self, light: Vec3) -> BsdfEval {
         let cosine = max(light.z, 0.0) * FRAC_1_PI;
-        let mut response = Response {
+        let mut response = BsdfEval {
             value: self.diffuse * cosine,
             density: self.diffuse_chance * cosine,
         };
@@ -181,7 +181,7 @@ impl Bsdf {
 
     /// Chooses where light comes from. `choice` is even between 0 and 1.
     #[inline(always)]
-    pub fn sample(&self, choice: f32, square: [f32; 2]) -> Option<Scattered> {
+    pub fn sample(&self, choice: f32, square: [f32; 2]) -> Option<BsdfSample> {
         let mut squeeze = 1.0;
         let direction = if choice < self.diffuse_chance {
             warp::cosine(square)
@@ -208,7 +208,7 @@ impl Bsdf {
             }
             if is_smooth {
                 let weight = share * (squeeze / (chance * facet_chance));
-                return Some(Scattered {
+                return Some(BsdfSample {
                     direction,
                     weight,
                     density: 0.0,
@@ -217,11 +217,11 @@ impl Bsdf {
             }
             direction
         };
-        let Response { value, density } = self.respond(direction);
+        let BsdfEval { value, density } = self.respond(direction);
         if density < f32::MIN_POSITIVE {
             return None;
         }
-        Some(Scattered {
+        Some(BsdfSample {
             direction,
             weight: value * (1.0 / density),
             density,

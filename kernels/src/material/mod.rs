@@ -8,7 +8,7 @@ mod texture;
 
 pub use albedo::{Albedo, AlbedoTable};
 pub use appearance::{Appearance, Point, Rgba16, Uv};
-pub use bsdf::{Bsdf, Response, Scattered};
+pub use bsdf::{Bsdf, BsdfEval, BsdfSample};
 pub use ggx::Ggx;
 pub use texture::{Texture, TextureKind, Textures, Wrap};
 
@@ -19,7 +19,7 @@ use crate::math::Vec3;
 /// The values that decide how one point of a surface scatters light.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable, DeviceLayout)]
-pub struct Finish {
+pub struct BsdfParams {
     pub color: Vec3,
     pub metallic: f32,
     /// What transmitted light is multiplied by at each crossing.
@@ -36,7 +36,7 @@ pub struct Finish {
 #[repr(C, align(16))]
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable, DeviceLayout)]
 pub struct Material {
-    pub finish: Finish,
+    pub params: BsdfParams,
     pub emission: Vec3,
     /// How densely the points chosen among all emitters lie on this material, per unit of area.
     pub emitter_density: f32,
@@ -53,9 +53,9 @@ impl Material {
     /// Alpha is the share of rays that meet it.
     pub const BLENDED: u32 = 2;
     /// Light may pass straight through it, as through a pane.
-    pub const PANE: u32 = 4;
+    pub const THIN_GLASS: u32 = 4;
     /// Any way that a shadow ray gets through.
-    pub const SHEER: u32 = Self::MASKED | Self::BLENDED | Self::PANE;
+    pub const NON_OPAQUE: u32 = Self::MASKED | Self::BLENDED | Self::THIN_GLASS;
     /// It has a texture.
     pub const TEXTURED: u32 = 8;
     /// Only its outside emits.

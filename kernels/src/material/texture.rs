@@ -3,7 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 
 use crate::math::{Float4, Vec3, floor, fma};
-use crate::view::View;
+use crate::slice::Slice;
 
 #[repr(transparent)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable, DeviceLayout)]
@@ -80,11 +80,11 @@ impl Texture {
 #[repr(C)]
 #[derive(Clone, Copy, Debug, DeviceLayout)]
 pub struct Textures<'a> {
-    pub list: View<'a, Texture>,
+    pub list: Slice<'a, Texture>,
     /// Red in the lowest byte, alpha in the highest.
-    pub texels: View<'a, u32>,
+    pub texels: Slice<'a, u32>,
     /// The linear value of each sRGB code.
-    pub srgb: View<'a, f32>,
+    pub srgb: Slice<'a, f32>,
 }
 
 impl Textures<'_> {

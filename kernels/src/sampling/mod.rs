@@ -1,8 +1,8 @@
 //! Random numbers, and turning them into choices, points and directions.
 
+mod distribution;
 mod sobol;
-mod table;
 pub mod warp;
 
+pub use distribution::{DiscreteSample, Distribution1D, cumulate};
 pub use sobol::{Sampler, unit};
-pub use table::{Pick, Table, cumulate};

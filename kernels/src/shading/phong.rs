@@ -4,7 +4,7 @@ use core::f32::consts::FRAC_1_PI;
 
 use bytemuck::{Pod, Zeroable};
 
-use crate::material::{Finish, Point};
+use crate::material::{BsdfParams, Point};
 use crate::math::{Vec3, add_scaled, dot, largest_magnitude, max, min, pow};
 
 #[repr(C, align(16))]
@@ -32,10 +32,10 @@ impl PhongMaterial {
     /// Terms that look like a metallic-roughness finish. Whitted rays cannot blur, so as a surface
     /// gets rougher its mirror image fades.
     #[inline(always)]
-    pub fn resembling(finish: &Finish, emission: Vec3) -> Self {
+    pub fn resembling(params: &BsdfParams, emission: Vec3) -> Self {
         /// Point lights would give a polished surface no highlight at all.
         const LEAST_ROUGHNESS: f32 = 0.2;
-        let Finish {
+        let BsdfParams {
             color,
             metallic,
             tint,
@@ -44,7 +44,7 @@ impl PhongMaterial {
             specular,
             ior,
             thin,
-        } = *finish;
+        } = *params;
         let square = |x: f32| x * x;
         let polish = square(max(1.0 - 2.0 * roughness, 0.0));
         let dielectric = 1.0 - metallic;
@@ -81,12 +81,12 @@ impl PhongMaterial {
                 ..*self
             }
         } else {
-            Self::resembling(&point.finish(dye), self.emission)
+            Self::resembling(&point.params(dye), self.emission)
         }
     }
 
     /// Radiance towards the eye per unit of irradiance from `to_light`, which is at `cosine` to
-    /// the normal. `mirror` is the eye ray's reflection.
+    /// the normal. `mirror` is the primary ray's reflection.
     #[inline(always)]
     pub fn response(&self, to_light: Vec3, cosine: f32, mirror: Vec3) -> Vec3 {
         let mut response = self.diffuse * cosine;

@@ -2,9 +2,9 @@
 
 use crate::math::{Vec3, largest_magnitude};
 use crate::observer::{Observer, RayKind};
-use crate::ray::{Line, Ray};
+use crate::ray::{Ray, ShearedRay};
 use crate::shapes::{Hit, Shapes};
-use crate::trace::{Judge, Traversal, Variant, Verdict, World};
+use crate::trace::{HitAction, HitFilter, Traversal, Variant, World};
 
 use super::Surface;
 
@@ -14,7 +14,7 @@ pub trait Filter {
     fn is_opaque(&self, hit: &Hit) -> bool;
 
     /// The share of light that passes any other surface.
-    fn passes(&self, line: &Line, hit: &Hit) -> Vec3;
+    fn passes(&self, sheared: &ShearedRay, hit: &Hit) -> Vec3;
 }
 
 /// The share of light that gets along a ray. Each surface on the way filters it once, in order,
@@ -27,8 +27,8 @@ pub fn transmittance<V: Variant>(
     observer: &mut impl Observer,
 ) -> Vec3 {
     observer.ray(RayKind::Shadow, ray);
-    let line = Line::new(ray);
-    let mut traversal = Traversal::<V>::new(world, &line);
+    let sheared = ShearedRay::new(ray);
+    let mut traversal = Traversal::<V>::new(world, &sheared);
     let mut next = NextSurface {
         shapes: &world.shapes,
         filter,
@@ -41,7 +41,7 @@ pub fn transmittance<V: Variant>(
             let passes = if filter.is_opaque(&hit) {
                 Vec3::zeros()
             } else {
-                filter.passes(&line, &hit)
+                filter.passes(&sheared, &hit)
             };
             if largest_magnitude(passes) == 0.0
                 || !is_same_crossing(&world.shapes, &next.passed, &hit)
@@ -64,15 +64,15 @@ struct NextSurface<'a, F> {
     passed: Hit,
 }
 
-impl<F: Filter> Judge for NextSurface<'_, F> {
+impl<F: Filter> HitFilter for NextSurface<'_, F> {
     #[inline(always)]
-    fn judge(&mut self, hit: &Hit) -> Verdict {
+    fn filter(&mut self, hit: &Hit) -> HitAction {
         if self.filter.is_opaque(hit) {
-            Verdict::Stop
+            HitAction::Stop
         } else if self.shapes.comes_before(&self.passed, hit) {
-            Verdict::Keep
+            HitAction::Keep
         } else {
-            Verdict::Ignore
+            HitAction::Ignore
         }
     }
 }

@@ -4,7 +4,7 @@ use bytemuck::{Pod, Zeroable};
 
 use crate::math::{Float4, Vec3, add_scaled, dot, largest_magnitude, normalize_or};
 use crate::shapes::{Content, Hit, Primitive, Shapes};
-use crate::view::View;
+use crate::slice::Slice;
 
 /// How half of a triangle pair is shaded.
 #[repr(C, align(16))]
@@ -24,11 +24,11 @@ impl TriangleShading {
 #[derive(Clone, Copy, Debug, DeviceLayout)]
 pub struct Surfaces<'a> {
     /// Two for each pair.
-    pub triangles: View<'a, TriangleShading>,
+    pub triangles: Slice<'a, TriangleShading>,
     /// Unit vectors.
-    pub normals: View<'a, Float4>,
+    pub normals: Slice<'a, Float4>,
     /// The material of each sphere, then of each cone.
-    pub round_materials: View<'a, u32>,
+    pub round_materials: Slice<'a, u32>,
 }
 
 /// A point that was hit. Surfaces are two-sided: both normals are turned towards the ray.
@@ -116,11 +116,11 @@ impl Surfaces<'_> {
 /// The shape's normal, of any length, and the largest coordinate that went into the hit.
 #[inline(always)]
 fn outward_normal(shapes: &Shapes, content: Content, hit: &Hit, position: Vec3) -> (Vec3, f32) {
-    if let Some(index) = shapes.outsider_index(hit.primitive()) {
-        let outsider = shapes.outsiders.get(index);
-        if let Some(surface) = outsider.surface(hit.is_second_of_pair()) {
+    if let Some(index) = shapes.outlier_index(hit.primitive()) {
+        let outlier = shapes.outliers.get(index);
+        if let Some(surface) = outlier.surface(hit.is_second_of_pair()) {
             let magnitude = largest_magnitude(position) + surface.distance.abs();
-            return (outsider.normal(&surface, position), magnitude);
+            return (outlier.normal(&surface, position), magnitude);
         }
     }
     match shapes.classify(content, hit.primitive()) {

@@ -6,7 +6,7 @@ use super::{Bounds, Hit, HitSink};
 use crate::math::{
     Vec3, add_scaled, cross, dot, fma, max, min, normalize_or, quadratic_roots, sqrt,
 };
-use crate::ray::Line;
+use crate::ray::ShearedRay;
 
 /// The relative error that an end allows for, so that rounding leaves no hole in a tip.
 const ROUNDINGS: f32 = 4.0 * f32::EPSILON;
@@ -71,10 +71,13 @@ impl Cone {
     }
 
     #[inline(always)]
-    pub(super) fn intersect(&self, line: &Line, shape: u32, sink: &mut impl HitSink) {
-        let (base, axis) = (line.to_line_axes(self.base), line.to_line_axes(self.axis));
+    pub(super) fn intersect(&self, sheared: &ShearedRay, shape: u32, sink: &mut impl HitSink) {
+        let (base, axis) = (
+            sheared.to_ray_axes(self.base),
+            sheared.to_ray_axes(self.axis),
+        );
         // The line from its point level with the base, split along and across the axis.
-        let (start, per_w) = (line.at_z(base.z) - base, line.per_z() * line.sign);
+        let (start, per_w) = (sheared.at_z(base.z) - base, sheared.per_z() * sheared.sign);
         let (start_height, height_per_w) = (dot(start, axis), dot(per_w, axis));
         let start_across = add_scaled(start, axis, -start_height);
         let across_per_w = add_scaled(per_w, axis, -height_per_w);
@@ -101,7 +104,7 @@ impl Cone {
                         || self.is_between_rims(add_scaled(start_across, across_per_w, root)))
             };
             let hit = |root| Hit {
-                w: fma(line.sign, base.z, root),
+                w: fma(sheared.sign, base.z, root),
                 shape,
                 u: 0.0,
                 v: 0.0,

@@ -5,27 +5,27 @@
 
 mod bounds;
 mod cone;
-mod outsider;
+mod outlier;
 mod sphere;
 mod triangle;
 
 pub use bounds::Bounds;
 pub use cone::Cone;
-pub use outsider::{BoundsFilter, Outsider, Quadric};
+pub use outlier::{BoundsFilter, Outlier, Quadric};
 pub use sphere::Sphere;
 pub use triangle::{TrianglePair, TriangleSource};
 
 use bytemuck::{Pod, Zeroable};
 
 use crate::math::{Float4, opaque, partition_point};
-use crate::ray::Line;
-use crate::view::View;
+use crate::ray::ShearedRay;
+use crate::slice::Slice;
 
 /// Where a line meets a shape.
 #[repr(C, align(16))]
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable, DeviceLayout)]
 pub struct Hit {
-    /// The place on the [`Line`].
+    /// The place on the [`ShearedRay`].
     pub w: f32,
     /// The shape's number, or [`Hit::NO_SHAPE`].
     pub shape: u32,
@@ -90,13 +90,13 @@ pub enum Content {
 #[derive(Clone, Copy, Debug, DeviceLayout)]
 pub struct Shapes<'a> {
     /// Three rows for each [`TrianglePair`].
-    pub pair_rows: View<'a, Float4>,
+    pub pair_rows: Slice<'a, Float4>,
     /// Two for each pair.
-    pub triangle_sources: View<'a, TriangleSource>,
-    pub spheres: View<'a, Sphere>,
-    pub cones: View<'a, Cone>,
+    pub triangle_sources: Slice<'a, TriangleSource>,
+    pub spheres: Slice<'a, Sphere>,
+    pub cones: Slice<'a, Cone>,
     /// The primitives that the grid leaves out, in rising order.
-    pub outsiders: View<'a, Outsider>,
+    pub outliers: Slice<'a, Outlier>,
     /// The number of the first sphere, and of the first cone.
     pub first_sphere: u32,
     pub first_cone: u32,
@@ -143,17 +143,17 @@ impl Shapes<'_> {
         &self,
         content: Content,
         primitive: u32,
-        line: &Line,
+        sheared: &ShearedRay,
         sink: &mut impl HitSink,
     ) {
         let shape = 2 * primitive;
         match self.classify(content, primitive) {
             Primitive::Pair(index) => {
-                let load = |index| self.pair_in_axes(index, line.axes());
-                load(index).intersect(|| load(opaque(index)), line, shape, sink);
+                let load = |index| self.pair_in_axes(index, sheared.axes());
+                load(index).intersect(|| load(opaque(index)), sheared, shape, sink);
             }
-            Primitive::Sphere(index) => self.spheres.get(index).intersect(line, shape, sink),
-            Primitive::Cone(index) => self.cones.get(index).intersect(line, shape, sink),
+            Primitive::Sphere(index) => self.spheres.get(index).intersect(sheared, shape, sink),
+            Primitive::Cone(index) => self.cones.get(index).intersect(sheared, shape, sink),
         }
     }
 
@@ -180,11 +180,11 @@ impl Shapes<'_> {
             < self.triangle_sources.get(b.shape).triangle()
     }
 
-    /// The primitive's place in [`Shapes::outsiders`], if the grid leaves it out.
+    /// The primitive's place in [`Shapes::outliers`], if the grid leaves it out.
     #[inline(always)]
-    pub fn outsider_index(&self, primitive: u32) -> Option<u32> {
-        let outsiders = &self.outsiders;
-        let index = partition_point(outsiders.len(), |i| outsiders.get(i).primitive < primitive);
-        (index < outsiders.len() && outsiders.get(index).primitive == primitive).then_some(index)
+    pub fn outlier_index(&self, primitive: u32) -> Option<u32> {
+        let outliers = &self.outliers;
+        let index = partition_point(outliers.len(), |i| outliers.get(i).primitive < primitive);
+        (index < outliers.len() && outliers.get(index).primitive == primitive).then_some(index)
     }
 }

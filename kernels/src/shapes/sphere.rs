@@ -4,7 +4,7 @@ use bytemuck::{Pod, Zeroable};
 
 use super::{Bounds, Hit, HitSink};
 use crate::math::{Vec3, fma, reciprocal, sqrt};
-use crate::ray::Line;
+use crate::ray::ShearedRay;
 
 #[repr(C, align(16))]
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable, DeviceLayout)]
@@ -22,10 +22,10 @@ impl Sphere {
     /// Works from the line's point level with the centre, so that every term is about as small
     /// as the radius and nothing cancels, however tiny and far the sphere.
     #[inline(always)]
-    pub(super) fn intersect(&self, line: &Line, shape: u32, sink: &mut impl HitSink) {
-        let center = line.to_line_axes(self.center);
-        let [slope_x, slope_y] = line.slope;
-        let level = line.at_z(center.z);
+    pub(super) fn intersect(&self, sheared: &ShearedRay, shape: u32, sink: &mut impl HitSink) {
+        let center = sheared.to_ray_axes(self.center);
+        let [slope_x, slope_y] = sheared.slope;
+        let level = sheared.at_z(center.z);
         let (x, y) = (level.x - center.x, level.y - center.y);
         let per_z_squared = fma(slope_x, slope_x, fma(slope_y, slope_y, 1.0));
         // Lagrange's identity: the squared distance from the line, times `per_z_squared`.
@@ -34,10 +34,10 @@ impl Sphere {
         let discriminant = fma(self.radius * self.radius, per_z_squared, -miss);
         if discriminant > 0.0 {
             let scale = reciprocal(per_z_squared);
-            let middle = -line.sign * fma(x, slope_x, y * slope_y);
+            let middle = -sheared.sign * fma(x, slope_x, y * slope_y);
             let half_chord = sqrt(discriminant);
             let hit = |from_level| Hit {
-                w: fma(from_level, scale, line.sign * center.z),
+                w: fma(from_level, scale, sheared.sign * center.z),
                 shape,
                 u: 0.0,
                 v: 0.0,

@@ -6,7 +6,7 @@ use super::{Bounds, Hit, HitSink};
 use crate::math::{
     Float4, RECIPROCAL_RANGE, Vec3, cross, difference_of_products, fma, max, min, reciprocal,
 };
-use crate::ray::Line;
+use crate::ray::ShearedRay;
 
 /// Two triangles that share an edge: corners 0, 1, 2 and, wound the other way, 0, 1, 3.
 /// Corner 3 is NaN for a lone triangle. Each row holds one coordinate of all four corners.
@@ -110,11 +110,11 @@ impl TrianglePair {
     pub(super) fn intersect(
         &self,
         reload: impl Fn() -> Self,
-        line: &Line,
+        sheared: &ShearedRay,
         shape: u32,
         sink: &mut impl HitSink,
     ) {
-        let [a, b, first_apex, second_apex] = self.project(line);
+        let [a, b, first_apex, second_apex] = self.project(sheared);
         // Unfused, an edge function may round to zero but never takes the wrong sign.
         let side = |from: Projected, to: Projected| from.x * to.y - from.y * to.x;
         let shared = side(a, b);
@@ -127,20 +127,25 @@ impl TrianglePair {
             } else {
                 second_apex
             };
-            intersect_exactly([a, b, apex], line, shape + u32::from(!first_may_hit), sink);
+            intersect_exactly(
+                [a, b, apex],
+                sheared,
+                shape + u32::from(!first_may_hit),
+                sink,
+            );
             if first_may_hit & second_may_hit {
                 // Rare, so not worth the registers that keeping the corners would take.
-                let [a, b, _, apex] = reload().project(line);
-                intersect_exactly([a, b, apex], line, shape + 1, sink);
+                let [a, b, _, apex] = reload().project(sheared);
+                intersect_exactly([a, b, apex], sheared, shape + 1, sink);
             }
         }
     }
 
     #[inline(always)]
-    fn project(&self, line: &Line) -> [Projected; 4] {
+    fn project(&self, sheared: &ShearedRay) -> [Projected; 4] {
         let project = |corner: Vec3| Projected {
-            x: fma(-line.slope[0], corner.z, corner.x) - line.offset[0],
-            y: fma(-line.slope[1], corner.z, corner.y) - line.offset[1],
+            x: fma(-sheared.slope[0], corner.z, corner.x) - sheared.offset[0],
+            y: fma(-sheared.slope[1], corner.z, corner.y) - sheared.offset[1],
             z: corner.z,
         };
         [
@@ -155,7 +160,12 @@ impl TrianglePair {
 /// Where the line meets a triangle does not depend on the order of its corners, so duplicate
 /// faces tie exactly.
 #[inline(always)]
-fn intersect_exactly([a, b, c]: [Projected; 3], line: &Line, shape: u32, sink: &mut impl HitSink) {
+fn intersect_exactly(
+    [a, b, c]: [Projected; 3],
+    sheared: &ShearedRay,
+    shape: u32,
+    sink: &mut impl HitSink,
+) {
     let side = |from: Projected, to: Projected| difference_of_products(from.x, to.y, from.y, to.x);
     let (side_a, side_b, side_c) = (side(b, c), side(c, a), side(a, b));
     let (least, most) = (
@@ -173,7 +183,7 @@ fn intersect_exactly([a, b, c]: [Projected; 3], line: &Line, shape: u32, sink: &
     let z = fma(rise + 0.0, scale, base);
     if is_inside & RECIPROCAL_RANGE.contains(&total) {
         sink.offer(Hit {
-            w: z * line.sign,
+            w: z * sheared.sign,
             shape,
             u: weight_b * scale,
             v: weight_c * scale,

@@ -1,17 +1,17 @@
 //! Finding what a ray hits: the walk and the intersection tests together.
 
-mod flight;
 mod search;
+mod state;
 
-pub use flight::Flight;
-pub use search::{AnyHit, Closest, Judge, Verdict};
+pub use search::{AnyHit, Closest, HitAction, HitFilter};
+pub use state::TraversalState;
 
 use core::marker::PhantomData;
 
 use crate::grid::{Grid, GridKind, Walk};
 use crate::observer::Observer;
-use crate::ray::Line;
-use crate::shapes::{Content, Hit, Outsider, Shapes};
+use crate::ray::ShearedRay;
+use crate::shapes::{Content, Hit, Outlier, Shapes};
 use search::Search;
 
 /// What a kernel may assume about its scene. Assuming more saves registers and branches.
@@ -71,7 +71,7 @@ impl World<'_> {
 /// One line's way through a world.
 pub struct Traversal<'a, V> {
     world: &'a World<'a>,
-    line: &'a Line,
+    sheared: &'a ShearedRay,
     walk: Walk,
     meets_grid: bool,
     variant: PhantomData<V>,
@@ -79,26 +79,26 @@ pub struct Traversal<'a, V> {
 
 impl<'a, V: Variant> Traversal<'a, V> {
     #[inline(always)]
-    pub fn new(world: &'a World<'a>, line: &'a Line) -> Self {
-        let (walk, meets_grid) = Walk::enter(&world.grid, V::grid_kind(&world.grid), line);
+    pub fn new(world: &'a World<'a>, sheared: &'a ShearedRay) -> Self {
+        let (walk, meets_grid) = Walk::enter(&world.grid, V::grid_kind(&world.grid), sheared);
         Self {
             world,
-            line,
+            sheared,
             walk,
             meets_grid,
             variant: PhantomData,
         }
     }
 
-    /// Returns the hit that `judge` stopped at, else the first that it kept, else none.
+    /// Returns the hit that `filter` stopped at, else the first that it kept, else none.
     ///
     /// The walk stays in its last cell, so a further search, with a judge that ignores the hits
     /// up to this one, resumes from there.
     #[inline(always)]
-    pub fn search<J: Judge>(&mut self, judge: &mut J, observer: &mut impl Observer) -> Hit {
+    pub fn search<J: HitFilter>(&mut self, filter: &mut J, observer: &mut impl Observer) -> Hit {
         let World { grid, shapes } = self.world;
         let kind = V::grid_kind(grid);
-        let mut search = Search::new(shapes, self.line, judge);
+        let mut search = Search::new(shapes, self.sheared, filter);
         let mut walking = self.meets_grid;
         while walking {
             let mut list = self.walk.visit(grid, kind);
@@ -106,25 +106,31 @@ impl<'a, V: Variant> Traversal<'a, V> {
             while !list.is_empty() && !search.is_stopped {
                 let primitive = list.pop(&grid.references);
                 observer.test(primitive);
-                shapes.intersect(V::CONTENT, primitive, self.line, &mut search);
+                shapes.intersect(V::CONTENT, primitive, self.sheared, &mut search);
             }
             // A hit beyond this cell is kept, but a nearer one may yet lie in the next.
             walking = !search.is_stopped && self.walk.advance(kind, search.best.w);
         }
         // Last, when the walk has shortened the line and their bounds reject most.
-        search.test_outsiders(V::CONTENT, self.line, observer);
+        search.test_outliers(V::CONTENT, self.sheared, observer);
         search.best
     }
 }
 
 /// Searches without the grid. This is what a [`Traversal`] must agree with.
-pub fn test_every_primitive(shapes: &Shapes, line: &Line, judge: &mut impl Judge) -> Hit {
-    let mut search = Search::new(shapes, line, judge);
+pub fn test_every_primitive(
+    shapes: &Shapes,
+    sheared: &ShearedRay,
+    filter: &mut impl HitFilter,
+) -> Hit {
+    let mut search = Search::new(shapes, sheared, filter);
     for primitive in 0..shapes.primitive_count() {
-        match shapes.outsider_index(primitive) {
+        match shapes.outlier_index(primitive) {
             _ if search.is_stopped => break,
-            Some(index) => Outsider::intersect(shapes, index, Content::Anything, line, &mut search),
-            None => shapes.intersect(Content::Anything, primitive, line, &mut search),
+            Some(index) => {
+                Outlier::intersect(shapes, index, Content::Anything, sheared, &mut search)
+            }
+            None => shapes.intersect(Content::Anything, primitive, sheared, &mut search),
         }
     }
     search.best

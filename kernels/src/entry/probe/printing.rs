@@ -1,14 +1,14 @@
 //! Device `printf`, whose string literals lie in the module and whose arguments lie on the stack.
 
 use crate::entry::Step;
-use crate::view::View;
+use crate::slice::Slice;
 
 /// Prints [`PrintLine::EXPECTED`] on the process's standard output, if the number is 42.
 /// The CPU prints nothing.
 #[repr(C)]
 #[derive(DeviceLayout)]
 pub struct PrintLine<'a> {
-    pub number: View<'a, u32>,
+    pub number: Slice<'a, u32>,
 }
 
 impl PrintLine<'_> {

@@ -2,13 +2,13 @@
 
 use crate::entry::Step;
 use crate::math::{hash, reciprocal};
-use crate::view::Slots;
+use crate::slice::SliceMut;
 
 /// Digests the reciprocals of every mantissa, a run of them for each thread.
 #[repr(C)]
 #[derive(DeviceLayout)]
 pub struct DigestReciprocals<'a> {
-    pub digests: Slots<'a, u32>,
+    pub digests: SliceMut<'a, u32>,
 }
 
 impl DigestReciprocals<'_> {

@@ -5,10 +5,10 @@ use bytemuck::{Pod, Zeroable};
 use crate::entry::Step;
 use crate::grid::{TraverseInfo, Walk};
 use crate::math::hash;
-use crate::ray::{Line, Ray};
+use crate::ray::{Ray, ShearedRay};
 use crate::shapes::{Content, Hit, HitSink};
+use crate::slice::{Slice, SliceMut};
 use crate::trace::World;
-use crate::view::{Slots, View};
 
 /// How far a ray has come. All zeros is a ray that has not started.
 #[repr(C)]
@@ -23,13 +23,13 @@ pub struct PausedWalk {
     pub has_ended: u32,
 }
 
-/// Takes each ray through at most `most_cells` more cells. It leaves out the grid's outsiders.
+/// Takes each ray through at most `most_cells` more cells. It leaves out the grid's outliers.
 #[repr(C)]
 #[derive(DeviceLayout)]
 pub struct ResumeWalks<'a> {
     pub world: World<'a>,
-    pub rays: View<'a, Ray>,
-    pub walks: Slots<'a, PausedWalk>,
+    pub rays: Slice<'a, Ray>,
+    pub walks: SliceMut<'a, PausedWalk>,
     pub most_cells: u32,
 }
 
@@ -41,13 +41,13 @@ impl Step for ResumeWalks<'_> {
         if paused.has_ended != 0 {
             return;
         }
-        let line = Line::new(&self.rays.get(index));
-        let (mut walk, mut walking) = Walk::enter(grid, grid.kind, &line);
+        let sheared = ShearedRay::new(&self.rays.get(index));
+        let (mut walk, mut walking) = Walk::enter(grid, grid.kind, &sheared);
         if paused.cells > 0 {
             walk.info = paused.info;
         }
         let mut shadow = Shadow {
-            line: &line,
+            sheared: &sheared,
             is_blocked: false,
         };
         let last = paused.cells.saturating_add(self.most_cells);
@@ -58,9 +58,9 @@ impl Step for ResumeWalks<'_> {
             paused.cells += 1;
             while !list.is_empty() {
                 let primitive = list.pop(&grid.references);
-                shapes.intersect(Content::Anything, primitive, &line, &mut shadow);
+                shapes.intersect(Content::Anything, primitive, &sheared, &mut shadow);
             }
-            walking = !shadow.is_blocked && walk.advance(grid.kind, line.far);
+            walking = !shadow.is_blocked && walk.advance(grid.kind, sheared.far);
         }
         paused.info = walk.info;
         paused.is_blocked = shadow.is_blocked.into();
@@ -70,13 +70,13 @@ impl Step for ResumeWalks<'_> {
 }
 
 struct Shadow<'a> {
-    line: &'a Line,
+    sheared: &'a ShearedRay,
     is_blocked: bool,
 }
 
 impl HitSink for Shadow<'_> {
     #[inline(always)]
     fn offer(&mut self, hit: Hit) {
-        self.is_blocked |= hit.w > self.line.near && hit.w <= self.line.far;
+        self.is_blocked |= hit.w > self.sheared.near && hit.w <= self.sheared.far;
     }
 }

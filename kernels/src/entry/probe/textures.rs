@@ -3,15 +3,15 @@
 use crate::entry::Step;
 use crate::material::Textures;
 use crate::math::Float4;
-use crate::view::{Slots, View};
+use crate::slice::{Slice, SliceMut};
 
 /// Looks up each place, as sRGB and as linear values. The places take turns with the textures.
 #[repr(C)]
 #[derive(DeviceLayout)]
 pub struct SampleTextures<'a> {
     pub textures: Textures<'a>,
-    pub places: View<'a, [f32; 2]>,
-    pub colors: Slots<'a, [Float4; 2]>,
+    pub places: Slice<'a, [f32; 2]>,
+    pub colors: SliceMut<'a, [Float4; 2]>,
 }
 
 impl Step for SampleTextures<'_> {

@@ -6,7 +6,7 @@ use bytemuck::{Pod, Zeroable};
 use cuda_std::GpuFloat;
 
 use crate::entry::Step;
-use crate::view::{Slots, View};
+use crate::slice::{Slice, SliceMut};
 
 /// The columns and rows of the probe's map.
 pub const MAP_SIZE: [u32; 2] = [64, 32];
@@ -32,9 +32,9 @@ pub struct Lookup {
 #[repr(C)]
 #[derive(DeviceLayout)]
 pub struct LookUpEnvironment<'a> {
-    pub angles: View<'a, [f64; 2]>,
-    pub map: View<'a, f32>,
-    pub lookups: Slots<'a, [Lookup; 2]>,
+    pub angles: Slice<'a, [f64; 2]>,
+    pub map: Slice<'a, f32>,
+    pub lookups: SliceMut<'a, [Lookup; 2]>,
 }
 
 macro_rules! look_up {

@@ -8,7 +8,7 @@ use crate::entry::Step;
 use crate::grid::{Lattice, ReferenceList};
 use crate::math::partition_point;
 use crate::shapes::Shapes;
-use crate::view::{Slots, View};
+use crate::slice::{Slice, SliceMut};
 
 /// The cells of one block that a primitive overlaps, kept so that scattering tests nothing again.
 #[repr(C)]
@@ -60,10 +60,10 @@ pub struct Items<'a> {
     pub lattice: Lattice,
     /// The references of the level above, and the subgrid that each goes into. The top level
     /// has no subgrids here, and references only if its primitives are to go in another order.
-    pub references: View<'a, u32>,
-    pub subgrids: View<'a, u32>,
+    pub references: Slice<'a, u32>,
+    pub subgrids: Slice<'a, u32>,
     /// One for each item, then one for each block of a large item.
-    pub footprints: Slots<'a, Footprint>,
+    pub footprints: SliceMut<'a, Footprint>,
 }
 
 /// A primitive in a subgrid, and the cells of its box.
@@ -85,7 +85,7 @@ impl Items<'_> {
         };
         if !self.level.is_top() {
             (primitive, self.subgrids.get(item))
-        } else if self.shapes.outsider_index(primitive).is_some() {
+        } else if self.shapes.outlier_index(primitive).is_some() {
             (primitive, NO_SUBGRID)
         } else {
             (primitive, 0)
@@ -139,9 +139,9 @@ impl Items<'_> {
 #[derive(DeviceLayout)]
 pub struct CountItems<'a> {
     pub items: Items<'a>,
-    pub queue: Slots<'a, LargeItem>,
+    pub queue: SliceMut<'a, LargeItem>,
     /// Two words, zero at the start; see [`CountItems::decode`].
-    pub queued: Slots<'a, u64>,
+    pub queued: SliceMut<'a, u64>,
 }
 
 impl CountItems<'_> {
@@ -186,7 +186,7 @@ impl Step for CountItems<'_> {
 #[derive(DeviceLayout)]
 pub struct CountBlocks<'a> {
     pub items: Items<'a>,
-    pub queue: View<'a, LargeItem>,
+    pub queue: Slice<'a, LargeItem>,
     pub first_footprint: u32,
 }
 

@@ -3,15 +3,15 @@
 use crate::entry::Step;
 use crate::math::Vec3;
 use crate::shapes::{Bounds, Shapes};
-use crate::view::Slots;
+use crate::slice::SliceMut;
 
-/// Finds the bounds of all primitives but the outsiders.
+/// Finds the bounds of all primitives but the outliers.
 #[repr(C)]
 #[derive(DeviceLayout)]
 pub struct MeasureExtent<'a> {
     pub shapes: Shapes<'a>,
     /// Six words, zero at the start; see [`MeasureExtent::decode`].
-    pub extremes: Slots<'a, u32>,
+    pub extremes: SliceMut<'a, u32>,
 }
 
 /// Neighbouring threads read neighbouring primitives, a warp's width at a time.
@@ -41,7 +41,7 @@ impl Step for MeasureExtent<'_> {
         for turn in 0..PER_THREAD {
             let primitive = first + turn * LANES;
             if primitive < self.shapes.primitive_count()
-                && self.shapes.outsider_index(primitive).is_none()
+                && self.shapes.outlier_index(primitive).is_none()
             {
                 bounds = bounds.union(self.shapes.bounds(primitive));
             }

@@ -26,7 +26,7 @@ pub use split::{EmitCells, EmitLists, LinkSubgrids, SplitRule, TallyTiles};
 use bytemuck::{Pod, Zeroable};
 
 use super::Cell;
-use crate::view::{Slots, View};
+use crate::slice::{Slice, SliceMut};
 
 /// Cells that one thread handles in a scan. A tile never straddles two subgrids.
 pub const TILE: u32 = 8;
@@ -69,11 +69,11 @@ impl Subgrid {
 #[repr(C)]
 #[derive(Clone, Copy, Debug, DeviceLayout)]
 pub struct Level<'a> {
-    pub subgrids: View<'a, Subgrid>,
+    pub subgrids: Slice<'a, Subgrid>,
     /// The references in each subgrid. The top level's are not counted.
-    pub subgrid_references: Slots<'a, u32>,
+    pub subgrid_references: SliceMut<'a, u32>,
     /// For each cell, its number of references; after the scan, where its next one goes.
-    pub counts: Slots<'a, u32>,
+    pub counts: SliceMut<'a, u32>,
     /// The index of its first cell in the whole grid, which is 0 only for the top level.
     pub start: u32,
 }

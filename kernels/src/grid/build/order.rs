@@ -8,7 +8,7 @@ use super::block::CellRange;
 use crate::entry::Step;
 use crate::grid::Lattice;
 use crate::shapes::Shapes;
-use crate::view::Slots;
+use crate::slice::SliceMut;
 
 /// One pass of a counting sort by bucket: a run of top-level cells.
 #[repr(C)]
@@ -18,9 +18,9 @@ pub struct OrderPrimitives<'a> {
     pub shapes: Shapes<'a>,
     pub lattice: Lattice,
     /// Each bucket's count, or, once they are scanned, its next place.
-    pub buckets: Slots<'a, u32>,
+    pub buckets: SliceMut<'a, u32>,
     /// Empty in the pass that counts.
-    pub order: Slots<'a, u32>,
+    pub order: SliceMut<'a, u32>,
 }
 
 impl OrderPrimitives<'_> {

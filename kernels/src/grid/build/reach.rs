@@ -4,7 +4,7 @@ use bytemuck::{Pod, Zeroable};
 
 use crate::entry::Step;
 use crate::grid::{Cell, Lattice, ReferenceList, Span};
-use crate::view::{Slots, View};
+use crate::slice::{Slice, SliceMut};
 
 /// The cube that a cell itself fills.
 #[repr(C, align(8))]
@@ -47,10 +47,10 @@ impl Home {
 #[derive(DeviceLayout)]
 pub struct GrowReaches<'a> {
     pub root: Cell,
-    pub cells: View<'a, Cell>,
-    pub homes: View<'a, Home>,
-    pub references: View<'a, u32>,
-    pub grown: Slots<'a, Cell>,
+    pub cells: Slice<'a, Cell>,
+    pub homes: Slice<'a, Home>,
+    pub references: Slice<'a, u32>,
+    pub grown: SliceMut<'a, Cell>,
     pub axis: u32,
     /// The length of the top level along that axis, in lattice units.
     pub length: u32,
@@ -141,7 +141,7 @@ impl ShortList {
     const NONE: u32 = u32::MAX;
 
     #[inline(always)]
-    fn new(mut list: ReferenceList, references: &View<u32>) -> Self {
+    fn new(mut list: ReferenceList, references: &Slice<u32>) -> Self {
         let mut next = || {
             if list.is_empty() {
                 Self::NONE
@@ -159,7 +159,7 @@ impl ShortList {
 
     /// The order of neither list matters.
     #[inline(always)]
-    fn has_all_of(&self, mut list: ReferenceList, references: &View<u32>) -> bool {
+    fn has_all_of(&self, mut list: ReferenceList, references: &Slice<u32>) -> bool {
         let [a, b, c, d] = self.0;
         while !list.is_empty() {
             if a == Self::NONE {

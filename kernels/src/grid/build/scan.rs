@@ -3,7 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 
 use crate::entry::Step;
-use crate::view::Slots;
+use crate::slice::SliceMut;
 
 /// What a run of cells needs. Sums saturate, so a grid too large to index is noticed.
 #[repr(C, align(16))]
@@ -35,8 +35,8 @@ impl Tally {
 #[repr(C)]
 #[derive(DeviceLayout)]
 pub struct SumTallies<'a> {
-    pub layer: Slots<'a, Tally>,
-    pub above: Slots<'a, Tally>,
+    pub layer: SliceMut<'a, Tally>,
+    pub above: SliceMut<'a, Tally>,
 }
 
 impl Step for SumTallies<'_> {
@@ -56,8 +56,8 @@ impl Step for SumTallies<'_> {
 #[repr(C)]
 #[derive(DeviceLayout)]
 pub struct SpreadTallies<'a> {
-    pub layer: Slots<'a, Tally>,
-    pub above: Slots<'a, Tally>,
+    pub layer: SliceMut<'a, Tally>,
+    pub above: SliceMut<'a, Tally>,
 }
 
 impl Step for SpreadTallies<'_> {
@@ -80,7 +80,7 @@ impl Step for SpreadTallies<'_> {
 
 /// Loads a whole group before any of it is used, so that the loads overlap.
 #[inline(always)]
-fn load_group(layer: &Slots<Tally>, group: u32) -> [Tally; Tally::GROUP as usize] {
+fn load_group(layer: &SliceMut<Tally>, group: u32) -> [Tally; Tally::GROUP as usize] {
     core::array::from_fn(|offset| {
         let index = group * Tally::GROUP + offset as u32;
         if index < layer.len() {

@@ -3,20 +3,20 @@
 use super::{Footprint, Level};
 use crate::entry::Step;
 use crate::grid::{Grid, GridKind, ReferenceList};
-use crate::view::{Slots, View};
+use crate::slice::{Slice, SliceMut};
 
 /// Writes each footprint's primitive into the lists of its cells.
 #[repr(C)]
 #[derive(DeviceLayout)]
 pub struct ScatterReferences<'a> {
     pub level: Level<'a>,
-    pub footprints: View<'a, Footprint>,
-    pub references: Slots<'a, u32>,
+    pub footprints: Slice<'a, Footprint>,
+    pub references: SliceMut<'a, u32>,
     pub first_reference: u32,
     /// Each cell's subgrid in the next level; empty when there is no next level.
-    pub children: View<'a, u32>,
+    pub children: Slice<'a, u32>,
     /// The same for each of this level's references.
-    pub item_subgrids: Slots<'a, u32>,
+    pub item_subgrids: SliceMut<'a, u32>,
 }
 
 impl Step for ScatterReferences<'_> {
@@ -43,8 +43,8 @@ impl Step for ScatterReferences<'_> {
 #[derive(DeviceLayout)]
 pub struct CloseLists<'a> {
     /// Where each cell's list ends, and so the next one starts.
-    pub ends: View<'a, u32>,
-    pub references: Slots<'a, u32>,
+    pub ends: Slice<'a, u32>,
+    pub references: SliceMut<'a, u32>,
     pub first_reference: u32,
 }
 
@@ -70,7 +70,7 @@ impl Step for CloseLists<'_> {
 pub struct SortLists<'a> {
     /// Its `references` are not read.
     pub grid: Grid<'a>,
-    pub references: Slots<'a, u32>,
+    pub references: SliceMut<'a, u32>,
 }
 
 impl Step for SortLists<'_> {

@@ -4,7 +4,7 @@ use super::{Home, Level, NO_SUBGRID, Subgrid, TILE, Tally};
 use crate::entry::Step;
 use crate::grid::{Cell, ReferenceList};
 use crate::math::partition_point;
-use crate::view::{Slots, View};
+use crate::slice::{Slice, SliceMut};
 
 /// When a cell gets a grid of its own.
 #[repr(C)]
@@ -114,7 +114,7 @@ impl Tile {
 pub struct TallyTiles<'a> {
     pub level: Level<'a>,
     pub rule: SplitRule,
-    pub tallies: Slots<'a, Tally>,
+    pub tallies: SliceMut<'a, Tally>,
 }
 
 impl Step for TallyTiles<'_> {
@@ -136,9 +136,9 @@ impl Step for TallyTiles<'_> {
 pub struct EmitLists<'a> {
     pub level: Level<'a>,
     /// What comes before each tile.
-    pub tallies: View<'a, Tally>,
+    pub tallies: Slice<'a, Tally>,
     pub first_reference: u32,
-    pub lists: Slots<'a, ReferenceList>,
+    pub lists: SliceMut<'a, ReferenceList>,
 }
 
 impl Step for EmitLists<'_> {
@@ -162,13 +162,13 @@ pub struct EmitCells<'a> {
     pub level: Level<'a>,
     pub rule: SplitRule,
     /// What comes before each tile.
-    pub tallies: View<'a, Tally>,
+    pub tallies: Slice<'a, Tally>,
     pub first_reference: u32,
-    pub cells: Slots<'a, Cell>,
-    pub homes: Slots<'a, Home>,
-    pub next_subgrids: Slots<'a, Subgrid>,
+    pub cells: SliceMut<'a, Cell>,
+    pub homes: SliceMut<'a, Home>,
+    pub next_subgrids: SliceMut<'a, Subgrid>,
     /// For each cell of the level, its subgrid in the next.
-    pub children: Slots<'a, u32>,
+    pub children: SliceMut<'a, u32>,
 }
 
 impl Step for EmitCells<'_> {
@@ -230,7 +230,7 @@ fn list_at(start: u32, references: u32) -> ReferenceList {
 #[derive(DeviceLayout)]
 pub struct LinkSubgrids<'a> {
     pub level: Level<'a>,
-    pub cells: Slots<'a, Cell>,
+    pub cells: SliceMut<'a, Cell>,
 }
 
 impl Step for LinkSubgrids<'_> {

@@ -3,21 +3,23 @@
 //! [`PathTracer`] holds all the physics. Two schedules call it and give the same bits: a loop over
 //! each pixel's paths, and a wavefront that takes all paths one bounce further at a time.
 
-mod pixel_loop;
+mod megakernel;
 mod wavefront;
 
-pub use pixel_loop::PathLoop;
-pub use wavefront::{AddLight, Bounce, DevelopWave, Outflow, PathSum, Promise, StartWave, Wave};
+pub use megakernel::Megakernel;
+pub use wavefront::{
+    AddLight, Bounce, FinishWave, OutputQueues, PathSum, ShadowWorkItem, StartWave, Wave,
+};
 
 use bytemuck::{Pod, Zeroable};
 
-use crate::camera::Eye;
+use crate::camera::RayGenerator;
 use crate::lights::{Emitters, Illumination, Lights, power_heuristic};
 use crate::material::Bsdf;
 use crate::math::{Basis, Vec3, largest_magnitude, normalize_or};
 use crate::ray::Ray;
 use crate::sampling::Sampler;
-use crate::scenery::Scenery;
+use crate::scene_view::SceneView;
 use crate::shading::Surface;
 use crate::shapes::{Content, Hit};
 
@@ -25,13 +27,13 @@ use crate::shapes::{Content, Hit};
 #[repr(C)]
 #[derive(Clone, Copy, DeviceLayout)]
 pub struct PathTracer<'a> {
-    pub scenery: Scenery<'a>,
+    pub scene: SceneView<'a>,
     pub lights: Lights<'a>,
-    pub eye: Eye,
+    pub camera: RayGenerator,
     /// The most surfaces that scatter along a path.
-    pub depth: u32,
+    pub max_depth: u32,
     /// The most rays along a path: one more than `depth` if a ray can find light.
-    pub legs: u32,
+    pub segments: u32,
     /// A path of less weight than this survives only in proportion.
     pub roulette_weight: f32,
     /// The most that indirect light adds to a sample at a time.
@@ -77,12 +79,12 @@ trait Outlet {
     fn extend(&mut self, ray: Ray, path: &Path, is_transmitted: bool);
 }
 
-/// The ray number `leg` of a path, and where it ended.
+/// The ray number `depth` of a path, and where it ended.
 struct Arrival {
     ray: Ray,
     /// Its `w` is the ray's `t`.
     hit: Hit,
-    leg: u32,
+    depth: u32,
     sampler: Sampler,
 }
 
@@ -90,7 +92,7 @@ impl Arrival {
     /// Each surface has four draws of its own.
     #[inline(always)]
     fn draw(&self, number: u32) -> u32 {
-        Eye::DRAWS + 4 * self.leg + number
+        RayGenerator::DRAWS + 4 * self.depth + number
     }
 }
 
@@ -104,27 +106,29 @@ impl PathTracer<'_> {
         path: &mut Path,
         outlet: &mut impl Outlet,
     ) -> Vec3 {
-        let Arrival { ray, hit, leg, .. } = arrival;
+        let Arrival {
+            ray, hit, depth, ..
+        } = arrival;
         path.rays += 1;
         let direction = normalize_or(ray.direction, Vec3::z());
         if !hit.is_some() {
-            if *leg == 0 && self.eye.has_backdrop {
-                return self.eye.backdrop;
+            if *depth == 0 && self.camera.has_backdrop {
+                return self.camera.backdrop;
             }
             return self.limit(
                 path.weight
                     .component_mul(&self.lights.beyond(direction, path.density)),
-                *leg,
+                *depth,
             );
         }
-        let (surface, point) = self.scenery.surface(content, ray, direction, hit);
+        let (surface, point) = self.scene.surface(content, ray, direction, hit);
         let mut found = Vec3::zeros();
         if largest_magnitude(point.material.emission) > 0.0 {
             let origin = ray.origin - direction * path.straight;
-            let rival = self.lights.chances.emitters
+            let rival = self.lights.pmf.emitters
                 * point.material.emitter_density
                 * Emitters::area_per_steradian(
-                    &self.scenery.world.shapes,
+                    &self.scene.world.shapes,
                     content,
                     hit,
                     &surface,
@@ -133,11 +137,11 @@ impl PathTracer<'_> {
             let weight = path.weight * power_heuristic(path.density, rival);
             found = self.limit(
                 weight.component_mul(&point.emission(surface.is_entering)),
-                *leg,
+                *depth,
             );
         }
-        if *leg < self.depth {
-            let (bsdf, basis) = self.scenery.bsdf(&surface, &point, direction);
+        if *depth < self.max_depth {
+            let (bsdf, basis) = self.scene.bsdf(&surface, &point, direction);
             let vertex = Vertex {
                 surface,
                 bsdf,
@@ -146,7 +150,7 @@ impl PathTracer<'_> {
             if bsdf.spreads_light() {
                 self.connect(content, arrival, &vertex, path, outlet);
             }
-            if leg + 1 < self.legs {
+            if depth + 1 < self.segments {
                 self.extend(arrival, &vertex, path, outlet);
             }
         }
@@ -178,7 +182,7 @@ impl PathTracer<'_> {
             mut shadow_ray,
         } = self
             .lights
-            .sample(&self.scenery, content, surface, choice, place);
+            .sample(&self.scene, content, surface, choice, place);
         let local = basis.to_local(direction);
         let response = bsdf.respond(local);
         let light = (response.value * power_heuristic(density, response.density))
@@ -193,7 +197,7 @@ impl PathTracer<'_> {
                 shadow_ray.origin = below;
             }
             path.rays += 1;
-            outlet.connect(shadow_ray, self.limit(light, arrival.leg + 1));
+            outlet.connect(shadow_ray, self.limit(light, arrival.depth + 1));
         }
     }
 
@@ -216,7 +220,7 @@ impl PathTracer<'_> {
         path.weight = path.weight.component_mul(&scattered.weight);
         path.squeeze *= scattered.squeeze;
         // The first bounce carries too much of the picture to gamble with, however dark the surface.
-        let stake = if arrival.leg == 0 {
+        let stake = if arrival.depth == 0 {
             f32::MIN_POSITIVE
         } else {
             self.roulette_weight * path.squeeze

@@ -4,13 +4,13 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::{Arrival, Outlet, Path, PathTracer};
-use crate::camera::Eye;
+use crate::camera::RayGenerator;
 use crate::entry::Step;
-use crate::film::{Film, Region, Sample};
+use crate::film::{FilmSlice, Region, Sample};
 use crate::math::{Vec3, largest_magnitude};
 use crate::ray::Ray;
 use crate::shapes::{Content, Hit};
-use crate::view::{Slots, View};
+use crate::slice::{Slice, SliceMut};
 
 /// The samples that are traced together. Each has a slot for every thread of the region.
 #[repr(C)]
@@ -35,32 +35,32 @@ impl Wave {
 #[derive(Clone, Copy, Debug, Pod, Zeroable, DeviceLayout)]
 pub struct PathSum {
     radiance: Vec3,
-    /// Twice the rays, plus 1 if the eye ray hit something.
+    /// Twice the rays, plus 1 if the primary ray hit something.
     tally: u32,
 }
 
 /// The light that a slot gains if a shadow ray is not blocked.
 #[repr(C, align(16))]
 #[derive(Clone, Copy, Debug, Pod, Zeroable, DeviceLayout)]
-pub struct Promise {
+pub struct ShadowWorkItem {
     light: Vec3,
     slot: u32,
 }
 
-/// Makes the eye ray of each slot.
+/// Makes the primary ray of each slot.
 #[repr(C)]
 #[derive(DeviceLayout)]
 pub struct StartWave<'a> {
-    pub eye: Eye,
+    pub camera: RayGenerator,
     pub wave: Wave,
-    pub rays: Slots<'a, Ray>,
+    pub rays: SliceMut<'a, Ray>,
 }
 
 impl Step for StartWave<'_> {
     #[inline(always)]
     fn run(&self, slot: u32) {
         let ray = match self.wave.locate(slot) {
-            Some((pixel, sample)) => self.eye.ray(pixel, sample),
+            Some((pixel, sample)) => self.camera.ray(pixel, sample),
             None => Ray::zeroed(),
         };
         self.rays.set(slot, ray);
@@ -70,16 +70,16 @@ impl Step for StartWave<'_> {
 /// The queues that a [`Bounce`] fills.
 #[repr(C)]
 #[derive(DeviceLayout)]
-pub struct Outflow<'a> {
-    pub rays: Slots<'a, Ray>,
-    pub paths: Slots<'a, Path>,
-    pub shadow_rays: Slots<'a, Ray>,
-    pub promises: Slots<'a, Promise>,
+pub struct OutputQueues<'a> {
+    pub rays: SliceMut<'a, Ray>,
+    pub paths: SliceMut<'a, Path>,
+    pub shadow_rays: SliceMut<'a, Ray>,
+    pub shadow_items: SliceMut<'a, ShadowWorkItem>,
     /// Zero at the start. The first counts the paths, and the last the shadow rays.
-    pub counts: Slots<'a, u32>,
+    pub counts: SliceMut<'a, u32>,
 }
 
-impl Outflow<'_> {
+impl OutputQueues<'_> {
     /// So many counts keep the two that are used on different cache lines.
     pub const COUNTS: u32 = 64;
 }
@@ -90,20 +90,20 @@ impl Outflow<'_> {
 pub struct Bounce<'a> {
     pub tracer: PathTracer<'a>,
     pub wave: Wave,
-    pub leg: u32,
-    pub rays: View<'a, Ray>,
-    pub hits: View<'a, Hit>,
+    pub depth: u32,
+    pub rays: Slice<'a, Ray>,
+    pub hits: Slice<'a, Hit>,
     /// Unused on leg 0.
-    pub paths: View<'a, Path>,
-    pub sums: Slots<'a, PathSum>,
-    pub outflow: Outflow<'a>,
+    pub paths: Slice<'a, Path>,
+    pub sums: SliceMut<'a, PathSum>,
+    pub queues: OutputQueues<'a>,
 }
 
 impl Step for Bounce<'_> {
     #[inline(always)]
     fn run(&self, index: u32) {
-        let leg = self.leg;
-        let mut path = if leg == 0 {
+        let depth = self.depth;
+        let mut path = if depth == 0 {
             Path::new(index)
         } else {
             self.paths.get(index)
@@ -116,24 +116,24 @@ impl Step for Bounce<'_> {
         let arrival = Arrival {
             ray,
             hit,
-            leg,
-            sampler: self.tracer.eye.sampler(pixel, sample),
+            depth,
+            sampler: self.tracer.camera.sampler(pixel, sample),
         };
         let mut queues = Queues {
-            outflow: &self.outflow,
+            queues: &self.queues,
             slot,
             goes_on: false,
         };
         let found = self
             .tracer
             .arrive(Content::Anything, &arrival, &mut path, &mut queues);
-        if leg == 0 || !queues.goes_on || largest_magnitude(found) > 0.0 {
-            let before = if leg == 0 {
+        if depth == 0 || !queues.goes_on || largest_magnitude(found) > 0.0 {
+            let before = if depth == 0 {
                 Vec3::zeros()
             } else {
                 self.sums.get(slot).radiance
             };
-            let tally = 2 * path.rays + u32::from(leg > 0 || hit.is_some());
+            let tally = 2 * path.rays + u32::from(depth > 0 || hit.is_some());
             self.sums.set(
                 slot,
                 PathSum {
@@ -146,7 +146,7 @@ impl Step for Bounce<'_> {
 }
 
 struct Queues<'a> {
-    outflow: &'a Outflow<'a>,
+    queues: &'a OutputQueues<'a>,
     slot: u32,
     goes_on: bool,
 }
@@ -154,11 +154,11 @@ struct Queues<'a> {
 impl Outlet for Queues<'_> {
     #[inline(always)]
     fn connect(&mut self, ray: Ray, light: Vec3) {
-        let index = self.outflow.counts.fetch_add(Outflow::COUNTS - 1, 1);
-        self.outflow.shadow_rays.set(index, ray);
-        self.outflow.promises.set(
+        let index = self.queues.counts.fetch_add(OutputQueues::COUNTS - 1, 1);
+        self.queues.shadow_rays.set(index, ray);
+        self.queues.shadow_items.set(
             index,
-            Promise {
+            ShadowWorkItem {
                 light,
                 slot: self.slot,
             },
@@ -167,9 +167,9 @@ impl Outlet for Queues<'_> {
 
     #[inline(always)]
     fn extend(&mut self, ray: Ray, path: &Path, _is_transmitted: bool) {
-        let index = self.outflow.counts.fetch_add(0, 1);
-        self.outflow.rays.set(index, ray);
-        self.outflow.paths.set(index, *path);
+        let index = self.queues.counts.fetch_add(0, 1);
+        self.queues.rays.set(index, ray);
+        self.queues.paths.set(index, *path);
         self.goes_on = true;
     }
 }
@@ -178,16 +178,16 @@ impl Outlet for Queues<'_> {
 #[repr(C)]
 #[derive(DeviceLayout)]
 pub struct AddLight<'a> {
-    pub occluded: View<'a, u8>,
-    pub promises: View<'a, Promise>,
-    pub sums: Slots<'a, PathSum>,
+    pub occluded: Slice<'a, u8>,
+    pub shadow_items: Slice<'a, ShadowWorkItem>,
+    pub sums: SliceMut<'a, PathSum>,
 }
 
 impl Step for AddLight<'_> {
     #[inline(always)]
     fn run(&self, index: u32) {
         if self.occluded.get(index) == 0 {
-            let Promise { light, slot } = self.promises.get(index);
+            let ShadowWorkItem { light, slot } = self.shadow_items.get(index);
             let sum = self.sums.get(slot);
             self.sums.set(
                 slot,
@@ -203,12 +203,12 @@ impl Step for AddLight<'_> {
 /// Adds a finished wave to the film, one pixel per thread.
 #[repr(C)]
 #[derive(DeviceLayout)]
-pub struct DevelopWave<'a> {
-    pub sums: View<'a, PathSum>,
-    pub film: Film<'a>,
+pub struct FinishWave<'a> {
+    pub sums: Slice<'a, PathSum>,
+    pub film: FilmSlice<'a>,
 }
 
-impl Step for DevelopWave<'_> {
+impl Step for FinishWave<'_> {
     #[inline(always)]
     fn run(&self, thread: u32) {
         let Self { sums, film } = self;

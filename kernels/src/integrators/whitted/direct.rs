@@ -7,7 +7,7 @@ use crate::lights::Illumination;
 use crate::material::Material;
 use crate::math::{Basis, Vec3, dot, largest_magnitude, max, reflect};
 use crate::observer::Observer;
-use crate::ray::Line;
+use crate::ray::ShearedRay;
 use crate::sampling::{unit, warp};
 use crate::shading::{Filter, PhongMaterial, Surface, transmittance};
 use crate::shapes::{Content, Hit};
@@ -23,42 +23,42 @@ impl<V: Variant, O: Observer, const RICH: bool> Tree<'_, V, O, RICH> {
         varied: &PhongMaterial,
         direction: Vec3,
     ) -> Vec3 {
-        let scene = self.scene;
+        let whitted = self.whitted;
         let (lamps, is_occluded) = (
-            scene.lights.lamps.len(),
-            RICH && scene.occlusion_range > 0.0,
+            whitted.lights.lamps.len(),
+            RICH && whitted.occlusion_range > 0.0,
         );
-        let material = scene.material(surface, varied);
+        let material = whitted.material(surface, varied);
         let mut total = material.emission;
         if !is_occluded {
-            total += material.diffuse.component_mul(&scene.ambient);
+            total += material.diffuse.component_mul(&whitted.ambient);
         }
         // After the lamps come the glowing shapes, and then the ambient light.
-        let glowing = lamps + u32::from(RICH && !scene.lights.emitters.shapes.is_empty());
+        let glowing = lamps + u32::from(RICH && !whitted.lights.emitters.shapes.is_empty());
         for index in 0..glowing + u32::from(is_occluded) {
             let light = if !RICH {
-                scene.lights.lamps.get(index).shine_evenly(surface)
+                whitted.lights.lamps.get(index).shine_evenly(surface)
             } else {
                 let [u, v] = self.draw();
                 if index < lamps {
-                    scene
+                    whitted
                         .lights
                         .lamps
                         .get(index)
                         .sample(surface, [unit(u), unit(v)])
                 } else if index < glowing {
-                    scene
+                    whitted
                         .lights
                         .emitters
-                        .sample(&scene.scenery, V::CONTENT, surface, [u, v])
+                        .sample(&whitted.scene, V::CONTENT, surface, [u, v])
                 } else {
-                    scene.ambient_light(surface, [u, v])
+                    whitted.ambient_light(surface, [u, v])
                 }
             };
             let cosine = dot(light.direction, surface.shading_normal);
             if cosine > 0.0 {
                 // Loaded again so that it holds no registers during the last light's shadow ray.
-                let material = scene.material(surface, varied);
+                let material = whitted.material(surface, varied);
                 let response = if RICH && index == glowing {
                     material.diffuse * (cosine * FRAC_1_PI)
                 } else {
@@ -69,14 +69,14 @@ impl<V: Variant, O: Observer, const RICH: bool> Tree<'_, V, O, RICH> {
                     )
                 };
                 let unshadowed = response.component_mul(&light.irradiance);
-                if scene.exhaustive || largest_magnitude(unshadowed) > 0.0 {
+                if whitted.exhaustive || largest_magnitude(unshadowed) > 0.0 {
                     self.rays += 1;
                     let filter = MaterialFilter {
-                        scene,
+                        whitted,
                         content: V::CONTENT,
                     };
                     let passed = transmittance::<V>(
-                        &scene.scenery.world,
+                        &whitted.scene.world,
                         &light.shadow_ray,
                         &filter,
                         self.observer,
@@ -99,10 +99,10 @@ impl<const RICH: bool> Whitted<'_, RICH> {
     /// One sample of the ambient light. Half of those of an image go where it is bright.
     #[inline(always)]
     fn ambient_light(&self, surface: &Surface, [u, v]: [u32; 2]) -> Illumination {
-        let (sky, normal) = (&self.lights.sky, surface.shading_normal);
+        let (environment, normal) = (&self.lights.environment, surface.shading_normal);
         let u_again = if self.is_sky_ambient { u << 1 } else { u };
         let direction = if self.is_sky_ambient && u >> 31 == 1 {
-            sky.sample([u_again, v]).0
+            environment.sample([u_again, v]).0
         } else {
             Basis::around(normal).to_scene(warp::cosine([unit(u_again), unit(v)]))
         };
@@ -112,8 +112,8 @@ impl<const RICH: bool> Whitted<'_, RICH> {
         );
         if self.is_sky_ambient {
             (radiance, density) = (
-                sky.radiance(direction),
-                0.5 * (density + sky.density(direction)),
+                environment.radiance(direction),
+                0.5 * (density + environment.density(direction)),
             );
         }
         let mut light = Illumination::distant(surface, direction, radiance, density);
@@ -128,29 +128,29 @@ impl<const RICH: bool> Whitted<'_, RICH> {
 
 /// Lets a material's transmission through, and all light through its holes.
 struct MaterialFilter<'a, const RICH: bool> {
-    scene: &'a Whitted<'a, RICH>,
+    whitted: &'a Whitted<'a, RICH>,
     content: Content,
 }
 
 impl<const RICH: bool> MaterialFilter<'_, RICH> {
     #[inline(always)]
     fn material(&self, hit: &Hit) -> PhongMaterial {
-        let scenery = &self.scene.scenery;
-        self.scene.materials.get(scenery.surfaces.material(
-            &scenery.world.shapes,
-            self.content,
-            hit,
-        ))
+        let scene = &self.whitted.scene;
+        self.whitted.materials.get(
+            scene
+                .surfaces
+                .material(&scene.world.shapes, self.content, hit),
+        )
     }
 }
 
 impl<const RICH: bool> Filter for MaterialFilter<'_, RICH> {
     #[inline(always)]
     fn is_opaque(&self, hit: &Hit) -> bool {
-        self.scene.opaque_shadows
+        self.whitted.opaque_shadows
             || largest_magnitude(self.material(hit).transmission) == 0.0
                 && !(RICH
-                    && self.scene.scenery.is(
+                    && self.whitted.scene.is(
                         self.content,
                         hit,
                         Material::MASKED | Material::BLENDED,
@@ -158,15 +158,15 @@ impl<const RICH: bool> Filter for MaterialFilter<'_, RICH> {
     }
 
     #[inline(always)]
-    fn passes(&self, line: &Line, hit: &Hit) -> Vec3 {
+    fn passes(&self, sheared: &ShearedRay, hit: &Hit) -> Vec3 {
         let material = self.material(hit);
         if !RICH {
             return material.transmission;
         }
         let point = self
+            .whitted
             .scene
-            .scenery
-            .point(self.content, hit, line.point(hit.w));
+            .point(self.content, hit, sheared.point(hit.w));
         let coverage = point.coverage();
         (material.varied(&point).transmission * coverage).add_scalar(1.0 - coverage)
     }

@@ -7,18 +7,18 @@ use core::marker::PhantomData;
 
 use bytemuck::{Pod, Zeroable};
 
-use crate::camera::Eye;
+use crate::camera::RayGenerator;
 use crate::entry::Tracing;
-use crate::film::{Film, Sample};
+use crate::film::{FilmSlice, Sample};
 use crate::lights::Lights;
 use crate::math::{Vec3, dot, largest_magnitude, normalize_or, reflect};
 use crate::observer::{Observer, RayKind};
-use crate::ray::{Line, Ray};
+use crate::ray::{Ray, ShearedRay};
 use crate::sampling::Sampler;
-use crate::scenery::Scenery;
+use crate::scene_view::SceneView;
 use crate::shading::{PhongMaterial, Surface, fresnel, refract};
+use crate::slice::{Slice, SliceMut};
 use crate::trace::{Closest, Traversal, Variant, World};
-use crate::view::{Slots, View};
 
 /// For scenes that need nothing of [`RichWhitted`]. It takes far fewer registers.
 pub type PlainWhitted<'a> = Whitted<'a, false>;
@@ -29,15 +29,15 @@ pub type RichWhitted<'a> = Whitted<'a, true>;
 #[repr(C)]
 #[derive(DeviceLayout)]
 pub struct Whitted<'a, const RICH: bool> {
-    pub scenery: Scenery<'a>,
-    pub materials: View<'a, PhongMaterial>,
+    pub scene: SceneView<'a>,
+    pub materials: Slice<'a, PhongMaterial>,
     pub lights: Lights<'a>,
-    pub film: Film<'a>,
+    pub film: FilmSlice<'a>,
     /// Refracted rays that wait while the reflected one is followed: `depth - 1` rows of one per
     /// thread. Keeping them here leaves the kernel without a stack frame.
-    pub waiting: Slots<'a, Branch>,
+    pub waiting: SliceMut<'a, Branch>,
     pub threads: u32,
-    pub eye: Eye,
+    pub camera: RayGenerator,
     pub ambient: Vec3,
     /// How far away a shape still shuts out ambient light; 0 for no occlusion.
     pub occlusion_range: f32,
@@ -58,7 +58,7 @@ pub struct Branch {
     ray: Ray,
     /// Its share of the pixel.
     weight: Vec3,
-    /// 1 for the eye ray.
+    /// 1 for the primary ray.
     depth: u32,
 }
 
@@ -67,7 +67,7 @@ const FAINTEST: f32 = 1.0 / 4096.0;
 
 impl<const RICH: bool> Tracing for Whitted<'_, RICH> {
     fn world(&self) -> &World<'_> {
-        &self.scenery.world
+        &self.scene.world
     }
 
     #[inline(always)]
@@ -76,17 +76,17 @@ impl<const RICH: bool> Tracing for Whitted<'_, RICH> {
             return;
         };
         for number in self.film.first_sample..self.film.end_sample {
-            let (eye, pixel) = (&self.eye, self.film.pixel(place));
+            let (camera, pixel) = (&self.camera, self.film.pixel(place));
             let ray = if RICH {
-                eye.ray(pixel, number)
+                camera.ray(pixel, number)
             } else {
-                eye.camera.ray(pixel, eye.regular_place(number))
+                camera.projection.ray(pixel, camera.regular_place(number))
             };
             let mut tree = Tree {
-                scene: self,
+                whitted: self,
                 observer,
-                sampler: eye.sampler(pixel, number),
-                draws: Eye::DRAWS,
+                sampler: camera.sampler(pixel, number),
+                draws: RayGenerator::DRAWS,
                 thread,
                 waiting: 0,
                 rays: 0,
@@ -110,21 +110,21 @@ impl<const RICH: bool> Whitted<'_, RICH> {
     /// What a ray that hits nothing sees. A sun shows only in highlights, as other lamps do.
     #[inline(always)]
     fn background(&self, branch: &Branch) -> Vec3 {
-        if branch.depth == 1 && self.eye.has_backdrop {
-            self.eye.backdrop
+        if branch.depth == 1 && self.camera.has_backdrop {
+            self.camera.backdrop
         } else if RICH {
             self.lights
-                .sky
+                .environment
                 .radiance(normalize_or(branch.ray.direction, Vec3::z()))
         } else {
-            self.lights.sky.color
+            self.lights.environment.color
         }
     }
 }
 
 /// The rays of one sample.
 struct Tree<'a, V, O, const RICH: bool> {
-    scene: &'a Whitted<'a, RICH>,
+    whitted: &'a Whitted<'a, RICH>,
     observer: &'a mut O,
     sampler: Sampler,
     draws: u32,
@@ -137,58 +137,55 @@ struct Tree<'a, V, O, const RICH: bool> {
 impl<V: Variant, O: Observer, const RICH: bool> Tree<'_, V, O, RICH> {
     #[inline(always)]
     fn follow(&mut self, eye_ray: Ray) -> Sample {
-        let (scene, scenery) = (self.scene, &self.scene.scenery);
+        let (whitted, scene) = (self.whitted, &self.whitted.scene);
         let mut branch = Branch {
             ray: eye_ray,
             weight: Vec3::repeat(1.0),
             depth: 1,
         };
-        let mut kind = RayKind::Eye;
+        let mut kind = RayKind::Primary;
         let mut total = Vec3::zeros();
         loop {
             self.rays += 1;
             self.observer.ray(kind, &branch.ray);
-            let line = Line::new(&branch.ray);
+            let sheared = ShearedRay::new(&branch.ray);
             let hit = if RICH {
-                scenery.first_hit::<V>(&line, self.observer)
+                scene.first_hit::<V>(&sheared, self.observer)
             } else {
-                Traversal::<V>::new(&scenery.world, &line).search(&mut Closest, self.observer)
+                Traversal::<V>::new(&scene.world, &sheared).search(&mut Closest, self.observer)
             };
             self.observer.outcome(kind, &hit);
 
             let mut reflected = None;
             if hit.is_some() {
                 let (position, direction) = (
-                    line.point(hit.w),
+                    sheared.point(hit.w),
                     normalize_or(branch.ray.direction, Vec3::z()),
                 );
-                let mut surface = scenery.surfaces.at(
-                    &scenery.world.shapes,
-                    V::CONTENT,
-                    position,
-                    direction,
-                    &hit,
-                );
+                let mut surface =
+                    scene
+                        .surfaces
+                        .at(&scene.world.shapes, V::CONTENT, position, direction, &hit);
                 let mut varied = PhongMaterial::zeroed();
                 if RICH {
-                    let point = scenery.point(V::CONTENT, &hit, position);
+                    let point = scene.point(V::CONTENT, &hit, position);
                     surface.shading_normal = point.shading_normal(&surface);
-                    varied = scene.materials.get(surface.material).varied(&point);
+                    varied = whitted.materials.get(surface.material).varied(&point);
                     varied.emission = point.emission(surface.is_entering);
                 }
                 total += branch
                     .weight
                     .component_mul(&self.direct_light(&surface, &varied, direction));
-                if branch.depth < scene.depth {
+                if branch.depth < whitted.depth {
                     reflected = self.scatter(
                         &branch,
                         &surface,
-                        &scene.material(&surface, &varied),
+                        &whitted.material(&surface, &varied),
                         direction,
                     );
                 }
             } else {
-                total += branch.weight.component_mul(&scene.background(&branch));
+                total += branch.weight.component_mul(&whitted.background(&branch));
             }
 
             (branch, kind) = match reflected {
@@ -204,9 +201,9 @@ impl<V: Variant, O: Observer, const RICH: bool> Tree<'_, V, O, RICH> {
                 None => {
                     self.waiting -= 1;
                     (
-                        scene
+                        whitted
                             .waiting
-                            .get(self.waiting * scene.threads + self.thread),
+                            .get(self.waiting * whitted.threads + self.thread),
                         RayKind::Refraction,
                     )
                 }
@@ -223,7 +220,7 @@ impl<V: Variant, O: Observer, const RICH: bool> Tree<'_, V, O, RICH> {
         material: &PhongMaterial,
         direction: Vec3,
     ) -> Option<Branch> {
-        let scene = self.scene;
+        let whitted = self.whitted;
         let is_clear = largest_magnitude(material.transmission) > 0.0;
         if !is_clear && largest_magnitude(material.reflection) == 0.0 && material.fresnel == 0.0 {
             return None;
@@ -246,7 +243,7 @@ impl<V: Variant, O: Observer, const RICH: bool> Tree<'_, V, O, RICH> {
 
         let child = |origin, direction, share: Vec3| {
             let weight = branch.weight.component_mul(&share);
-            (scene.exhaustive || largest_magnitude(weight) >= FAINTEST).then(|| Branch {
+            (whitted.exhaustive || largest_magnitude(weight) >= FAINTEST).then(|| Branch {
                 ray: Ray::new(origin, direction),
                 weight,
                 depth: branch.depth + 1,
@@ -261,9 +258,9 @@ impl<V: Variant, O: Observer, const RICH: bool> Tree<'_, V, O, RICH> {
                 None => reflection += transmission,
                 Some(bent) => {
                     if let Some(refracted) = child(surface.below(), bent, transmission) {
-                        scene
+                        whitted
                             .waiting
-                            .set(self.waiting * scene.threads + self.thread, refracted);
+                            .set(self.waiting * whitted.threads + self.thread, refracted);
                         self.waiting += 1;
                     }
                 }

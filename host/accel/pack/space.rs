@@ -8,14 +8,14 @@ use crate::scene::Bounds;
 /// Moves a scene next to the origin and scales it to about unit size, in f64, so that rounding to
 /// f32 loses as little as it can and no product overflows or underflows.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Frame {
+pub struct RenderSpace {
     /// The scene's point that becomes the origin.
     pub center: Point3<f64>,
     /// A power of two, so that scaling is exact.
     pub scale: f64,
 }
 
-impl Frame {
+impl RenderSpace {
     pub(super) fn around(bounds: Option<&Bounds>) -> Self {
         let Some(bounds) = bounds else {
             return Self {

@@ -1,7 +1,7 @@
 //! Choosing among weighted items. Whole numbers keep each item's chance exact in a long table.
 
 use crate::math::{min, partition_point};
-use crate::view::View;
+use crate::slice::Slice;
 
 const TOTAL: u32 = 1 << 31;
 
@@ -24,24 +24,24 @@ pub fn cumulate(weights: &[f64]) -> impl Iterator<Item = u32> {
 
 /// A run of `len` values from [`cumulate`].
 #[derive(Clone, Copy, Debug)]
-pub struct Table<'a> {
-    pub ends: View<'a, u32>,
+pub struct Distribution1D<'a> {
+    pub ends: Slice<'a, u32>,
     pub first: u32,
     pub len: u32,
 }
 
 /// A chosen item.
 #[derive(Clone, Copy, Debug)]
-pub struct Pick {
+pub struct DiscreteSample {
     pub index: u32,
     pub chance: f32,
     /// What is left of the random number: it is again even between 0 and 1.
     pub rest: f32,
 }
 
-impl<'a> Table<'a> {
+impl<'a> Distribution1D<'a> {
     #[inline(always)]
-    pub fn whole(ends: View<'a, u32>) -> Self {
+    pub fn whole(ends: Slice<'a, u32>) -> Self {
         Self {
             ends,
             first: 0,
@@ -51,13 +51,13 @@ impl<'a> Table<'a> {
 
     /// The item at a fraction of 2³².
     #[inline(always)]
-    pub fn pick(&self, bits: u32) -> Pick {
+    pub fn pick(&self, bits: u32) -> DiscreteSample {
         let place = bits >> 1;
         let index = partition_point(self.len - 1, |index| {
             self.ends.get(self.first + index) <= place
         });
         let (start, width) = self.share(index);
-        Pick {
+        DiscreteSample {
             index,
             chance: width as f32 / TOTAL as f32,
             rest: min(

@@ -2,12 +2,12 @@
 
 use super::{Arrival, Outlet, Path, PathTracer};
 use crate::entry::Tracing;
-use crate::film::{Film, Sample};
+use crate::film::{FilmSlice, Sample};
 use crate::material::Material;
 use crate::math::{Vec3, largest_magnitude, normalize_or};
 use crate::observer::{Observer, RayKind};
-use crate::ray::{Line, Ray};
-use crate::scenery::Scenery;
+use crate::ray::{Ray, ShearedRay};
+use crate::scene_view::SceneView;
 use crate::shading::{Filter, transmittance};
 use crate::shapes::{Content, Hit};
 use crate::trace::{Variant, World};
@@ -15,14 +15,14 @@ use crate::trace::{Variant, World};
 /// Adds path-traced samples to a film. Unlike the wavefront, it sees through holes and panes.
 #[repr(C)]
 #[derive(DeviceLayout)]
-pub struct PathLoop<'a> {
+pub struct Megakernel<'a> {
     pub tracer: PathTracer<'a>,
-    pub film: Film<'a>,
+    pub film: FilmSlice<'a>,
 }
 
-impl Tracing for PathLoop<'_> {
+impl Tracing for Megakernel<'_> {
     fn world(&self) -> &World<'_> {
-        &self.tracer.scenery.world
+        &self.tracer.scene.world
     }
 
     #[inline(always)]
@@ -31,49 +31,48 @@ impl Tracing for PathLoop<'_> {
         let Some(place) = film.region.place(thread) else {
             return;
         };
-        let (scenery, pixel) = (&tracer.scenery, film.pixel(place));
-        let (mut number, mut leg) = (film.first_sample, 0);
+        let (scene, pixel) = (&tracer.scene, film.pixel(place));
+        let (mut number, mut depth) = (film.first_sample, 0);
         let (mut path, mut sample, mut next) = (Path::new(0), Sample::default(), Leaving::new());
         while number < film.end_sample {
-            if leg == 0 {
+            if depth == 0 {
                 (path, sample) = (Path::new(0), Sample::default());
-                (next.ray, next.kind) = (tracer.eye.ray(pixel, number), RayKind::Eye);
+                (next.ray, next.kind) = (tracer.camera.ray(pixel, number), RayKind::Primary);
             }
             let Leaving { ray, kind, .. } = next;
             observer.ray(kind, &ray);
-            let line = Line::new(&ray);
-            let hit = scenery.first_hit::<V>(&line, observer);
+            let sheared = ShearedRay::new(&ray);
+            let hit = scene.first_hit::<V>(&sheared, observer);
             observer.outcome(kind, &hit);
             sample.is_covered |= hit.is_some();
 
             let hit = Hit {
-                w: line.t(hit.w),
+                w: sheared.t(hit.w),
                 ..hit
             };
             let arrival = Arrival {
                 ray,
                 hit,
-                leg,
-                sampler: tracer.eye.sampler(pixel, number),
+                depth,
+                sampler: tracer.camera.sampler(pixel, number),
             };
             next = Leaving::new();
             sample.radiance += tracer.arrive(V::CONTENT, &arrival, &mut path, &mut next);
             if next.has_shadow_ray {
                 let filter = Sheer {
-                    scenery,
+                    scene,
                     content: V::CONTENT,
                 };
-                let passed =
-                    transmittance::<V>(&scenery.world, &next.shadow_ray, &filter, observer);
+                let passed = transmittance::<V>(&scene.world, &next.shadow_ray, &filter, observer);
                 if largest_magnitude(passed) > 0.0 {
                     sample.radiance += next.light.component_mul(&passed);
                 }
             }
-            leg += 1;
-            if next.kind == RayKind::Eye {
+            depth += 1;
+            if next.kind == RayKind::Primary {
                 sample.rays = path.rays;
                 film.add(place, number, sample);
-                (number, leg) = (number + 1, 0);
+                (number, depth) = (number + 1, 0);
             }
         }
     }
@@ -83,7 +82,7 @@ impl Tracing for PathLoop<'_> {
 #[derive(Clone, Copy)]
 struct Leaving {
     ray: Ray,
-    /// An eye ray is next if the path has ended.
+    /// A primary ray is next if the path has ended.
     kind: RayKind,
     has_shadow_ray: bool,
     shadow_ray: Ray,
@@ -96,7 +95,7 @@ impl Leaving {
         let ray = Ray::new(Vec3::zeros(), Vec3::zeros());
         Self {
             ray,
-            kind: RayKind::Eye,
+            kind: RayKind::Primary,
             has_shadow_ray: false,
             shadow_ray: ray,
             light: Vec3::zeros(),
@@ -123,34 +122,31 @@ impl Outlet for Leaving {
 
 /// Lets light through holes and panes.
 struct Sheer<'a> {
-    scenery: &'a Scenery<'a>,
+    scene: &'a SceneView<'a>,
     content: Content,
 }
 
 impl Filter for Sheer<'_> {
     #[inline(always)]
     fn is_opaque(&self, hit: &Hit) -> bool {
-        !self.scenery.is(self.content, hit, Material::SHEER)
+        !self.scene.is(self.content, hit, Material::NON_OPAQUE)
     }
 
     #[inline(always)]
-    fn passes(&self, line: &Line, hit: &Hit) -> Vec3 {
-        let Self { scenery, content } = *self;
-        let position = line.point(hit.w);
-        let point = scenery.point(content, hit, position);
+    fn passes(&self, sheared: &ShearedRay, hit: &Hit) -> Vec3 {
+        let Self { scene, content } = *self;
+        let position = sheared.point(hit.w);
+        let point = scene.point(content, hit, position);
         let coverage = point.coverage();
         let mut through = Vec3::zeros();
-        if point.material.is(Material::PANE) {
-            let direction = normalize_or(line.per_w(), Vec3::z());
+        if point.material.is(Material::THIN_GLASS) {
+            let direction = normalize_or(sheared.per_w(), Vec3::z());
             let mut surface =
-                scenery
+                scene
                     .surfaces
-                    .at(&scenery.world.shapes, content, position, direction, hit);
+                    .at(&scene.world.shapes, content, position, direction, hit);
             surface.shading_normal = point.shading_normal(&surface);
-            through = scenery
-                .bsdf(&surface, &point, direction)
-                .0
-                .straight_through();
+            through = scene.bsdf(&surface, &point, direction).0.straight_through();
         }
         (through * coverage).add_scalar(1.0 - coverage)
     }

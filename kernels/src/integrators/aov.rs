@@ -1,20 +1,20 @@
-//! What the eye rays first meet: the guides of a denoiser and the mattes of a compositor.
+//! What the primary rays first meet: the guides of a denoiser and the mattes of a compositor.
 
 use bytemuck::{Pod, Zeroable};
 
-use crate::camera::Eye;
+use crate::camera::RayGenerator;
 use crate::entry::Step;
 use crate::film::Region;
 use crate::math::{Vec3, normalize_or};
-use crate::ray::Line;
-use crate::scenery::Scenery;
+use crate::ray::ShearedRay;
+use crate::scene_view::SceneView;
 use crate::shapes::{Content, Hit};
+use crate::slice::SliceMut;
 use crate::trace::General;
-use crate::view::Slots;
 
 #[repr(C, align(16))]
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable, DeviceLayout)]
-pub struct LayerPixel {
+pub struct AovPixel {
     /// The sum of the base colours of its samples.
     pub albedo: Vec3,
     /// How far along the line of sight the hit at its centre lies; infinite for a miss.
@@ -28,20 +28,20 @@ pub struct LayerPixel {
 /// Adds one sample to each pixel of a region. Sample 0 starts them afresh, and traces their centres.
 #[repr(C)]
 #[derive(DeviceLayout)]
-pub struct AddToLayers<'a> {
-    pub scenery: Scenery<'a>,
-    pub eye: Eye,
+pub struct AccumulateAovs<'a> {
+    pub scene: SceneView<'a>,
+    pub camera: RayGenerator,
     pub region: Region,
     pub sample: u32,
-    pub pixels: Slots<'a, LayerPixel>,
+    pub pixels: SliceMut<'a, AovPixel>,
 }
 
-impl Step for AddToLayers<'_> {
+impl Step for AccumulateAovs<'_> {
     #[inline(always)]
     fn run(&self, thread: u32) {
         let Self {
-            scenery,
-            eye,
+            scene,
+            camera,
             region,
             sample,
             ..
@@ -54,38 +54,38 @@ impl Step for AddToLayers<'_> {
             [region.corner[0] + x, region.corner[1] + y],
         );
         let mut is_centre = *sample == 0;
-        let mut layers = if is_centre {
-            LayerPixel::zeroed()
+        let mut aovs = if is_centre {
+            AovPixel::zeroed()
         } else {
             self.pixels.get(index)
         };
         loop {
             let ray = if is_centre {
-                eye.camera.ray(pixel, [0.5; 2])
+                camera.projection.ray(pixel, [0.5; 2])
             } else {
-                eye.ray(pixel, *sample)
+                camera.ray(pixel, *sample)
             };
-            let line = Line::new(&ray);
-            let hit = scenery.first_hit::<General>(&line, &mut ());
+            let sheared = ShearedRay::new(&ray);
+            let hit = scene.first_hit::<General>(&sheared, &mut ());
             let hit = Hit {
                 w: if hit.is_some() {
-                    line.t(hit.w)
+                    sheared.t(hit.w)
                 } else {
                     f32::INFINITY
                 },
                 ..hit
             };
             if is_centre {
-                (layers.depth, layers.shape, is_centre) = (hit.w - ray.near, hit.shape, false);
+                (aovs.depth, aovs.shape, is_centre) = (hit.w - ray.near, hit.shape, false);
                 continue;
             }
             if hit.is_some() {
                 let direction = normalize_or(ray.direction, Vec3::z());
-                let (surface, point) = scenery.surface(Content::Anything, &ray, direction, &hit);
-                layers.albedo += point.material.finish.color.component_mul(&point.dye());
-                layers.normal += surface.shading_normal;
+                let (surface, point) = scene.surface(Content::Anything, &ray, direction, &hit);
+                aovs.albedo += point.material.params.color.component_mul(&point.dye());
+                aovs.normal += surface.shading_normal;
             }
-            return self.pixels.set(index, layers);
+            return self.pixels.set(index, aovs);
         }
     }
 }

@@ -17,18 +17,18 @@ const CHECKED: bool = cfg!(any(not(target_os = "cuda"), feature = "checked"));
 /// An array that no thread writes while the kernel runs.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, DeviceLayout)]
-pub struct View<'a, T> {
+pub struct Slice<'a, T> {
     start: *mut T,
     len: u32,
     borrow: PhantomData<&'a [T]>,
 }
 
 // SAFETY: a view only copies plain data in and out, under the contracts of its constructors.
-unsafe impl<T: Pod> Sync for View<'_, T> {}
+unsafe impl<T: Pod> Sync for Slice<'_, T> {}
 // SAFETY: as above.
-unsafe impl<T: Pod> Send for View<'_, T> {}
+unsafe impl<T: Pod> Send for Slice<'_, T> {}
 
-impl<'a, T: Pod> View<'a, T> {
+impl<'a, T: Pod> Slice<'a, T> {
     /// Views `len` elements at `address`.
     ///
     /// # Safety
@@ -79,9 +79,9 @@ impl<'a, T: Pod> View<'a, T> {
 /// An array that threads write. A kernel gives each element to one thread, or uses atomics.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, DeviceLayout)]
-pub struct Slots<'a, T>(View<'a, T>);
+pub struct SliceMut<'a, T>(Slice<'a, T>);
 
-impl<T: Pod> Slots<'_, T> {
+impl<T: Pod> SliceMut<'_, T> {
     /// Views `len` elements at `address` for writing.
     ///
     /// # Safety
@@ -89,7 +89,7 @@ impl<T: Pod> Slots<'_, T> {
     /// while a kernel runs, and its threads must share no element but through the atomic methods.
     pub unsafe fn from_address(address: u64, len: u32) -> Self {
         // SAFETY: the inner view is used only for its bounds check.
-        Self(unsafe { View::from_address(address, len) })
+        Self(unsafe { Slice::from_address(address, len) })
     }
 
     #[inline(always)]
@@ -115,7 +115,7 @@ impl<T: Pod> Slots<'_, T> {
     }
 }
 
-impl Slots<'_, u32> {
+impl SliceMut<'_, u32> {
     #[inline(always)]
     fn atomic(&self, index: u32) -> &AtomicU32 {
         // SAFETY: in bounds and aligned, and every thread reaches this element atomically.
@@ -138,7 +138,7 @@ impl Slots<'_, u32> {
     }
 }
 
-impl Slots<'_, u64> {
+impl SliceMut<'_, u64> {
     /// Adds atomically and returns the value before.
     #[inline(always)]
     pub fn fetch_add(&self, index: u32, amount: u64) -> u64 {

@@ -3,15 +3,15 @@
 use core::marker::PhantomData;
 
 use super::search::Search;
-use super::{Judge, Variant, World};
+use super::{HitFilter, Variant, World};
 use crate::grid::{GridKind, ReferenceList, Walk};
-use crate::ray::{Line, Ray};
+use crate::ray::{Ray, ShearedRay};
 use crate::shapes::Hit;
 
 /// A ray on its way. It ends with the same hit as [`super::Traversal::search`].
-pub struct Flight<'a, V, J> {
+pub struct TraversalState<'a, V, J> {
     world: &'a World<'a>,
-    pub line: Line,
+    pub sheared: ShearedRay,
     walk: Walk,
     search: Search<'a, J>,
     /// What is left to test in the current cell, or one of the two marks below.
@@ -21,25 +21,25 @@ pub struct Flight<'a, V, J> {
 
 /// The walk has moved to a cell that it is yet to look up.
 const UNVISITED: ReferenceList = ReferenceList::EMPTY;
-const LANDED: ReferenceList = ReferenceList(u32::MAX);
+const DONE: ReferenceList = ReferenceList(u32::MAX);
 
-impl<'a, V: Variant, J: Judge> Flight<'a, V, J> {
+impl<'a, V: Variant, J: HitFilter> TraversalState<'a, V, J> {
     #[inline(always)]
-    pub fn new(world: &'a World<'a>, ray: &Ray, judge: J) -> Self {
-        let line = Line::new(ray);
-        let mut search = Search::new(&world.shapes, &line, judge);
+    pub fn new(world: &'a World<'a>, ray: &Ray, filter: J) -> Self {
+        let sheared = ShearedRay::new(ray);
+        let mut search = Search::new(&world.shapes, &sheared, filter);
         // First, while the lanes that took off together are still in step.
-        search.test_outsiders(V::CONTENT, &line, &mut ());
-        let (walk, meets_grid) = Walk::enter(&world.grid, V::grid_kind(&world.grid), &line);
+        search.test_outliers(V::CONTENT, &sheared, &mut ());
+        let (walk, meets_grid) = Walk::enter(&world.grid, V::grid_kind(&world.grid), &sheared);
         let untested = if meets_grid && !search.is_stopped {
             UNVISITED
         } else {
-            LANDED
+            DONE
         };
         search.is_stopped = false;
         Self {
             world,
-            line,
+            sheared,
             walk,
             search,
             untested,
@@ -48,8 +48,8 @@ impl<'a, V: Variant, J: Judge> Flight<'a, V, J> {
     }
 
     #[inline(always)]
-    pub fn has_landed(&self) -> bool {
-        self.untested == LANDED
+    pub fn is_done(&self) -> bool {
+        self.untested == DONE
     }
 
     #[inline(always)]
@@ -74,9 +74,9 @@ impl<'a, V: Variant, J: Judge> Flight<'a, V, J> {
     pub fn test(&mut self) {
         let World { grid, shapes } = self.world;
         let primitive = self.untested.pop(&grid.references);
-        shapes.intersect(V::CONTENT, primitive, &self.line, &mut self.search);
+        shapes.intersect(V::CONTENT, primitive, &self.sheared, &mut self.search);
         if core::mem::take(&mut self.search.is_stopped) {
-            self.untested = LANDED;
+            self.untested = DONE;
         }
         self.leave_if_tested();
     }
@@ -90,7 +90,7 @@ impl<'a, V: Variant, J: Judge> Flight<'a, V, J> {
     #[inline(always)]
     fn leave_if_tested(&mut self) {
         if self.untested.is_empty() && !self.walk.advance(self.kind(), self.search.best.w) {
-            self.untested = LANDED;
+            self.untested = DONE;
         }
     }
 

@@ -1,12 +1,12 @@
 //! Answering rays with persistent warps, whose idle lanes take new rays while the others go on
 //! (after Aila and Laine, *Understanding the Efficiency of Ray Traversal on GPUs*, 2009).
 
-use super::Pooled;
+use super::Persistent;
 use super::intrinsics::{ALL_LANES, ballot, lane_id, shuffle};
 use crate::integrators::{Answer, Query};
 use crate::math::Vec3;
 use crate::ray::Ray;
-use crate::trace::{Flight, Variant};
+use crate::trace::{TraversalState, Variant};
 
 /// A warp takes new rays when no more than this many of its lanes are busy.
 const FEW_LANES: u32 = 18;
@@ -14,14 +14,17 @@ const FEW_LANES: u32 = 18;
 /// # Safety
 /// All lanes of a warp call it together.
 #[inline(always)]
-pub unsafe fn answer_rays<V: Variant, A: Answer>(pooled: &Pooled<Query<A>>, count: u32) {
-    let Pooled { query, taken } = pooled;
+pub unsafe fn answer_rays<V: Variant, A: Answer>(persistent: &Persistent<Query<A>>, count: u32) {
+    let Persistent { query, taken } = persistent;
     // SAFETY: whether a lane comes to a vote depends only on earlier votes.
     let lanes = |predicate: bool| unsafe { ballot(ALL_LANES, predicate) };
     let no_ray = Ray::new(Vec3::zeros(), Vec3::zeros());
-    let (mut index, mut flight) = (count, Flight::<V, _>::new(&query.world, &no_ray, A::JUDGE));
+    let (mut index, mut state) = (
+        count,
+        TraversalState::<V, _>::new(&query.world, &no_ray, A::FILTER),
+    );
     loop {
-        let idle = lanes(flight.has_landed());
+        let idle = lanes(state.is_done());
         let first = if lane_id() == 0 {
             taken.fetch_add(0, idle.count_ones())
         } else {
@@ -29,13 +32,15 @@ pub unsafe fn answer_rays<V: Variant, A: Answer>(pooled: &Pooled<Query<A>>, coun
         };
         // SAFETY: as for a vote.
         let first = unsafe { shuffle(ALL_LANES, first, 0) };
-        if flight.has_landed() {
+        if state.is_done() {
             if index < count {
-                query.answers.set(index, A::new(&flight.line, flight.hit()));
+                query
+                    .answers
+                    .set(index, A::new(&state.sheared, state.hit()));
             }
             index = first + (idle & !(ALL_LANES << lane_id())).count_ones();
             if index < count {
-                flight = Flight::new(&query.world, &query.rays.get(index), A::JUDGE);
+                state = TraversalState::new(&query.world, &query.rays.get(index), A::FILTER);
             }
         }
         if lanes(index < count) == 0 {
@@ -44,13 +49,13 @@ pub unsafe fn answer_rays<V: Variant, A: Answer>(pooled: &Pooled<Query<A>>, coun
         let few = if first < count { FEW_LANES } else { 0 };
         // One step and one test per turn keeps more lanes busy than finishing each cell would.
         loop {
-            if flight.can_visit() {
-                flight.visit();
+            if state.can_visit() {
+                state.visit();
             }
-            if flight.can_test() {
-                flight.test();
+            if state.can_test() {
+                state.test();
             }
-            if lanes(!flight.has_landed()).count_ones() <= few {
+            if lanes(!state.is_done()).count_ones() <= few {
                 break;
             }
         }

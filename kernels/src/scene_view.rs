@@ -3,15 +3,15 @@
 use crate::material::{Appearance, Bsdf, Material, Point};
 use crate::math::{Basis, Vec3, dot, hash, largest_magnitude, normalize_or};
 use crate::observer::Observer;
-use crate::ray::{Line, Ray};
+use crate::ray::{Ray, ShearedRay};
 use crate::sampling::unit;
 use crate::shading::{Surface, Surfaces};
 use crate::shapes::{Content, Hit, Shapes};
-use crate::trace::{Judge, Traversal, Variant, Verdict, World};
+use crate::trace::{HitAction, HitFilter, Traversal, Variant, World};
 
 #[repr(C)]
 #[derive(Clone, Copy, Debug, DeviceLayout)]
-pub struct Scenery<'a> {
+pub struct SceneView<'a> {
     pub world: World<'a>,
     pub surfaces: Surfaces<'a>,
     pub appearance: Appearance<'a>,
@@ -19,7 +19,7 @@ pub struct Scenery<'a> {
     pub flags: u32,
 }
 
-impl Scenery<'_> {
+impl SceneView<'_> {
     #[inline(always)]
     pub fn point(&self, content: Content, hit: &Hit, position: Vec3) -> Point<'_> {
         let material = self.surfaces.material(&self.world.shapes, content, hit);
@@ -45,8 +45,8 @@ impl Scenery<'_> {
     /// The closest hit that is not in a hole. Textures are read between searches, not during them,
     /// which keeps the walk short.
     #[inline(always)]
-    pub fn first_hit<V: Variant>(&self, line: &Line, observer: &mut impl Observer) -> Hit {
-        let mut traversal = Traversal::<V>::new(&self.world, line);
+    pub fn first_hit<V: Variant>(&self, sheared: &ShearedRay, observer: &mut impl Observer) -> Hit {
+        let mut traversal = Traversal::<V>::new(&self.world, sheared);
         let mut after = After {
             shapes: &self.world.shapes,
             passed: Hit::none(f32::NEG_INFINITY),
@@ -59,9 +59,14 @@ impl Scenery<'_> {
             // Adding zero gives either zero the same bits.
             let bits = |value: f32| (value + 0.0).to_bits();
             let luck = hash(
-                hash(hash(bits(line.offset[0]) ^ hit.shape) ^ bits(line.offset[1])) ^ bits(hit.w),
+                hash(hash(bits(sheared.offset[0]) ^ hit.shape) ^ bits(sheared.offset[1]))
+                    ^ bits(hit.w),
             );
-            if unit(luck) < self.point(V::CONTENT, &hit, line.point(hit.w)).coverage() {
+            if unit(luck)
+                < self
+                    .point(V::CONTENT, &hit, sheared.point(hit.w))
+                    .coverage()
+            {
                 return hit;
             }
             after.passed = hit;
@@ -100,9 +105,9 @@ impl Scenery<'_> {
             normal = normalize_or(normal - direction * (LEAST_COSINE - cosine), -direction);
         }
         let basis = Basis::around(normal);
-        let (finish, view) = (point.finish(point.dye()), basis.to_local(-direction));
+        let (params, view) = (point.params(point.dye()), basis.to_local(-direction));
         (
-            Bsdf::new(&finish, view, surface.is_entering, &self.appearance.albedos),
+            Bsdf::new(&params, view, surface.is_entering, &self.appearance.albedos),
             basis,
         )
     }
@@ -114,13 +119,13 @@ struct After<'a> {
     passed: Hit,
 }
 
-impl Judge for After<'_> {
+impl HitFilter for After<'_> {
     #[inline(always)]
-    fn judge(&mut self, hit: &Hit) -> Verdict {
+    fn filter(&mut self, hit: &Hit) -> HitAction {
         if self.shapes.comes_before(&self.passed, hit) {
-            Verdict::Keep
+            HitAction::Keep
         } else {
-            Verdict::Ignore
+            HitAction::Ignore
         }
     }
 }

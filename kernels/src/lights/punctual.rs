@@ -12,9 +12,9 @@ use crate::shading::Surface;
 
 #[repr(transparent)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable, DeviceLayout)]
-pub struct LampKind(u32);
+pub struct PunctualKind(u32);
 
-impl LampKind {
+impl PunctualKind {
     /// Falls off with the square of the distance.
     pub const POINT: Self = Self(0);
     /// A point that is equally bright at any distance.
@@ -28,10 +28,10 @@ impl LampKind {
 
 #[repr(C, align(16))]
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable, DeviceLayout)]
-pub struct Lamp {
+pub struct PunctualLight {
     /// Its position, or the unit vector towards a distant light.
     pub place: Vec3,
-    pub kind: LampKind,
+    pub kind: PunctualKind,
     /// Irradiance on a surface that faces it; for a point or spot, from one unit away.
     pub strength: Vec3,
     /// 1 minus the cosine of the angle from the middle to the rim of a sun or of a spot's cone.
@@ -42,12 +42,12 @@ pub struct Lamp {
     pub sharpness: f32,
 }
 
-impl Lamp {
+impl PunctualLight {
     /// The light of any lamp but a sun.
     #[inline(always)]
     pub fn shine(&self, surface: &Surface) -> Illumination {
         let mut light = self.shine_evenly(surface);
-        if self.kind == LampKind::SPOT {
+        if self.kind == PunctualKind::SPOT {
             let inside = max(self.rim - gap(self.axis, -light.direction), 0.0);
             let fade = min(inside * self.sharpness, 1.0);
             light.irradiance *= fade * fade;
@@ -59,7 +59,7 @@ impl Lamp {
     #[inline(always)]
     pub fn shine_evenly(&self, surface: &Surface) -> Illumination {
         let origin = surface.above();
-        if self.kind == LampKind::DIRECTIONAL {
+        if self.kind == PunctualKind::DIRECTIONAL {
             let direction = self.place;
             return Illumination {
                 direction,
@@ -71,7 +71,7 @@ impl Lamp {
         let to_light = self.place - surface.position;
         let per_distance = 1.0 / sqrt(max(dot(to_light, to_light), f32::MIN_POSITIVE));
         let direction = to_light * per_distance;
-        let falloff = if self.kind == LampKind::UNATTENUATED {
+        let falloff = if self.kind == PunctualKind::UNATTENUATED {
             1.0
         } else {
             per_distance * per_distance
@@ -94,7 +94,7 @@ impl Lamp {
     /// The light of any lamp; of a sun, from the point that `square` picks.
     #[inline(always)]
     pub fn sample(&self, surface: &Surface, square: [f32; 2]) -> Illumination {
-        if self.kind != LampKind::SUN {
+        if self.kind != PunctualKind::SUN {
             return self.shine(surface);
         }
         let direction = Basis::around(self.place).to_scene(warp::cap(square, self.rim));

@@ -4,18 +4,18 @@ use core::f32::consts::PI;
 
 use crate::material::Wrap;
 use crate::math::{Float4, Vec3, atan2, floor, fma, max, sin_cos, sqrt};
-use crate::sampling::Table;
-use crate::view::View;
+use crate::sampling::Distribution1D;
+use crate::slice::Slice;
 
 #[repr(C)]
 #[derive(Clone, Copy, Debug, DeviceLayout)]
-pub struct Sky<'a> {
+pub struct EnvironmentLight<'a> {
     /// Row by row from +y, with -z in the middle; empty for a constant sky.
-    pub pixels: View<'a, Float4>,
-    /// A [`Table`] over the rows.
-    pub rows: View<'a, u32>,
-    /// A [`Table`] over each row's pixels.
-    pub columns: View<'a, u32>,
+    pub pixels: Slice<'a, Float4>,
+    /// A [`Distribution1D`] over the rows.
+    pub rows: Slice<'a, u32>,
+    /// A [`Distribution1D`] over each row's pixels.
+    pub columns: Slice<'a, u32>,
     pub width: u32,
     /// The turns by which the image is turned about y.
     pub turn: f32,
@@ -23,7 +23,7 @@ pub struct Sky<'a> {
     pub color: Vec3,
 }
 
-impl Sky<'_> {
+impl EnvironmentLight<'_> {
     #[inline(always)]
     pub fn has_image(&self) -> bool {
         !self.pixels.is_empty()
@@ -53,7 +53,7 @@ impl Sky<'_> {
     /// A direction of the image for two fractions of 2³², and its density per steradian.
     #[inline(always)]
     pub fn sample(&self, [down, across]: [u32; 2]) -> (Vec3, f32) {
-        let row = Table::whole(self.rows).pick(down);
+        let row = Distribution1D::whole(self.rows).pick(down);
         let column = self.row(row.index).pick(across);
         let (radius, y) = sin_cos(0.5 * (row.index as f32 + row.rest) / self.rows.len() as f32);
         let u = (column.index as f32 + column.rest) / self.width as f32;
@@ -64,14 +64,14 @@ impl Sky<'_> {
         )
     }
 
-    /// The density of [`Sky::sample`].
+    /// The density of [`EnvironmentLight::sample`].
     #[inline(always)]
     pub fn density(&self, direction: Vec3) -> f32 {
         let (u, v, radius) = self.place(direction);
         let row = ((v * self.rows.len() as f32) as u32).min(self.rows.len() - 1);
         let column = ((u * self.width as f32) as u32).min(self.width - 1);
         self.per_steradian(
-            Table::whole(self.rows).chance(row) * self.row(row).chance(column),
+            Distribution1D::whole(self.rows).chance(row) * self.row(row).chance(column),
             radius,
         )
     }
@@ -85,8 +85,8 @@ impl Sky<'_> {
     }
 
     #[inline(always)]
-    fn row(&self, row: u32) -> Table<'_> {
-        Table {
+    fn row(&self, row: u32) -> Distribution1D<'_> {
+        Distribution1D {
             ends: self.columns,
             first: row * self.width,
             len: self.width,

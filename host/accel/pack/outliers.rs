@@ -1,21 +1,21 @@
 //! Choosing the few huge or far shapes that stay outside the grid, so that it fits the rest.
 
-use gridray_kernels::shapes::{self, Content, Outsider, Primitive, Quadric};
+use gridray_kernels::shapes::{self, Content, Outlier, Primitive, Quadric};
 use nalgebra::{Point3, Vector3};
 use rayon::prelude::*;
 
-use super::{Frame, PackedGeometry};
+use super::{PackedGeometry, RenderSpace};
 use crate::scene::{Bounds, Geometry};
 
 /// The longest list. Every ray checks the bounds of each.
-const MOST_OUTSIDERS: usize = 64;
-/// One outsider costs about as much as a grid this many times wider than its content.
-const WIDTH_PER_OUTSIDER: f64 = 2.0;
+const MOST_OUTLIERS: usize = 64;
+/// One outlier costs about as much as a grid this many times wider than its content.
+const WIDTH_PER_OUTLIER: f64 = 2.0;
 /// The grid must shrink at least this much.
 const LEAST_GAIN: f64 = 4.0;
 const SAMPLES: usize = 1024;
 
-/// The outsiders. Shapes are numbered here as triangles, then spheres, then cones.
+/// The outliers. Shapes are numbered here as triangles, then spheres, then cones.
 pub struct Selection {
     /// In rising order.
     shapes: Vec<usize>,
@@ -41,7 +41,7 @@ impl Selection {
             .collect();
         let tightest = reaches.last().copied().unwrap_or(1.0);
         let cost =
-            |left_out: usize| left_out as f64 + reaches[left_out] / tightest / WIDTH_PER_OUTSIDER;
+            |left_out: usize| left_out as f64 + reaches[left_out] / tightest / WIDTH_PER_OUTLIER;
         let left_out = (0..reaches.len())
             .filter(|&left_out| left_out == 0 || reaches[0] >= LEAST_GAIN * reaches[left_out])
             .min_by(|&a, &b| cost(a).total_cmp(&cost(b)))
@@ -60,7 +60,7 @@ impl Selection {
         self.shapes.binary_search(&shape).is_ok()
     }
 
-    /// The bounds worth looking at. Outsiders count only if they are a good part of the scene.
+    /// The bounds worth looking at. Outliers count only if they are a good part of the scene.
     pub fn subject(&self, geometry: &Geometry) -> Option<Bounds> {
         const FLOOR: usize = 2;
         let are_few = self.shapes.len() <= FLOOR.max(shape_count(geometry) / 4);
@@ -71,8 +71,8 @@ impl Selection {
         }
     }
 
-    /// The outsiders as kernels see them, in the order of their primitives.
-    pub fn describe(&self, geometry: &Geometry, packed: &PackedGeometry) -> Vec<Outsider> {
+    /// The outliers as kernels see them, in the order of their primitives.
+    pub fn describe(&self, geometry: &Geometry, packed: &PackedGeometry) -> Vec<Outlier> {
         if self.shapes.is_empty() {
             return Vec::new();
         }
@@ -89,7 +89,7 @@ impl Selection {
     }
 }
 
-fn describe(primitive: u32, geometry: &Geometry, packed: &PackedGeometry) -> Outsider {
+fn describe(primitive: u32, geometry: &Geometry, packed: &PackedGeometry) -> Outlier {
     let shapes = packed.shapes();
     let shapes::Bounds { min, max } = shapes.bounds(primitive);
     let error = min.abs().sup(&max.abs()) * (8.0 * f32::EPSILON);
@@ -97,7 +97,7 @@ fn describe(primitive: u32, geometry: &Geometry, packed: &PackedGeometry) -> Out
         min: min - error,
         max: max + error,
     };
-    let mut outsider = Outsider {
+    let mut outlier = Outlier {
         bounds,
         primitive,
         curvature: 0.0,
@@ -106,20 +106,20 @@ fn describe(primitive: u32, geometry: &Geometry, packed: &PackedGeometry) -> Out
     match shapes.classify(Content::Anything, primitive) {
         Primitive::Pair(pair) => {
             let sources = &packed.triangle_sources[2 * pair as usize..];
-            outsider.surfaces =
-                [0, 1].map(|half| plane(geometry, sources[half].triangle(), &packed.frame));
+            outlier.surfaces =
+                [0, 1].map(|half| plane(geometry, sources[half].triangle(), &packed.space));
         }
         Primitive::Sphere(index) => {
             let sphere = &geometry.spheres[index as usize];
             let (center, radius) = (
-                packed.frame.exact(sphere.center),
-                sphere.radius * packed.frame.scale,
+                packed.space.exact(sphere.center),
+                sphere.radius * packed.space.scale,
             );
             // For a sphere that is far rather than huge, the equation would be the less exact.
             if center.norm() < 2.0 * radius {
                 let distance = (center.norm_squared() - radius * radius) / (2.0 * radius);
-                outsider.curvature = radius.recip() as f32;
-                outsider.surfaces[0] = Quadric {
+                outlier.curvature = radius.recip() as f32;
+                outlier.surfaces[0] = Quadric {
                     normal: (-center / radius).cast(),
                     distance: distance as f32,
                 };
@@ -127,13 +127,13 @@ fn describe(primitive: u32, geometry: &Geometry, packed: &PackedGeometry) -> Out
         }
         Primitive::Cone(_) => {}
     }
-    outsider
+    outlier
 }
 
-fn plane(geometry: &Geometry, triangle: u32, frame: &Frame) -> Quadric {
+fn plane(geometry: &Geometry, triangle: u32, space: &RenderSpace) -> Quadric {
     let mut corners = geometry.triangles[triangle as usize]
         .corners
-        .map(|i| frame.exact(geometry.positions[i as usize]));
+        .map(|i| space.exact(geometry.positions[i as usize]));
     // Edges from the nearest corner cancel least.
     let nearest = (0..3)
         .min_by(|&i, &j| corners[i].amax().total_cmp(&corners[j].amax()))
@@ -202,11 +202,11 @@ fn typical_place(geometry: &Geometry) -> Point3<f64> {
 fn farthest_reaching(geometry: &Geometry, center: Point3<f64>) -> Vec<(f64, usize)> {
     let offer = |mut farthest: Vec<(f64, usize)>, entry: (f64, usize)| {
         if farthest
-            .get(MOST_OUTSIDERS)
+            .get(MOST_OUTLIERS)
             .is_none_or(|last| entry.0 > last.0)
         {
             farthest.insert(farthest.partition_point(|other| other.0 >= entry.0), entry);
-            farthest.truncate(MOST_OUTSIDERS + 1);
+            farthest.truncate(MOST_OUTLIERS + 1);
         }
         farthest
     };

@@ -7,8 +7,8 @@ use bytemuck::{Pod, Zeroable};
 
 use super::{Bounds, Content, Hit, HitSink, Primitive, Shapes};
 use crate::math::{Vec3, add_scaled, dot, fma, max, min, opaque, quadratic_roots};
-use crate::ray::Line;
-use crate::view::View;
+use crate::ray::ShearedRay;
+use crate::slice::Slice;
 
 /// The plane or sphere `curvature |p|² + 2 normal·p + 2 distance = 0`, which grows outwards.
 #[repr(C, align(16))]
@@ -20,7 +20,7 @@ pub struct Quadric {
 
 #[repr(C, align(16))]
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable, DeviceLayout)]
-pub struct Outsider {
+pub struct Outlier {
     /// Grown by their own rounding error.
     pub bounds: Bounds,
     pub primitive: u32,
@@ -30,7 +30,7 @@ pub struct Outsider {
     pub surfaces: [Quadric; 2],
 }
 
-/// A line prepared for testing against the bounds of outsiders.
+/// A line prepared for testing against the bounds of outliers.
 pub struct BoundsFilter {
     origin: Vec3,
     w_per_unit: Vec3,
@@ -38,12 +38,12 @@ pub struct BoundsFilter {
 
 impl BoundsFilter {
     #[inline(always)]
-    pub fn new(line: &Line) -> Self {
+    pub fn new(sheared: &ShearedRay) -> Self {
         // The walk starts from the same numbers, but keeping them would cost it six registers.
-        let line = line.disguised();
+        let sheared = sheared.disguised();
         Self {
-            origin: line.point(0.0),
-            w_per_unit: line.w_per_unit(),
+            origin: sheared.point(0.0),
+            w_per_unit: sheared.w_per_unit(),
         }
     }
 
@@ -69,7 +69,7 @@ impl BoundsFilter {
     }
 }
 
-impl Outsider {
+impl Outlier {
     /// The equation of the surface that was hit, unless the primitive's own numbers serve.
     #[inline(always)]
     pub fn surface(&self, second_of_pair: bool) -> Option<Quadric> {
@@ -87,37 +87,37 @@ impl Outsider {
         add_scaled(surface.normal, point, self.curvature)
     }
 
-    /// Offers every place where the line meets outsider number `index`.
+    /// Offers every place where the line meets outlier number `index`.
     #[inline(always)]
     pub fn intersect(
         shapes: &Shapes,
         index: u32,
         content: Content,
-        line: &Line,
+        sheared: &ShearedRay,
         sink: &mut impl HitSink,
     ) {
-        let outsider = shapes.outsiders.get(index);
+        let outlier = shapes.outliers.get(index);
         let is_sphere = matches!(
-            shapes.classify(content, outsider.primitive),
+            shapes.classify(content, outlier.primitive),
             Primitive::Sphere(_)
         );
-        if is_sphere && outsider.curvature > 0.0 {
-            outsider.intersect_huge_sphere(line, sink);
+        if is_sphere && outlier.curvature > 0.0 {
+            outlier.intersect_huge_sphere(sheared, sink);
         } else {
             let mut onto_plane = OntoPlane {
-                outsiders: &shapes.outsiders,
+                outliers: &shapes.outliers,
                 index,
-                line,
+                sheared,
                 sink,
             };
-            shapes.intersect(content, outsider.primitive, line, &mut onto_plane);
+            shapes.intersect(content, outlier.primitive, sheared, &mut onto_plane);
         }
     }
 
     #[inline(always)]
-    fn intersect_huge_sphere(&self, line: &Line, sink: &mut impl HitSink) {
-        let normal = line.to_line_axes(self.surfaces[0].normal);
-        let (start, per_w) = (line.at_z(0.0), line.per_z() * line.sign);
+    fn intersect_huge_sphere(&self, sheared: &ShearedRay, sink: &mut impl HitSink) {
+        let normal = sheared.to_ray_axes(self.surfaces[0].normal);
+        let (start, per_w) = (sheared.at_z(0.0), sheared.per_z() * sheared.sign);
         let gradient = add_scaled(normal, start, self.curvature);
         let a = self.curvature * dot(per_w, per_w);
         let half_b = dot(gradient, per_w);
@@ -151,9 +151,9 @@ impl Quadric {
 
 /// Leaves it to the watertight test whether a triangle is hit, and to its plane where.
 struct OntoPlane<'a, S> {
-    outsiders: &'a View<'a, Outsider>,
+    outliers: &'a Slice<'a, Outlier>,
     index: u32,
-    line: &'a Line,
+    sheared: &'a ShearedRay,
     sink: &'a mut S,
 }
 
@@ -161,12 +161,12 @@ impl<S: HitSink> HitSink for OntoPlane<'_, S> {
     #[inline(always)]
     fn offer(&mut self, mut hit: Hit) {
         // Loaded only now, so that the planes hold no registers during the test.
-        let outsider = self.outsiders.get(opaque(self.index));
-        if let Some(plane) = outsider.surface(hit.is_second_of_pair()) {
-            let normal = self.line.to_line_axes(plane.normal);
-            let [offset_x, offset_y] = self.line.offset;
+        let outlier = self.outliers.get(opaque(self.index));
+        if let Some(plane) = outlier.surface(hit.is_second_of_pair()) {
+            let normal = self.sheared.to_ray_axes(plane.normal);
+            let [offset_x, offset_y] = self.sheared.offset;
             let height = fma(normal.x, offset_x, fma(normal.y, offset_y, plane.distance));
-            let w = -self.line.sign * height / dot(normal, self.line.per_z());
+            let w = -self.sheared.sign * height / dot(normal, self.sheared.per_z());
             if w.is_finite() {
                 hit.w = w;
             }
