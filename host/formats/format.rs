@@ -91,6 +91,12 @@ pub fn extensions() -> impl Iterator<Item = &'static str> {
     FORMATS.iter().map(|(extension, ..)| *extension)
 }
 
+/// Whether a file's format can refer to textures, buffers, libraries or models.
+pub fn names_other_files(path: &Path) -> bool {
+    let formats = ["toml", "gltf", "glb", "obj", "ply"];
+    (formats.iter()).any(|known| extension(path).eq_ignore_ascii_case(known))
+}
+
 /// The file's name without its extension and any `.gz`: `room` for `scans/room.ply.gz`.
 pub fn stem(path: &Path) -> &OsStr {
     without_gz(path).file_stem().unwrap_or_default()

@@ -52,7 +52,16 @@ pub fn assert_refused(extension: &str, text: &str, line: usize, words: &str) {
 
 #[track_caller]
 pub fn assert_same(a: &Scene, b: &Scene) {
-    assert_eq!(format!("{a:?}"), format!("{b:?}"));
+    let contents = |scene: &Scene| {
+        format!(
+            "{:?}",
+            Scene {
+                files: Vec::new(),
+                ..scene.clone()
+            }
+        )
+    };
+    assert_eq!(contents(a), contents(b));
 }
 
 #[track_caller]

@@ -102,8 +102,8 @@ fn light_density(scene: &SceneView, lights: &Lights, way: Vec3) -> f32 {
     let mut density: f32 = (0..suns)
         .map(|sun| lights.lamps.get(sun).disc(way).1 * pmf.suns / suns as f32)
         .sum();
-    if pmf.sky > 0.0 {
-        density += pmf.sky * lights.sky.density(way);
+    if pmf.environment > 0.0 {
+        density += pmf.environment * lights.environment.density(way);
     }
     let ray = Ray::new(ORIGIN.position, way);
     let line = ShearedRay::new(&ray);

@@ -73,6 +73,17 @@ impl SceneSequence {
         .load(&self.path, &[], &self.options)
     }
 
+    /// Every file that the models with several frames come from or name, in an order that does not
+    /// depend on where the files lie. Numbered files may each name others, so they are all read.
+    pub fn changing_files(&self) -> Vec<PathBuf> {
+        let mut models: Vec<_> = self.models().values().flatten().cloned().collect();
+        models.sort_by_key(|model| model.number);
+        models
+            .iter()
+            .flat_map(|model| model.changing_files())
+            .collect()
+    }
+
     /// The trajectory, if the frames differ only in that each sphere lies where it puts the atom
     /// that is the sphere's `face`.
     pub fn sphere_centers(&self) -> Option<Arc<Trajectory>> {
@@ -101,12 +112,13 @@ impl FrameContext<'_> {
         if let Some(model) = self.sequence.find(path, options) {
             return model.read(self.frame, includers);
         }
-        let (model, first) = Model::open(path, includers, options)?;
+        let (mut model, first) = Model::open(path, includers, options)?;
         let scene = match first.filter(|_| self.frame == 0) {
             Some(scene) => scene,
             None => model.read(self.frame, includers)?,
         };
         let mut models = self.sequence.models();
+        model.number = models.values().map(Vec::len).sum();
         let models = models.entry(path.to_owned()).or_default();
         models.push(Arc::new(model));
         Ok(scene)

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use super::Memory;
+use crate::format::names_other_files;
 use crate::particles::{self, CutFile};
 use crate::{Format, numbered, run};
 use crate::{LoadOptions, Result, Source, load_file, load_included};
@@ -14,6 +15,8 @@ const MOST_FLAT_FRAMES: usize = 8;
 
 pub struct Model {
     path: PathBuf,
+    /// How many models of the scene were opened before it.
+    pub number: usize,
     pub options: LoadOptions,
     pub frames: usize,
     pub memory: Memory,
@@ -41,6 +44,7 @@ impl Model {
     ) -> Result<(Self, Option<Scene>)> {
         let model = |frames, memory, supply| Self {
             path: path.to_owned(),
+            number: 0,
             options: options.clone(),
             frames,
             memory,
@@ -92,6 +96,27 @@ impl Model {
         }
         self.memory.seal();
         Ok((self, (frame == 0).then_some(scene)))
+    }
+
+    pub fn changing_files(&self) -> Vec<PathBuf> {
+        // A frame that cannot be read is reported when its turn comes.
+        let named_by = |(frame, file): (usize, &PathBuf)| {
+            let scene = names_other_files(file).then(|| self.read(frame, &[]).ok());
+            scene
+                .flatten()
+                .map_or_else(|| vec![file.clone()], |scene| scene.files)
+        };
+        match &self.supply {
+            Supply::Still(_) => Vec::new(),
+            Supply::Files(files) => files.iter().enumerate().flat_map(named_by).collect(),
+            _ => vec![
+                self.options
+                    .trajectory
+                    .as_ref()
+                    .unwrap_or(&self.path)
+                    .clone(),
+            ],
+        }
     }
 
     pub fn read(&self, frame: usize, includers: &[PathBuf]) -> Result<Scene> {
