@@ -10,8 +10,8 @@ use std::time::Duration;
 use criterion::{
     BenchmarkId, Criterion, SamplingMode, Throughput, criterion_group, criterion_main,
 };
+use gridray::cli::bench::{Case, Stopwatch, Workload, cases};
 use gridray::internals::accel::GridOptions;
-use gridray::internals::bench::{Case, Stopwatch, Workload, cases};
 use gridray::internals::device::all_devices;
 
 fn chosen_cases() -> Vec<Case> {
@@ -29,7 +29,7 @@ fn chosen_cases() -> Vec<Case> {
 
 fn each_device(criterion: &mut Criterion) {
     let cases = chosen_cases();
-    for device in all_devices().devices {
+    for device in all_devices(&Default::default()).devices {
         let mut group = criterion.benchmark_group(device.name());
         group.sampling_mode(SamplingMode::Flat);
         for case in &cases {

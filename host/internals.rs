@@ -1,43 +1,39 @@
-//! What the project's own binary, tests and benches reach into. It promises nothing.
+//! What the project's own tests and benches reach into. It promises nothing.
 //!
 //! Items are named one by one, so that the compiler still finds those that nothing uses.
 
-pub mod bench {
-    pub use crate::bench::{Case, Measure, Stopwatch, Workload, cases};
+pub mod accel {
+    pub use crate::accel::{
+        BuildOptions, DeviceAccel, DeviceGrid, GridKind, GridOptions, GridPlan, PackedGeometry,
+        RenderSpace,
+    };
 }
 
-pub mod checkpoint {
-    pub use crate::checkpoint::Saved;
-}
-
-pub mod cli {
-    pub use crate::cli::{command, main};
+pub mod batch {
+    pub use crate::batch::checkpoint::Saved;
+    pub use crate::batch::{Control, Job, Monitor, RenderResult, Scheduler, Shard, Task, TraceJob};
 }
 
 pub mod device {
     pub use crate::device::{
-        Buffer, Device, DeviceChoice, DeviceError, Memory, all_devices, cpu, gpu,
+        Buffer, Device, DeviceError, DeviceList, Launcher, Memory, Profiler, Stream, Transfer,
+        all_devices, cpu, gpu,
     };
 }
 
-pub mod doctor {
-    pub use crate::doctor::DEVICE_CHECKS;
-}
-
-pub mod accel {
-    pub use crate::accel::{
-        DeviceGrid, DeviceWorld, GridKind, GridOptions, GridPlan, PackedGeometry, RenderSpace,
+pub mod engine {
+    pub use crate::engine::{
+        DeviceFilm, DeviceScene, Film, Frame, Framebuffer, Overrides, PackedScene, RayCaster,
+        Renderer, Schedule,
     };
 }
 
-pub mod query {
-    pub use crate::query::npy::RayFile;
-    pub use crate::query::{Hit, PackedRay, Ray, Tracer};
+pub use crate::api::{closest_hits, occlusions};
+
+pub fn inner_device(device: &crate::Device) -> std::sync::Arc<dyn device::Device> {
+    device.inner.clone()
 }
 
-pub mod render {
-    pub use crate::render::{
-        Crew, CrewOptions, Film, Job, Model, Rendered, Renderer, Schedule, Shard, Stage, Task,
-        Watcher, Wish,
-    };
+pub fn public_scene(scene: crate::scene::Scene) -> crate::Scene {
+    crate::Scene(scene)
 }

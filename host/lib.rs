@@ -2,7 +2,9 @@
 //! same bits.
 //!
 //! Load or build a [`Scene`], pick a [`Device`], and join the two in a [`Tracer`]. That renders an
-//! [`Image`], answers each [`Ray`] with a [`Hit`], and moves spheres between frames.
+//! [`Image`], answers each [`Ray`] with a [`Hit`], and moves spheres between frames. It also
+//! takes whole arrays of [`Rays`], on the host or on the device. A [`Job`] renders from file to file,
+//! with checkpoints, shards and movies.
 //!
 //! ```
 //! use gridray::nalgebra::Point3;
@@ -20,27 +22,31 @@
 //! Nothing here prints, and bad input gives an [`Error`], not a panic. A crate that depends on this
 //! one needs two `[patch]` lines, which `docs/library.md` gives.
 
+// Without the program, what only it calls is left unused.
+#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
+
 mod accel;
-mod animation;
 mod api;
-mod bench;
-mod checkpoint;
-mod cli;
+mod batch;
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod cli;
 mod device;
-mod doctor;
+mod engine;
 #[doc(hidden)]
 pub mod internals;
-mod query;
-mod render;
 
 use gridray_formats as formats;
 use gridray_scene as scene;
 
 pub use api::{
-    Device, Error, ErrorKind, Image, LoadOptions, Material, RenderOptions, Scene, Tracer,
+    Buffer, Device, Error, ErrorKind, Hit, Image, Job, JobSummary, LoadOptions, Material, Ray,
+    RenderOptions, Scene, Stream, Tracer,
 };
+pub use batch::Progress;
+pub use device::{Array, ArrayMut, ElementType, Location, Number};
+pub use engine::{Aov, Field, HitsMut, Limit, Rays};
 pub use formats::Style;
 /// The version of `nalgebra` whose points and vectors this library takes.
 pub use nalgebra;
-pub use query::{Hit, Ray};
 pub use scene::{Integrator, ToneMapping};

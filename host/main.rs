@@ -1,3 +1,3 @@
 fn main() -> std::process::ExitCode {
-    gridray::internals::cli::main()
+    gridray::cli::main()
 }

@@ -8,7 +8,8 @@ use std::path::PathBuf;
 use std::sync::LazyLock;
 
 use gridray_formats::{LoadOptions, Style, Trajectory, load_bytes_with};
-use gridray::internals::{checkpoint::Saved, query::RayFile};
+use gridray::internals::batch::Saved;
+use gridray_formats::npy::RayFile;
 use tempfile::TempDir;
 
 /// Where each input pretends to be, beside the files that the seeds refer to.
@@ -88,7 +89,10 @@ pub fn read_float_map(bytes: &[u8]) {
 /// Reads every ray of a NumPy file.
 pub fn read_rays(bytes: &[u8]) {
     match RayFile::open(&saved(bytes)) {
-        Ok(mut file) => assert_eq!(file.read(usize::MAX).unwrap().len() as u64, file.rows()),
+        Ok(mut file) => {
+            let width = file.columns() * if file.is_f64() { 8 } else { 4 };
+            file.read(&mut vec![0; file.count() * width]).unwrap();
+        }
         Err(error) => assert_printable(error),
     }
 }

@@ -8,13 +8,13 @@ use gridray_kernels::math::Vec3;
 use gridray_kernels::shapes::Bounds;
 use gridray_kernels::slice::Slice;
 
-use crate::accel::{GridKind, Layout};
+use crate::accel::{GridKind, GridLayout};
 use crate::device::{Buffer, Device, DeviceError};
 
 /// The arrays of the kernels' `Grid`. Of `cells` and `lists`, the kind uses one.
 pub struct DeviceGrid {
     pub kind: GridKind,
-    pub layout: Layout,
+    pub layout: GridLayout,
     pub levels: u32,
     pub cells: Buffer<Cell>,
     pub lists: Buffer<ReferenceList>,
@@ -37,7 +37,7 @@ impl DeviceGrid {
     pub(super) fn unbuilt(device: &Arc<dyn Device>, kind: GridKind) -> Self {
         Self {
             kind,
-            layout: Layout::new(&Bounds::around(Vec3::zeros(), Vec3::zeros()), 1.0, 0.0),
+            layout: GridLayout::new(&Bounds::around(Vec3::zeros(), Vec3::zeros()), 1.0, 0.0),
             levels: 0,
             cells: Buffer::empty(device),
             lists: Buffer::empty(device),
@@ -51,7 +51,7 @@ impl DeviceGrid {
             &self.layout,
             &self.cells,
             &self.lists,
-            self.references.view(),
+            self.references.slice(),
         )
     }
 
@@ -79,7 +79,7 @@ impl DeviceGrid {
         device.launch(
             &SortLists {
                 grid,
-                references: self.references.slots(),
+                references: self.references.slice_mut(),
             },
             cells,
         )
@@ -88,12 +88,12 @@ impl DeviceGrid {
 
 fn view<'a>(
     kind: GridKind,
-    layout: &Layout,
+    layout: &GridLayout,
     cells: &'a Buffer<Cell>,
     lists: &'a Buffer<ReferenceList>,
     references: Slice<'a, u32>,
 ) -> Grid<'a> {
-    let Layout {
+    let GridLayout {
         lattice,
         clip,
         size,
@@ -102,8 +102,8 @@ fn view<'a>(
     let root = layout.top_level().link(0);
     Grid {
         root,
-        cells: cells.view(),
-        lists: lists.view(),
+        cells: cells.slice(),
+        lists: lists.slice(),
         references,
         lattice,
         clip,

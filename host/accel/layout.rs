@@ -8,7 +8,7 @@ use nalgebra::Vector3;
 
 /// Where a grid lies and how its top level is divided. The fields are those of the kernels' `Grid`.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Layout {
+pub struct GridLayout {
     pub lattice: Lattice,
     pub clip: Bounds,
     pub size: [u32; 3],
@@ -19,7 +19,7 @@ pub struct Layout {
 const BORDER: f64 = 1.0;
 const MOST_CELLS_ACROSS: u32 = Lattice::UNITS / 4;
 
-impl Layout {
+impl GridLayout {
     /// About `cells` cubes over `bounds`, but none narrower than `narrowest_cell`.
     pub fn new(bounds: &Bounds, cells: f64, narrowest_cell: f64) -> Self {
         let (min, max) = (bounds.min.cast::<f64>(), bounds.max.cast::<f64>());

@@ -1,16 +1,16 @@
 //! The acceleration structure: packing geometry, and planning and building its grid on a device.
 
 mod builder;
+mod device_accel;
 mod grid;
 mod layout;
 mod pack;
 mod plan;
 mod survey;
-mod world;
 
+pub use device_accel::{BuildOptions, DeviceAccel};
 pub use grid::{DeviceGrid, GridSummary};
 pub use gridray_kernels::grid::GridKind;
-pub use layout::Layout;
-pub use pack::{PackedGeometry, RenderSpace, power_of_two_below};
+pub use layout::GridLayout;
+pub use pack::{PackedGeometry, RenderSpace, find_subject};
 pub use plan::{GridOptions, GridPlan};
-pub use world::DeviceWorld;

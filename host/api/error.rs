@@ -2,11 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::batch::JobError;
 use crate::device::DeviceError;
 use crate::device::gpu::GpuError;
+use crate::engine::{CameraError, QueryError};
 use crate::formats::image::ImageError;
 use crate::formats::{self, LoadError, Place};
-use crate::render::CameraError;
 
 /// Why a call failed. Its message names the cause, and is safe to print on a terminal.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -40,6 +41,8 @@ pub enum ErrorKind {
     OutOfMemory,
     /// The device failed in another way.
     Device,
+    /// A [`Job`](crate::Job) was told to stop, and has saved what it had.
+    Interrupted,
 }
 
 impl Error {
@@ -96,6 +99,25 @@ impl Error {
         Self {
             file: Some(path.to_owned()),
             ..Self::new(kind, error)
+        }
+    }
+
+    pub(super) fn query(error: QueryError) -> Self {
+        match error {
+            QueryError::Argument(message) => Self::new(ErrorKind::InvalidInput, message),
+            QueryError::Device(error) => Self::device(error),
+        }
+    }
+
+    pub(super) fn job(error: JobError) -> Self {
+        match error {
+            JobError::Usage(message) | JobError::Failed(message) => {
+                Self::new(ErrorKind::InvalidInput, message)
+            }
+            JobError::Load(error) => Self::loading(error),
+            JobError::Device(error) => Self::device(error),
+            JobError::Io(message) => Self::new(ErrorKind::Io, message),
+            JobError::Interrupted(message) => Self::new(ErrorKind::Interrupted, message),
         }
     }
 

@@ -12,6 +12,7 @@ use crate::scene::{self, Tone};
 pub struct Image {
     pub(super) colors: scene::Image,
     pub(super) alpha: Option<Vec<f32>>,
+    pub(super) channels: Vec<scene::Channel>,
     pub(super) tone: Tone,
 }
 
@@ -37,14 +38,41 @@ impl Image {
         self.alpha.as_deref()
     }
 
+    /// A channel of a depth, normal or albedo [`Aov`](crate::Aov), such as `depth.Z`, if it was asked for.
+    pub fn channel(&self, name: &str) -> Option<&[f32]> {
+        match &self
+            .channels
+            .iter()
+            .find(|channel| channel.name == name)?
+            .values
+        {
+            scene::Values::Floats(values) => Some(values),
+            scene::Values::Indices(_) => None,
+        }
+    }
+
+    /// The same for `id.object`, `id.face` and `id.primitive`, which are `u32::MAX` for a miss.
+    pub fn ids(&self, name: &str) -> Option<&[u32]> {
+        match &self
+            .channels
+            .iter()
+            .find(|channel| channel.name == name)?
+            .values
+        {
+            scene::Values::Indices(values) => Some(values),
+            scene::Values::Floats(_) => None,
+        }
+    }
+
     /// Writes a `.png` (sRGB, after exposure and tone mapping), or a linear `.exr` or `.pfm`.
-    /// A PFM file has no alpha.
+    /// A PFM file has no alpha, and only an EXR file has the AOVs.
     ///
     /// # Errors
     /// The extension is another, or writing failed. An existing file is then as it was.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
         let picture = Picture {
             alpha: self.alpha(),
+            channels: &self.channels,
             tone: self.tone,
             ..Picture::from(&self.colors)
         };

@@ -3,6 +3,7 @@
 use nalgebra::{Point3, Vector3};
 
 use super::{Error, ErrorKind, Result, check};
+use crate::engine::{Aov, Overrides};
 use crate::scene::limits::{MAX_DEPTH, MAX_EXPOSURE, MAX_SAMPLES, check_image_size};
 use crate::scene::{Camera, Integrator, Projection, Settings, ToneMapping};
 
@@ -13,8 +14,8 @@ use crate::scene::{Camera, Integrator, Projection, Settings, ToneMapping};
 #[derive(Clone, Debug, Default, PartialEq)]
 #[must_use]
 pub struct RenderOptions {
-    pub(super) camera: Camera,
-    pub(super) settings: Settings,
+    pub(super) overrides: Overrides,
+    pub(super) aovs: Vec<Aov>,
 }
 
 impl RenderOptions {
@@ -25,86 +26,94 @@ impl RenderOptions {
 
     /// The size in pixels: each side from 1 to 65,536, and 2³⁰ pixels at most.
     pub fn size(mut self, width: u32, height: u32) -> Self {
-        self.settings.size = Some([width, height]);
+        self.overrides.settings.size = Some([width, height]);
         self
     }
 
     /// How light is computed.
     pub fn integrator(mut self, integrator: Integrator) -> Self {
-        self.settings.integrator = Some(integrator);
+        self.overrides.settings.integrator = Some(integrator);
         self
     }
 
     /// Samples per pixel, from 1 to 2²⁴.
     pub fn spp(mut self, samples: u32) -> Self {
-        self.settings.spp = Some(samples);
+        self.overrides.settings.spp = Some(samples);
         self
     }
 
     /// Surface hits along a path, from 1 to 64.
     pub fn depth(mut self, hits: u32) -> Self {
-        self.settings.depth = Some(hits);
+        self.overrides.settings.depth = Some(hits);
         self
     }
 
     /// The seed of the sample pattern.
     pub fn seed(mut self, seed: u64) -> Self {
-        self.settings.seed = Some(seed);
+        self.overrides.settings.seed = Some(seed);
         self
     }
 
     /// Puts the eye at `from`, with `at` in the middle of the picture.
     pub fn look(mut self, from: Point3<f64>, at: Point3<f64>) -> Self {
-        (self.camera.from, self.camera.at) = (Some(from), Some(at));
+        (self.overrides.camera.from, self.overrides.camera.at) = (Some(from), Some(at));
         self
     }
 
     /// The direction that is up in the picture.
     pub fn up(mut self, up: Vector3<f64>) -> Self {
-        self.camera.up = Some(up);
+        self.overrides.camera.up = Some(up);
         self
     }
 
     /// A perspective view of so many degrees from the top edge to the bottom edge.
     pub fn fov(mut self, degrees: f64) -> Self {
-        self.camera.projection = Some(Projection::Perspective { fov: degrees });
+        self.overrides.camera.projection = Some(Projection::Perspective { fov: degrees });
         self
     }
 
     /// Parallel rays, over so many scene units from the top edge to the bottom edge.
     pub fn orthographic(mut self, height: f64) -> Self {
         let height = Some(height);
-        self.camera.projection = Some(Projection::Orthographic { height });
+        self.overrides.camera.projection = Some(Projection::Orthographic { height });
         self
     }
 
     /// Depth of field: the lens's diameter, and the distance that is sharp, in scene units.
     pub fn lens(mut self, aperture: f64, focus: f64) -> Self {
-        (self.camera.aperture, self.camera.focus) = (Some(aperture), Some(focus));
+        (self.overrides.camera.aperture, self.overrides.camera.focus) =
+            (Some(aperture), Some(focus));
         self
     }
 
     /// Stops by which a PNG is brightened, from −100 to 100.
     pub fn exposure(mut self, stops: f32) -> Self {
-        self.settings.exposure = Some(stops);
+        self.overrides.settings.exposure = Some(stops);
         self
     }
 
     /// How radiance is fitted into a PNG.
     pub fn tone_mapping(mut self, curve: ToneMapping) -> Self {
-        self.settings.tone_mapping = Some(curve);
+        self.overrides.settings.tone_mapping = Some(curve);
         self
     }
 
     /// Whether the picture is transparent where the camera sees no shape.
     pub fn transparent(mut self, is_transparent: bool) -> Self {
-        self.settings.transparent = Some(is_transparent);
+        self.overrides.settings.transparent = Some(is_transparent);
         self
     }
 
-    pub(super) fn check(&self) -> Result<()> {
-        check_settings(&self.settings)?;
-        check_camera(&self.camera)
+    /// The AOVs that are traced beside the picture.
+    pub fn aovs(mut self, aovs: impl IntoIterator<Item = Aov>) -> Self {
+        self.aovs = aovs.into_iter().collect();
+        self
+    }
+
+    pub(super) fn checked(&self) -> Result<&Overrides> {
+        check_settings(&self.overrides.settings)?;
+        check_camera(&self.overrides.camera)?;
+        Ok(&self.overrides)
     }
 }
 

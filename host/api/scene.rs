@@ -18,9 +18,15 @@ use crate::scene::{self, Cone, Environment, Light, NO_INDEX, Sphere, Triangle};
 /// Each call that adds shapes makes one *object* and returns its number. A [`Hit`](crate::Hit)
 /// names that object, and the shape within it as its `face`. A call that fails adds nothing.
 #[derive(Clone, Default)]
-pub struct Scene(pub(super) scene::Scene);
+#[repr(transparent)]
+pub struct Scene(pub(crate) scene::Scene);
 
 impl Scene {
+    pub(super) fn wrap(scene: &scene::Scene) -> &Self {
+        // SAFETY: the two types have one layout.
+        unsafe { &*std::ptr::from_ref(scene).cast() }
+    }
+
     /// A scene with nothing in it, in which Y is up.
     pub fn new() -> Self {
         Self::default()

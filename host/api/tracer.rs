@@ -1,19 +1,20 @@
 //! A scene on a device.
 
 use std::fmt;
+use std::sync::Arc;
 
 use nalgebra::Point3;
 use rayon::prelude::*;
 
-use super::{Device, Error, ErrorKind, Image, RenderOptions, Result, Scene, check};
-use crate::accel::DeviceWorld;
-use crate::accel::PackedGeometry;
-use crate::accel::{GridOptions, GridPlan};
-use crate::device::DeviceError;
-use crate::query::{self, Hit, Ray};
-use crate::render::{DEFAULT_SIZE, Job, Renderer, Shot};
-use crate::scene::Bounds;
-use crate::scene::Tone;
+use super::ray::HitRecord;
+use super::{
+    Device, Error, ErrorKind, Hit, Image, Ray, RenderOptions, Result, Scene, Stream, check,
+};
+use crate::accel::{BuildOptions, GridOptions};
+use crate::batch::Scheduler;
+use crate::device::{ArrayMut, DeviceError, ElementType, Launcher, Profiler};
+use crate::engine::{DeviceScene, Frame, HitsMut, PackedScene, RayCaster, Rays, Record};
+use crate::formats::huge_pages;
 
 /// A scene and its grid on a device, ready for any number of pictures and rays.
 ///
@@ -34,12 +35,9 @@ use crate::scene::Tone;
 /// ```
 pub struct Tracer {
     device: Device,
-    scene: Scene,
-    packed: PackedGeometry,
-    /// Within this box, spheres move without a new plan for the grid.
-    room: Option<Bounds>,
-    /// `None` after a device failed halfway through a change.
-    world: Option<DeviceWorld>,
+    packed: Arc<PackedScene>,
+    scheduler: Scheduler,
+    caster: RayCaster,
 }
 
 impl Tracer {
@@ -52,39 +50,48 @@ impl Tracer {
             let message = "the scene has no shapes; add some before tracing it";
             return Err(Error::new(ErrorKind::Empty, message));
         }
-        let packed = PackedGeometry::new(&scene.0.geometry);
+        // Only spheres move, so only they make the builder's memory worth keeping.
+        let options = BuildOptions {
+            keeps_scratch: !scene.0.geometry.spheres.is_empty(),
+            ..BuildOptions::default()
+        };
         let mut tracer = Self {
             device: device.clone(),
-            scene,
-            room: room_around(&packed),
-            packed,
-            world: None,
+            packed: Arc::new(PackedScene::new(scene.0, GridOptions::default())),
+            scheduler: Scheduler::new(vec![device.inner.clone()], options),
+            caster: RayCaster::new(&device.inner),
         };
-        tracer.ready()?;
+        tracer.upload()?;
         Ok(tracer)
     }
 
     /// The scene, with its spheres where they are now.
     pub fn scene(&self) -> &Scene {
-        &self.scene
+        Scene::wrap(self.packed.source())
     }
 
-    /// Renders a picture, to the same bits as the program does.
+    /// The device memory that the scene and its grid take.
+    pub fn device_bytes(&mut self) -> u64 {
+        self.scheduler.first().scene.bytes()
+    }
+
+    /// Renders a picture, to the same bits as the program does. Only what has changed since the last
+    /// picture is sent to the device.
     ///
     /// # Errors
     /// An option is out of range, the camera looks nowhere, or the device fails.
     pub fn render(&mut self, options: &RenderOptions) -> Result<Image> {
-        let (job, tone) = self.with_options(options, |scene, packed| {
-            Ok((Job::new(scene, packed, false)?, Tone::of(&scene.settings)))
-        })?;
-        let (world, ..) = self.ready()?;
-        let rendered = Renderer::new(world, &job)
-            .and_then(|mut renderer| renderer.render(world, false))
-            .map_err(Error::device)?;
+        let frame = Frame::new(&self.packed, options.checked()?).map_err(Error::camera)?;
+        let frame = Arc::new(frame);
+        let result = self.scheduler.render_whole(&frame).map_err(Error::device)?;
         Ok(Image {
-            colors: rendered.image,
-            alpha: rendered.alpha,
-            tone,
+            channels: self
+                .scheduler
+                .aovs(&frame, &options.aovs, result.spp)
+                .map_err(Error::device)?,
+            colors: result.image,
+            alpha: result.alpha,
+            tone: frame.settings.tone,
         })
     }
 
@@ -96,12 +103,12 @@ impl Tracer {
     /// # Errors
     /// An option is out of range, or the camera looks nowhere.
     pub fn fit_camera(&mut self, options: &RenderOptions) -> Result<RenderOptions> {
-        let shot = self.with_options(options, |scene, packed| {
-            let size = scene.settings.size.unwrap_or(DEFAULT_SIZE);
-            Shot::new(scene, packed.subject.as_ref(), size)
-        })?;
-        let mut options = options.clone().look(shot.from, shot.at).up(shot.up);
-        options.camera.projection = Some(shot.projection);
+        let view = options
+            .checked()?
+            .view(&self.packed, false)
+            .map_err(Error::camera)?;
+        let mut options = options.clone();
+        options.overrides.camera = view.into();
         Ok(options)
     }
 
@@ -113,7 +120,8 @@ impl Tracer {
     /// # Errors
     /// The device fails.
     pub fn closest_hits(&mut self, rays: &[Ray]) -> Result<Vec<Option<Hit>>> {
-        self.queries()?.closest_hits(rays).map_err(Error::device)
+        let scene = (&mut self.scheduler.first().scene, &self.packed);
+        closest_hits(&mut self.caster, scene, rays, None).map_err(Error::device)
     }
 
     /// Whether each ray hits anything. This is quicker than [`Tracer::closest_hits`].
@@ -121,7 +129,61 @@ impl Tracer {
     /// # Errors
     /// The device fails.
     pub fn occluded(&mut self, rays: &[Ray]) -> Result<Vec<bool>> {
-        self.queries()?.occluded(rays).map_err(Error::device)
+        let scene = (&mut self.scheduler.first().scene, &self.packed);
+        occlusions(&mut self.caster, scene, rays, None).map_err(Error::device)
+    }
+
+    /// Writes the fields of each ray's closest hit.
+    ///
+    /// If the rays and the outputs lie on this tracer's GPU, the work is queued on `stream`, and the call
+    /// returns at once. Only the first call that asks for a field may wait, to upload what that needs, so
+    /// later ones can be captured in a CUDA graph. Such a graph holds until the spheres are moved. Host
+    /// arrays are answered before the call returns, whatever the stream.
+    ///
+    /// ```
+    /// use gridray::nalgebra::Point3;
+    /// use gridray::{Buffer, Device, Field, HitsMut, Material, Rays, Scene, Tracer};
+    ///
+    /// let (device, mut scene) = (Device::auto(), Scene::new());
+    /// scene.add_sphere(Point3::origin(), 1.0, &Material::default())?;
+    /// let mut tracer = Tracer::new(&device, scene)?;
+    ///
+    /// let origins = Buffer::from_slice(&device, &[[0.0_f32, 0.0, 5.0], [3.0, 0.0, 5.0]])?;
+    /// let direction = Buffer::from_slice(&device, &[[0.0_f32, 0.0, -1.0]])?;
+    /// let mut t = Buffer::<f32>::zeroed(&device, 2)?;
+    /// let hits = HitsMut::new().with(Field::T, &mut t);
+    /// tracer.intersect(&Rays::new(&origins, &direction), hits, &device.stream())?;
+    /// assert_eq!(t.to_vec()?, [4.0, f32::INFINITY]);
+    /// # Ok::<(), gridray::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// An array has the wrong shape or type, or lies elsewhere than the origins; nothing is then launched.
+    /// Or the device fails.
+    pub fn intersect(&mut self, rays: &Rays, mut hits: HitsMut, stream: &Stream) -> Result<()> {
+        let mut launcher = self.launcher(stream)?;
+        let scene = (&mut self.scheduler.first().scene, &self.packed);
+        self.caster
+            .intersect(scene, rays, &mut hits, &mut launcher)
+            .map_err(Error::query)
+    }
+
+    /// Like [`Tracer::intersect`], but writes only a 1 for each ray that hits anything and a 0 for the
+    /// others, which is quicker. The limits hold for `t` as an `f32`.
+    ///
+    /// # Errors
+    /// As for [`Tracer::intersect`].
+    pub fn test_occlusion<'a>(
+        &mut self,
+        rays: &Rays,
+        occluded: impl Into<ArrayMut<'a>>,
+        stream: &Stream,
+    ) -> Result<()> {
+        let mut launcher = self.launcher(stream)?;
+        let scene = (&mut self.scheduler.first().scene, &self.packed);
+        self.caster
+            .occluded(scene, rays, &mut occluded.into(), &mut launcher)
+            .map_err(Error::query)
     }
 
     /// Puts every sphere at a new centre, in the order of [`Scene::sphere_centers`], and rebuilds
@@ -134,99 +196,113 @@ impl Tracer {
     /// There are more or fewer centres than spheres, or one is not finite; nothing has then moved.
     /// Or the device fails.
     pub fn move_spheres(&mut self, centers: &[Point3<f64>]) -> Result<()> {
-        let geometry = &mut self.scene.0.geometry;
-        let count = geometry.spheres.len();
+        let count = self.packed.source().geometry.spheres.len();
         let (name, what) = ("the number of centres", format!("{count}, one a sphere"));
         check::that(centers.len() == count, name, &what, centers.len())?;
         if let Some(index) = (centers.par_iter()).position_first(|point| !check::is_point(point)) {
             check::point(&format!("centre {index}"), &centers[index])?;
         }
 
-        // An outlier has bounds and an equation of its own, which would have to move with it.
-        let stays = |index: usize| geometry.spheres[index].center == centers[index];
-        let is_in_room = |index: usize| self.room.is_some_and(|room| room.holds(centers[index]));
-        let keeps_plan = self.packed.outlier_spheres().all(stays)
-            && (0..count)
-                .into_par_iter()
-                .all(|k| is_in_room(k) || stays(k));
-        (geometry.spheres.par_iter_mut().zip(centers)).for_each(|(ball, at)| ball.center = *at);
-
-        let mut world = self.world.take();
-        if keeps_plan {
-            self.packed.move_spheres(geometry);
-        } else {
-            self.packed = PackedGeometry::new(geometry);
-            self.room = room_around(&self.packed);
-        }
-        if let Some(world) = &mut world {
-            update(world, &self.packed, keeps_plan).map_err(Error::device)?;
-        }
-        self.world = world;
-        Ok(())
+        Arc::make_mut(&mut self.packed).move_spheres(centers);
+        self.upload()
     }
 
-    /// Calls `work` with the scene as `options` would have it.
-    fn with_options<T>(
-        &mut self,
-        options: &RenderOptions,
-        work: impl FnOnce(&crate::scene::Scene, &PackedGeometry) -> Framed<T>,
-    ) -> Result<T> {
-        options.check()?;
-        let scene = &mut self.scene.0;
-        if self.packed.subject.is_none() {
-            self.packed.find_subject(&scene.geometry);
-        }
-        let own = (scene.camera.clone(), scene.settings.clone());
-        scene.camera = options.camera.or(&scene.camera);
-        scene.settings = options.settings.or(&scene.settings);
-        let outcome = work(scene, &self.packed);
-        (scene.camera, scene.settings) = own;
-        outcome.map_err(Error::camera)
+    fn upload(&mut self) -> Result<()> {
+        self.scheduler
+            .first()
+            .scene
+            .set_geometry(&self.packed)
+            .map_err(Error::device)
     }
 
-    fn ready(&mut self) -> Result<(&DeviceWorld, &Scene, &PackedGeometry)> {
-        let world = match self.world.take() {
-            Some(world) => world,
-            None => DeviceWorld::new(&self.device.inner, &self.packed, &plan(&self.packed))
-                .map_err(Error::device)?,
-        };
-        Ok((self.world.insert(world), &self.scene, &self.packed))
-    }
-
-    fn queries(&mut self) -> Result<query::Tracer<'_>> {
-        let (world, scene, packed) = self.ready()?;
-        query::Tracer::new(&scene.0.geometry, packed, world, false).map_err(Error::device)
+    fn launcher<'a>(&self, stream: &'a Stream) -> Result<Launcher<'a>> {
+        let is_ours = Arc::ptr_eq(&stream.device, &self.device.inner)
+            || !(stream.device.is_gpu() || self.device.is_gpu());
+        check::that(
+            is_ours,
+            "the stream",
+            "from the tracer's own `Device` or a clone of it",
+            stream,
+        )?;
+        Ok(Launcher::new(stream.inner()))
     }
 }
 
-type Framed<T> = std::result::Result<T, crate::render::CameraError>;
-
-fn plan(packed: &PackedGeometry) -> GridPlan {
-    GridPlan::new(packed, GridOptions::default())
+/// What [`Tracer::closest_hits`] does, on any of the engine's scenes.
+pub fn closest_hits(
+    caster: &mut RayCaster,
+    scene: (&mut DeviceScene, &Arc<PackedScene>),
+    rays: &[Ray],
+    profiler: Option<&mut Profiler>,
+) -> std::result::Result<Vec<Option<Hit>>, DeviceError> {
+    answer_each(
+        caster,
+        scene,
+        rays,
+        (&HitRecord::layout(), HitRecord::hit),
+        profiler,
+    )
 }
 
-fn update(
-    world: &mut DeviceWorld,
-    packed: &PackedGeometry,
-    keeps_plan: bool,
-) -> std::result::Result<(), DeviceError> {
-    if !keeps_plan {
-        return world.replace(packed, &plan(packed));
-    }
-    world.spheres_mut().assign(&packed.spheres)?;
-    world.rebuild_grid().map(drop)
+/// What [`Tracer::occluded`] does, on any of the engine's scenes.
+pub fn occlusions(
+    caster: &mut RayCaster,
+    scene: (&mut DeviceScene, &Arc<PackedScene>),
+    rays: &[Ray],
+    profiler: Option<&mut Profiler>,
+) -> std::result::Result<Vec<bool>, DeviceError> {
+    answer_each(
+        caster,
+        scene,
+        rays,
+        (&Record::Occlusion(ElementType::F64), |&flag: &u8| flag != 0),
+        profiler,
+    )
 }
 
-fn room_around(packed: &PackedGeometry) -> Option<Bounds> {
-    let subject = packed.subject?;
-    Some(subject.grown_by(subject.size().max() / 2.0))
+fn answer_each<R: bytemuck::Pod + Sync, A: Send>(
+    caster: &mut RayCaster,
+    scene: (&mut DeviceScene, &Arc<PackedScene>),
+    rays: &[Ray],
+    (record, decode): (&Record, impl Fn(&R) -> A + Sync),
+    profiler: Option<&mut Profiler>,
+) -> std::result::Result<Vec<A>, DeviceError> {
+    /// Fewer records are not worth another thread.
+    const RUN: usize = 2048;
+    let mut answers = Vec::new();
+    let reserved = huge_pages::try_reserve(&mut answers, rays.len());
+    reserved.map_err(|_| DeviceError::HostMemory(rays.len() * size_of::<A>()))?;
+    caster.stream_records(
+        scene,
+        (rays.len(), Ray::RECORD, record),
+        profiler,
+        |items, bytes| {
+            let records = bytemuck::cast_slice_mut(bytes)
+                .par_iter_mut()
+                .zip(&rays[items]);
+            records
+                .with_min_len(RUN)
+                .for_each(|(record, ray): (&mut [f64; 8], _)| *record = ray.numbers());
+            Ok::<_, DeviceError>(())
+        },
+        |bytes| {
+            answers.par_extend(
+                bytemuck::cast_slice(bytes)
+                    .par_iter()
+                    .with_min_len(RUN)
+                    .map(&decode),
+            );
+            Ok(())
+        },
+    )?;
+    Ok(answers)
 }
 
 impl fmt::Debug for Tracer {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         (formatter.debug_struct("Tracer"))
             .field("device", &self.device)
-            .field("scene", &self.scene)
+            .field("scene", self.scene())
             .finish_non_exhaustive()
     }
 }

@@ -3,13 +3,14 @@
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
 use std::path::Path;
+use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::Failure;
-use crate::cli::stats::Times;
-use crate::scene::printable;
+use super::{Failure, signals};
+use crate::batch::{Progress, Times};
+use crate::formats::write::file_id;
 
 /// Prints a result. A reader that has seen enough and closed the pipe is no failure.
 pub fn say(text: impl Display) -> Result<(), Failure> {
@@ -26,13 +27,23 @@ pub fn note(text: impl Display) {
     let _ = writeln!(io::stderr(), "{text}");
 }
 
-pub fn path(path: &Path) -> String {
-    printable(&path.to_string_lossy()).to_string()
+pub fn warn_of_each(warnings: &[String]) {
+    warnings
+        .iter()
+        .for_each(|warning| note(format_args!("warning: {warning}")));
 }
 
-/// Such as `1 frame` or `2 frames`.
-pub fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+/// Prints a summary as a result, or as a note if one of a command's `outputs` is standard output.
+pub fn summarize<'a>(
+    outputs: impl IntoIterator<Item = &'a Path>,
+    text: impl Display,
+) -> Result<(), Failure> {
+    let stdout = file_id(Path::new("/dev/stdout"));
+    if stdout.is_some() && outputs.into_iter().any(|output| file_id(output) == stdout) {
+        note(text);
+        return Ok(());
+    }
+    say(text)
 }
 
 /// The end of a summary line: the times and the rays per second.
@@ -51,40 +62,72 @@ pub fn duration(duration: Duration) -> String {
     }
 }
 
-/// A bar on a terminal, and elsewhere a plain line now and then.
-pub struct Progress {
-    label: &'static str,
+/// Shows a job's progress as a bar on a terminal, and elsewhere as a plain line now and then. From the
+/// first progress on, a signal lets the job save its work.
+#[derive(Default)]
+pub struct Console(Mutex<Option<Bar>>);
+
+struct Bar {
+    stage: &'static str,
     bar: ProgressBar,
     last_line: Instant,
 }
 
-impl Progress {
+impl Bar {
+    const STEPS: u64 = 10_000;
     const LINE_INTERVAL: Duration = Duration::from_secs(5);
 
-    pub fn new(label: &'static str, total: u64) -> Self {
+    fn new(stage: &'static str) -> Self {
         let style = ProgressStyle::with_template("{prefix} {wide_bar} {percent:>3}%, {eta} left");
-        let bar = ProgressBar::new(total)
-            .with_prefix(label)
+        let bar = ProgressBar::new(Self::STEPS)
+            .with_prefix(stage)
             .with_style(style.expect("a valid template"));
         Self {
-            label,
+            stage,
             bar,
             last_line: Instant::now(),
         }
     }
+}
 
-    pub fn advance(&mut self, amount: u64) {
-        self.bar.inc(amount);
-        if !io::stderr().is_terminal() && self.last_line.elapsed() >= Self::LINE_INTERVAL {
-            self.last_line = Instant::now();
-            let share = self.bar.position() as f64 / self.bar.length().unwrap_or(1) as f64;
-            note(format_args!("{}: {:.0}%", self.label, 100.0 * share));
+impl Drop for Bar {
+    fn drop(&mut self) {
+        self.bar.finish_and_clear();
+    }
+}
+
+impl Console {
+    fn print(&self, label: &str, message: &str) {
+        let print = || note(format_args!("{label}: {message}"));
+        match &*self.0.lock().expect("printing does not panic") {
+            Some(shown) => shown.bar.suspend(print),
+            None => print(),
         }
     }
 }
 
-impl Drop for Progress {
-    fn drop(&mut self) {
-        self.bar.finish_and_clear();
+impl Progress for Console {
+    fn advance(&self, stage: &'static str, done: f64) {
+        signals::catch();
+        let mut shown = self.0.lock().expect("printing does not panic");
+        shown.take_if(|shown| shown.stage != stage);
+        let Bar { bar, last_line, .. } = shown.get_or_insert_with(|| Bar::new(stage));
+        bar.set_position(bar.position().max((done * Bar::STEPS as f64) as u64));
+        if last_line.elapsed() >= Bar::LINE_INTERVAL && !io::stderr().is_terminal() {
+            *last_line = Instant::now();
+            note(format_args!("{stage}: {:.0}%", 100.0 * done));
+        }
+    }
+
+    fn note(&self, message: &str) {
+        self.print("note", message);
+    }
+
+    fn warn(&self, message: &str) {
+        self.print("warning", message);
+    }
+
+    fn is_cancelled(&self) -> bool {
+        signals::is_interrupted()
     }
 }

@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
-use super::setup::Loaded;
 use super::{Failure, console};
+use crate::accel::BuildOptions;
+use crate::batch::{Job, JobError, shown, while_opening};
 use crate::device::{Device, cpu};
-use crate::render::{Job, describe_pixel};
+use crate::engine::{DeviceScene, Frame, describe_pixel};
 
 pub fn parse(text: &str) -> Result<[u32; 2], String> {
     let pixel = text
@@ -14,15 +15,18 @@ pub fn parse(text: &str) -> Result<[u32; 2], String> {
     pixel.ok_or_else(|| "expected X,Y, counted from 0,0 at the top left".to_owned())
 }
 
-/// Prints one pixel's story, from the first GPU if there is one. With `check`, the CPU must tell the same.
+/// Prints all that one pixel's samples do, on the first GPU if there is one. If the job is checked, the
+/// CPU must give the same text.
 pub fn run(
-    loaded: &Loaded,
     job: &Job,
-    devices: &[Arc<dyn Device>],
+    open: impl FnOnce() -> Result<Vec<Arc<dyn Device>>, JobError> + Send,
     pixel: [u32; 2],
-    check: bool,
 ) -> Result<(), Failure> {
-    let ([x, y], [width, height]) = (pixel, job.size);
+    let (scene, devices) = while_opening(open, || job.read_scene())?;
+    console::warn_of_each(&scene.source().warnings);
+    let frame = Frame::new(&scene, &job.read_overrides()?)
+        .map_err(|error| Failure::Job(format!("{}: {error}", shown(&job.scene))))?;
+    let ([x, y], [width, height], check) = (pixel, frame.settings.size, job.check);
     if x >= width || y >= height {
         return Err(Failure::Usage(format!(
             "--debug-pixel {x},{y} is outside the picture, whose last pixel is {},{}",
@@ -31,9 +35,12 @@ pub fn run(
         )));
     }
     let describe = |device: &Arc<dyn Device>, prints: bool| {
-        let (world, mut kept) = (loaded.build(device, true)?, String::new());
-        let geometry = (&loaded.scene.geometry, &*loaded.packed);
-        describe_pixel(&world, job, geometry, pixel, &mut |lines| {
+        let options = BuildOptions {
+            sorts_references: true,
+            ..BuildOptions::default()
+        };
+        let (mut scene, mut kept) = (DeviceScene::new(device, options), String::new());
+        describe_pixel(&mut scene, &frame, pixel, &mut |lines| {
             if check {
                 kept += lines;
             }

@@ -4,16 +4,18 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use super::overrides::Overrides;
+use nalgebra::Vector3;
+
+use super::overrides::OverrideArgs;
 use super::particles::ParticleArgs;
-use super::setup::GridArgs;
-use super::view::CameraReport;
+use super::setup::{self, GridArgs};
 use super::{Failure, console};
-use crate::cli::stats::GridReport;
+use crate::accel::BuildOptions;
+use crate::batch::{GridReport, Job, counted, while_opening};
 use crate::device::DeviceList;
-use crate::render::{DEFAULT_SIZE, Shot};
-use crate::scene::Geometry;
-use crate::scene::printable;
+use crate::device::gpu::KernelOptions;
+use crate::engine::{DeviceScene, View};
+use crate::scene::{Geometry, Projection, printable};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -28,7 +30,7 @@ pub struct Args {
     #[command(flatten)]
     grid: GridArgs,
     #[command(flatten)]
-    overrides: Overrides,
+    overrides: OverrideArgs,
     #[command(flatten)]
     particles: ParticleArgs,
 }
@@ -65,28 +67,72 @@ struct Object<'a> {
     cones: usize,
 }
 
+/// A camera in `info`. Its numbers have all their digits, so the flags give the very same picture.
+#[derive(Serialize)]
+struct CameraReport {
+    from: [f64; 3],
+    at: [f64; 3],
+    up: [f64; 3],
+    fov: Option<f64>,
+    orthographic: Option<f64>,
+    flags: String,
+}
+
+impl From<View> for CameraReport {
+    fn from(view: View) -> Self {
+        let (fov, orthographic) = match view.projection {
+            Projection::Perspective { fov } => (Some(fov), None),
+            Projection::Orthographic { height } => (None, height),
+        };
+        let vectors = [
+            ("from", view.from.coords),
+            ("at", view.at.coords),
+            ("up", view.up),
+        ];
+        let flag = |(name, v): (_, Vector3<f64>)| format!("--{name} {},{},{}", v.x, v.y, v.z);
+        let mut flags = vectors.map(flag).to_vec();
+        flags.extend(fov.map(|fov| format!("--fov {fov}")));
+        flags.extend(orthographic.map(|height| format!("--orthographic={height}")));
+        Self {
+            from: view.from.into(),
+            at: view.at.into(),
+            up: view.up.into(),
+            fov,
+            orthographic,
+            flags: flags.join(" "),
+        }
+    }
+}
+
 /// The text form lists this many objects; JSON lists all.
 const LISTED_OBJECTS: usize = 20;
 
-pub fn run(args: &Args) -> Result<(), Failure> {
-    let (mut loaded, device) =
-        args.grid
-            .load_for_one(&args.scene, &args.particles, &args.device)?;
-    args.overrides.apply(&mut loaded.scene)?;
-    let size = loaded.scene.settings.size.unwrap_or(DEFAULT_SIZE);
-    let shot = Shot::new(&loaded.scene, loaded.packed.subject.as_ref(), size);
-    loaded
-        .scene
-        .warnings
-        .extend(shot.as_ref().err().map(ToString::to_string));
-    let geometry = &loaded.scene.geometry;
-    let [spheres, cones] = loaded.scene.round_shapes_as_read();
+pub fn run(args: &Args, kernels: &KernelOptions) -> Result<(), Failure> {
+    args.grid.start_threads()?;
+    let mut job = Job {
+        load: args.particles.options(),
+        grid: args.grid.options(),
+        ..Job::new(args.scene.clone())
+    };
+    args.overrides.apply(&mut job);
+    let (packed, device) = while_opening(
+        || setup::open_first(&args.device, kernels),
+        || job.read_scene(),
+    )?;
+    let view = job.read_overrides()?.view(&packed, false);
+    let scene = packed.source();
+    let mut warnings = scene.warnings.clone();
+    warnings.extend(view.as_ref().err().map(ToString::to_string));
+    let mut on_device = DeviceScene::new(&device, BuildOptions::default());
+    on_device.set_geometry(&packed)?;
+    let geometry = &scene.geometry;
+    let [spheres, cones] = scene.round_shapes_as_read();
     let info = Info {
         triangles: geometry.triangles.len(),
         spheres,
         cones,
-        lights: loaded.scene.lights.len(),
-        frames: loaded.scene.frames(),
+        lights: scene.lights.len(),
+        frames: scene.frames(),
         drawn: Counts {
             triangles: geometry.triangles.len(),
             spheres: geometry.spheres.len(),
@@ -96,11 +142,11 @@ pub fn run(args: &Args) -> Result<(), Failure> {
         bounds: geometry
             .bounds()
             .map(|bounds| [bounds.min.into(), bounds.max.into()]),
-        camera: shot.ok().map(CameraReport::from),
-        grid: loaded.build(&device, false)?.grid().summary().into(),
-        warnings: &loaded.scene.warnings,
+        camera: view.ok().map(CameraReport::from),
+        grid: on_device.accel.grid().summary().into(),
+        warnings: &warnings,
     };
-    loaded.print_warnings();
+    console::warn_of_each(&warnings);
     console::say(if args.json {
         serde_json::to_string_pretty(&info)?
     } else {
@@ -160,7 +206,7 @@ fn describe(info: &Info) -> String {
     );
     lines.push(format!(
         "grid       {kind}, {}, {cells} cells, {references} references, {:.1} MB",
-        console::counted(levels as usize, "level"),
+        counted(levels as usize, "level"),
         bytes as f64 / 1e6
     ));
     lines.push(format!("warnings   {}", info.warnings.len()));
@@ -172,9 +218,7 @@ fn describe(info: &Info) -> String {
             (object.cones, "cone"),
         ];
         let present = counts.iter().filter(|(count, _)| *count > 0);
-        let counts: Vec<_> = present
-            .map(|&(n, kind)| console::counted(n, kind))
-            .collect();
+        let counts: Vec<_> = present.map(|&(n, kind)| counted(n, kind)).collect();
         lines.push(format!(
             "{index:>9}  {}: {}",
             printable(object.name),

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use clap::value_parser;
 
-use crate::device::gpu::driver::{KernelOptions, ptx};
+use crate::device::gpu::{KernelOptions, ptx};
 
 /// The package's version, then all that tells one build of the kernels from another.
 pub static VERSION: LazyLock<String> = LazyLock::new(|| {
@@ -31,12 +31,11 @@ pub struct KernelArgs {
 }
 
 impl KernelArgs {
-    pub fn apply(self) {
+    pub fn options(self) -> KernelOptions {
         KernelOptions {
             ptx_folder: self.ptx,
             jit_level: self.jit_level,
         }
-        .prefer();
     }
 }
 

@@ -8,6 +8,7 @@ use clap_mangen::Man;
 use clap_mangen::roff::{Roff, bold, roman};
 
 use super::{Failure, console};
+use crate::batch::shown;
 use crate::formats::write::write_atomically;
 
 #[derive(clap::Args)]
@@ -34,7 +35,7 @@ pub fn run(args: &Args) -> Result<(), Failure> {
         render(&page(&program), &mut text)?;
         return console::say(String::from_utf8_lossy(&text).trim_end());
     };
-    let name = console::path(folder);
+    let name = shown(folder);
     std::fs::create_dir_all(folder)
         .map_err(|error| Failure::Job(format!("cannot make the folder {name}: {error}")))?;
     let commands = std::iter::once(&program).chain(program.get_subcommands());

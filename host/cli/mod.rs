@@ -1,36 +1,31 @@
-//! The command line: one file per command. Only this module prints.
+//! The command line: its flags, its printing and its signals. Nothing else imports it.
 
-mod bench;
-mod check;
+pub mod bench;
 mod compare;
 mod completions;
 mod console;
 mod debug_pixel;
-mod doctor;
-mod frame;
+pub mod doctor;
+mod failure;
 mod info;
 mod kernels;
-mod long;
 mod man;
 mod merge;
-mod movie;
-mod outputs;
 mod overrides;
 mod particles;
-mod parts;
 mod render;
 mod setup;
 mod signals;
-mod slips;
-mod stats;
 mod submit;
 mod trace;
+mod usage_hints;
 mod values;
-mod view;
 
 use std::process::ExitCode;
 
 use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
+
+use self::failure::Failure;
 
 /// A grid ray tracer for NVIDIA GPUs, with a CPU reference that gives the same bits.
 #[derive(Parser)]
@@ -74,22 +69,6 @@ enum Command {
     Man(man::Args),
 }
 
-/// Why a command did not finish.
-enum Failure {
-    /// The flags make no sense: exit status 2.
-    Usage(String),
-    /// The job or a check failed: exit status 1.
-    Job(String),
-    /// SIGINT or SIGTERM stopped it: exit status 130.
-    Interrupted(String),
-}
-
-impl<E: std::error::Error> From<E> for Failure {
-    fn from(error: E) -> Self {
-        Self::Job(error.to_string())
-    }
-}
-
 /// The definition of every command and flag.
 pub fn command() -> clap::Command {
     Cli::command()
@@ -111,28 +90,29 @@ fn parse() -> Result<ArgMatches, Failure> {
     command().try_get_matches().map_err(|error| {
         let words = std::env::args_os().skip(1);
         let words: Vec<_> = words.map(|word| word.display().to_string()).collect();
-        Failure::Usage(slips::stray_word(&error, &words).unwrap_or_else(|| error.exit()))
+        Failure::Usage(usage_hints::stray_word(&error, &words).unwrap_or_else(|| error.exit()))
     })
 }
 
 fn run(matches: &ArgMatches) -> Result<(), Failure> {
     let cli = Cli::from_arg_matches(matches).unwrap_or_else(|error| error.exit());
-    cli.kernels.apply();
+    signals::exit_on_signal();
+    let kernels = cli.kernels.options();
     match cli.command {
-        None => match slips::misspelt_command(cli.render.scene()) {
+        None => match usage_hints::misspelt_command(cli.render.scene()) {
             Some(message) => Err(Failure::Usage(message)),
-            None => render::run(&cli.render),
+            None => render::run(&cli.render, &kernels),
         },
-        Some(Command::Render(args)) => render::run(&args),
-        Some(Command::Info(args)) => info::run(&args),
-        Some(Command::Trace(args)) => trace::run(&args),
+        Some(Command::Render(args)) => render::run(&args, &kernels),
+        Some(Command::Info(args)) => info::run(&args, &kernels),
+        Some(Command::Trace(args)) => trace::run(&args, &kernels),
         Some(Command::Compare(args)) => compare::run(&args),
-        Some(Command::Bench(args)) => bench::run(&args),
+        Some(Command::Bench(args)) => bench::run(&args, &kernels),
         Some(Command::Merge(args)) => merge::run(&args),
         Some(Command::Submit(args)) => {
             submit::run(&args, matches.subcommand().expect("it is a subcommand").1)
         }
-        Some(Command::Doctor(args)) => doctor::run(&args),
+        Some(Command::Doctor(args)) => doctor::run(&args, &kernels),
         Some(Command::Completions(args)) => completions::run(&args),
         Some(Command::Man(args)) => man::run(&args),
     }

@@ -1,21 +1,18 @@
 //! The flags that override a scene's camera and settings.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use clap::value_parser;
 use nalgebra::{Point3, Vector3};
 
 use super::values;
-use crate::formats::{LoadError, load_panorama};
+use crate::batch::Job;
 use crate::scene::limits::{MAX_DEPTH, MAX_SAMPLES};
-use crate::scene::{
-    Camera, Color, Environment, Integrator, Projection, Scene, Settings, ToneMapping,
-};
+use crate::scene::{Camera, Integrator, Projection, Settings, ToneMapping};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Overriding the scene")]
-pub struct Overrides {
+pub struct OverrideArgs {
     /// How light is computed: with sharp shadows and mirrors, with ambient occlusion too, or in full
     #[arg(long, value_parser = values::named(Integrator::NAMES))]
     integrator: Option<Integrator>,
@@ -24,7 +21,7 @@ pub struct Overrides {
     size: Option<[u32; 2]>,
     /// Samples per pixel
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=i64::from(MAX_SAMPLES)))]
-    pub spp: Option<u32>,
+    spp: Option<u32>,
     /// Surface hits along a path
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=i64::from(MAX_DEPTH)))]
     depth: Option<u32>,
@@ -54,7 +51,7 @@ pub struct Overrides {
     focus: Option<f64>,
     /// Light the scene with a latitude-longitude image (.hdr, .exr, .pfm, .png or .jpg)
     #[arg(long, value_name = "FILE")]
-    pub environment: Option<PathBuf>,
+    environment: Option<PathBuf>,
     /// How far away a shape still shuts out ambient light, for --integrator ao [default: any distance]
     #[arg(long, value_name = "DISTANCE", value_parser = values::positive)]
     ao_range: Option<f64>,
@@ -69,22 +66,13 @@ pub struct Overrides {
     tone_mapping: Option<ToneMapping>,
     /// Make a PNG or EXR transparent where the camera sees no shape
     #[arg(long)]
-    pub transparent: bool,
+    transparent: bool,
 }
 
-impl Overrides {
-    pub fn apply(&self, scene: &mut Scene) -> Result<(), LoadError> {
-        if let Some(path) = &self.environment {
-            let image = Some(Arc::new(load_panorama(path)?));
-            scene.environment = Some(Environment {
-                color: Color::repeat(1.0),
-                image,
-                ..Environment::default()
-            });
-        }
-        scene.settings = self.settings().or(&scene.settings);
-        scene.camera = self.camera().or(&scene.camera);
-        Ok(())
+impl OverrideArgs {
+    pub fn apply(&self, job: &mut Job) {
+        (job.overrides.settings, job.overrides.camera) = (self.settings(), self.camera());
+        job.environment.clone_from(&self.environment);
     }
 
     fn settings(&self) -> Settings {
@@ -103,7 +91,7 @@ impl Overrides {
     }
 
     /// As much of a camera as the flags give.
-    pub fn camera(&self) -> Camera {
+    fn camera(&self) -> Camera {
         let perspective = self.fov.map(|fov| Projection::Perspective { fov });
         let orthographic = self
             .orthographic

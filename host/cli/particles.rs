@@ -1,11 +1,11 @@
 //! The flags that choose and style atoms and points.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::ValueEnum;
 
 use super::values;
-use crate::formats::{LoadOptions, NumberedName, Style};
+use crate::formats::{LoadOptions, Style};
 
 #[derive(Clone, Copy, ValueEnum)]
 enum StyleChoice {
@@ -57,16 +57,6 @@ pub struct ParticleArgs {
 }
 
 impl ParticleArgs {
-    /// The scene's file, or each of a numbered series, and the trajectory.
-    pub fn inputs(&self, scene: &Path) -> Vec<PathBuf> {
-        let series = NumberedName::of_input(scene).map(|name| name.files());
-        let mut inputs = series
-            .filter(|files| !files.is_empty())
-            .unwrap_or_else(|| vec![scene.to_owned()]);
-        inputs.extend(self.trajectory.clone());
-        inputs
-    }
-
     pub fn options(&self) -> LoadOptions {
         LoadOptions {
             frame: self.frame,

@@ -1,21 +1,15 @@
-//! What the commands share: loading a scene, opening a device and building the grid there.
+//! What the commands share: the flags of the grid and the threads, and opening devices.
 
 use std::num::NonZeroU16;
-use std::path::Path;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
 
 use clap::ValueEnum;
 
-use super::particles::ParticleArgs;
 use super::{Failure, console, values};
-use crate::accel::DeviceWorld;
-use crate::accel::PackedGeometry;
-use crate::accel::{GridKind, GridOptions, GridPlan};
+use crate::accel::{GridKind, GridOptions};
+use crate::batch::JobError;
+use crate::device::gpu::KernelOptions;
 use crate::device::{Device, DeviceList, OpenedList};
-use crate::formats;
-use crate::render::Model;
-use crate::scene::Scene;
 
 #[derive(Clone, Copy, ValueEnum)]
 enum GridChoice {
@@ -40,14 +34,6 @@ pub struct GridArgs {
     threads: Option<NonZeroU16>,
 }
 
-/// A scene that is ready for any device.
-pub struct Loaded {
-    pub scene: Scene,
-    pub packed: Arc<PackedGeometry>,
-    plan: GridPlan,
-    pub time: Duration,
-}
-
 impl GridArgs {
     pub fn options(&self) -> GridOptions {
         let kind = match self.grid {
@@ -69,64 +55,23 @@ impl GridArgs {
         }
         Ok(())
     }
+}
 
-    /// Reads the scene and opens the devices.
-    pub fn load(
-        &self,
-        path: &Path,
-        particles: &ParticleArgs,
-        list: &DeviceList,
-    ) -> Result<(Loaded, Vec<Arc<dyn Device>>), Failure> {
-        self.open_during(list, || self.read(path, particles))
-    }
+/// Opens the devices of a list, and says which could not be used.
+pub fn open(list: &DeviceList, kernels: &KernelOptions) -> Result<Vec<Arc<dyn Device>>, JobError> {
+    Ok(announce(list.open(kernels)?))
+}
 
-    /// The same, for a command that works on one device.
-    pub fn load_for_one(
-        &self,
-        path: &Path,
-        particles: &ParticleArgs,
-        list: &DeviceList,
-    ) -> Result<(Loaded, Arc<dyn Device>), Failure> {
-        let (loaded, mut devices) = self.load(path, particles, &list.only_first())?;
-        let device = devices.remove(0);
-        if list.has_several() {
-            console::note(format_args!(
-                "note: using only the first device of the list, {}",
-                device.name()
-            ));
-        }
-        Ok((loaded, device))
+/// The same, for a command that works on one device.
+pub fn open_first(list: &DeviceList, kernels: &KernelOptions) -> Result<Arc<dyn Device>, JobError> {
+    let device = open(&list.only_first(), kernels)?.remove(0);
+    if list.has_several() {
+        console::note(format_args!(
+            "note: using only the first device of the list, {}",
+            device.name()
+        ));
     }
-
-    /// Opens the devices while `read` runs, since a GPU takes a while to start.
-    pub fn open_during<T>(
-        &self,
-        list: &DeviceList,
-        read: impl FnOnce() -> Result<T, formats::LoadError>,
-    ) -> Result<(T, Vec<Arc<dyn Device>>), Failure> {
-        self.start_threads()?;
-        let (read, opened) = std::thread::scope(|scope| {
-            let opening = scope.spawn(|| list.open());
-            (
-                read(),
-                opening.join().expect("opening a device does not panic"),
-            )
-        });
-        Ok((read?, announce(opened?)))
-    }
-
-    fn read(&self, path: &Path, particles: &ParticleArgs) -> Result<Loaded, formats::LoadError> {
-        let start = Instant::now();
-        let scene = formats::load_with(path, &particles.options())?;
-        let packed = Arc::new(PackedGeometry::new(&scene.geometry));
-        let plan = GridPlan::new(&packed, self.options());
-        Ok(Loaded {
-            scene,
-            packed,
-            plan,
-            time: start.elapsed(),
-        })
-    }
+    Ok(device)
 }
 
 /// Says which devices could not be used, and returns the others.
@@ -138,29 +83,4 @@ pub fn announce(opened: OpenedList) -> Vec<Arc<dyn Device>> {
         console::note(format_args!("warning: gpu:{ordinal} is left out: {reason}"));
     }
     opened.devices
-}
-
-impl Loaded {
-    pub fn model(&self) -> Arc<Model> {
-        Arc::new(Model {
-            packed: Arc::clone(&self.packed),
-            plan: self.plan.clone(),
-        })
-    }
-
-    pub fn print_warnings(&self) {
-        for warning in &self.scene.warnings {
-            console::note(format_args!("warning: {warning}"));
-        }
-    }
-
-    /// Builds the grid on `device`. If work will be counted, the counts are made repeatable.
-    pub fn build(&self, device: &Arc<dyn Device>, counts: bool) -> Result<DeviceWorld, Failure> {
-        let mut world = DeviceWorld::new(device, &self.packed, &self.plan)?;
-        world.release_build_memory();
-        if counts {
-            world.sort_references()?;
-        }
-        Ok(world)
-    }
 }

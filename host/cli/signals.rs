@@ -3,6 +3,8 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock};
 
+use std::time::Duration;
+
 use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::flag;
 
@@ -40,6 +42,17 @@ pub fn exit_on_signal() {
 /// From now on a signal only sets [`is_interrupted`].
 pub fn catch() {
     FLAGS.exits_at_once.store(false, Ordering::SeqCst);
+}
+
+/// Ends the program soon after a signal, even if it is waiting for a pipe that has gone quiet.
+pub fn exit_if_stuck() {
+    std::thread::spawn(|| {
+        while !is_interrupted() {
+            std::thread::sleep(Duration::from_millis(100));
+        }
+        std::thread::sleep(Duration::from_secs(2));
+        signal_hook::low_level::exit(STATUS.into());
+    });
 }
 
 pub fn is_interrupted() -> bool {

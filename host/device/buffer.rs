@@ -7,9 +7,10 @@ use std::sync::Arc;
 use bytemuck::Pod;
 use gridray_kernels::slice::{Slice, SliceMut};
 
-use super::{Device, DeviceError, Memory};
+use super::{Array, ArrayMut, Device, DeviceError, Memory, Number, Transfer};
 
-/// An array on one device. It keeps its memory when it shrinks, so that frames can reuse it.
+/// An array on one device, which is used in the order of that device's own stream. It keeps its
+/// memory when it shrinks, so that frames can reuse it.
 pub struct Buffer<T> {
     device: Arc<dyn Device>,
     memory: Option<Box<dyn Memory>>,
@@ -56,9 +57,12 @@ impl<T: Pod> Buffer<T> {
     /// Makes it `len` zeros.
     pub fn prepare_zeroed(&mut self, len: u32) -> Result<(), DeviceError> {
         self.prepare(len)?;
-        self.memory
-            .as_mut()
-            .map_or(Ok(()), |memory| memory.zero(bytes_of::<T>(len)))
+        // SAFETY: the memory is ours, and outlives the stream's work.
+        unsafe {
+            self.device
+                .stream()
+                .zero(self.address(), bytes_of::<T>(len))
+        }
     }
 
     /// Keeps the elements that it has; new ones have any value.
@@ -69,9 +73,18 @@ impl<T: Pod> Buffer<T> {
             self.capacity = 0;
             let kept = std::mem::take(&mut self.len);
             let old = self.memory.take().filter(|_| kept > 0);
-            let mut memory = self.device.allocate(bytes_of::<T>(capacity))?;
+            let memory = self.device.allocate(bytes_of::<T>(capacity))?;
             if let Some(old) = old {
-                memory.copy_from(old.as_ref(), bytes_of::<T>(kept))?;
+                let (to, from) = (memory.address(), old.address());
+                // SAFETY: both have room for what is kept, and outlive the stream's work.
+                unsafe {
+                    self.device.stream().copy(
+                        Transfer::DeviceToDevice,
+                        to,
+                        from,
+                        bytes_of::<T>(kept),
+                    )
+                }?;
             }
             (self.memory, self.capacity) = (Some(memory), capacity);
         }
@@ -84,21 +97,40 @@ impl<T: Pod> Buffer<T> {
         self.prepare(
             u32::try_from(values.len()).map_err(|_| DeviceError::TooManyElements(values.len()))?,
         )?;
-        self.memory
-            .as_mut()
-            .map_or(Ok(()), |memory| memory.upload(bytemuck::cast_slice(values)))
+        self.write_bytes(0, bytemuck::cast_slice(values))
+    }
+
+    /// Replaces the elements from `first` on, and waits for that.
+    pub fn write_bytes(&mut self, first: u32, values: &[u8]) -> Result<(), DeviceError> {
+        let count = values.len().div_ceil(size_of::<T>());
+        let to = self.address_of(&(first..first + count as u32));
+        self.transfer(
+            Transfer::HostToDevice,
+            to,
+            values.as_ptr() as u64,
+            size_of_val(values),
+        )
     }
 
     /// Copies elements from `first` on, once earlier launches have finished.
     pub fn read_into(&self, first: u32, values: &mut [T]) -> Result<(), DeviceError> {
-        assert!(
-            first as usize + values.len() <= self.len as usize,
-            "read past the end of a buffer"
-        );
-        let read = |memory: &dyn Memory| {
-            memory.download(bytes_of::<T>(first), bytemuck::cast_slice_mut(values))
-        };
-        self.memory.as_deref().map_or(Ok(()), read)
+        let from = self.address_of(&(first..first + values.len() as u32));
+        self.transfer(
+            Transfer::DeviceToHost,
+            values.as_mut_ptr() as u64,
+            from,
+            size_of_val(values),
+        )
+    }
+
+    fn transfer(&self, way: Transfer, to: u64, from: u64, bytes: usize) -> Result<(), DeviceError> {
+        if bytes == 0 {
+            return Ok(());
+        }
+        let stream = self.device.stream();
+        // SAFETY: one range lies in this buffer, and the other is borrowed until the copy has ended.
+        unsafe { stream.copy(way, to, from, bytes) }?;
+        stream.synchronize()
     }
 
     pub fn read<const COUNT: usize>(&self, first: u32) -> Result<[T; COUNT], DeviceError> {
@@ -113,32 +145,57 @@ impl<T: Pod> Buffer<T> {
         Ok(values)
     }
 
-    pub fn view(&self) -> Slice<'_, T> {
-        self.view_of(0..self.len)
+    pub fn slice(&self) -> Slice<'_, T> {
+        self.slice_of(0..self.len)
     }
 
-    pub fn view_of(&self, range: Range<u32>) -> Slice<'_, T> {
+    pub fn slice_of(&self, range: Range<u32>) -> Slice<'_, T> {
         // SAFETY: the range lies in this buffer, which the borrow keeps alive and unwritten. A
         // GPU runs launches and copies in order, so that holds while the kernel runs.
         unsafe { Slice::from_address(self.address_of(&range), range.end - range.start) }
     }
 
-    pub fn slots(&mut self) -> SliceMut<'_, T> {
-        self.slots_of(0..self.len)
+    pub fn slice_mut(&mut self) -> SliceMut<'_, T> {
+        self.slice_mut_of(0..self.len)
     }
 
-    pub fn slots_of(&mut self, range: Range<u32>) -> SliceMut<'_, T> {
-        // SAFETY: as in `view_of`, and the borrow is exclusive.
+    pub fn slice_mut_of(&mut self, range: Range<u32>) -> SliceMut<'_, T> {
+        // SAFETY: as in `slice_of`, and the borrow is exclusive.
         unsafe { SliceMut::from_address(self.address_of(&range), range.end - range.start) }
+    }
+
+    /// The first element's address on the device. It is never zero.
+    pub fn address(&self) -> u64 {
+        self.memory
+            .as_ref()
+            .map_or(align_of::<T>() as u64, |memory| memory.address())
+    }
+
+    pub fn device(&self) -> &Arc<dyn Device> {
+        &self.device
     }
 
     fn address_of(&self, range: &Range<u32>) -> u64 {
         assert!(
             range.start <= range.end && range.end <= self.len,
-            "view past the end of a buffer"
+            "a range past the end of a buffer"
         );
-        self.memory.as_ref().map_or(0, |memory| memory.address())
-            + bytes_of::<T>(range.start) as u64
+        self.address() + bytes_of::<T>(range.start) as u64
+    }
+}
+
+impl<T: Number> Buffer<T> {
+    /// For work on the device's own stream, or work that ends before the buffer is changed or dropped.
+    pub fn array(&self) -> Array<'_> {
+        // SAFETY: the buffer is changed and freed in the order of that stream.
+        unsafe { Array::of_items::<T>(self.device.location(), self.address(), self.len as usize) }
+    }
+
+    pub fn array_mut(&mut self) -> ArrayMut<'_> {
+        // SAFETY: as above, and it is read in that order too.
+        unsafe {
+            ArrayMut::of_items::<T>(self.device.location(), self.address(), self.len as usize)
+        }
     }
 }
 

@@ -1,6 +1,5 @@
 //! The reference device: the same kernels on rayon's threads.
 
-use std::any::Any;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -8,7 +7,7 @@ use gridray_kernels::entry::Kernel;
 use gridray_kernels::math::Float4;
 use rayon::prelude::*;
 
-use super::{Device, DeviceError, Memory};
+use super::{Device, DeviceError, Location, Memory, Stream, Transfer};
 
 pub struct Cpu {
     name: String,
@@ -30,8 +29,8 @@ impl Device for Cpu {
         &self.name
     }
 
-    fn is_gpu(&self) -> bool {
-        false
+    fn location(&self) -> Location {
+        Location::Host
     }
 
     fn batch_size(&self) -> u32 {
@@ -44,12 +43,24 @@ impl Device for Cpu {
         let mut words = words.map_err(|()| DeviceError::HostMemory(bytes))?;
         let address = (words.as_mut_ptr() as usize).next_multiple_of(ALIGNMENT);
         Ok(Box::new(HostMemory {
-            start: address - words.as_ptr() as usize,
             address,
-            words,
+            _words: words,
         }))
     }
 
+    fn stream(&self) -> &dyn Stream {
+        &Immediate
+    }
+
+    fn new_stream(&self) -> Result<Box<dyn Stream>, DeviceError> {
+        Ok(Box::new(Immediate))
+    }
+}
+
+/// The CPU's stream, whose work is done by the time each call returns.
+pub struct Immediate;
+
+impl Stream for Immediate {
     fn launch(&self, kernel: &dyn Kernel, threads: u32) -> Result<(), DeviceError> {
         // Whole 8 × 8 squares of pixels, and enough pieces to share out uneven work.
         let piece = (threads / (64 * rayon::current_num_threads() as u32))
@@ -62,6 +73,28 @@ impl Device for Cpu {
                 kernel
                     .run_on_cpu(index * piece..(index * piece).saturating_add(piece).min(threads));
             });
+        Ok(())
+    }
+
+    unsafe fn copy(
+        &self,
+        _: Transfer,
+        to: u64,
+        from: u64,
+        bytes: usize,
+    ) -> Result<(), DeviceError> {
+        // SAFETY: the caller's promise.
+        unsafe { std::ptr::copy_nonoverlapping(from as *const u8, to as *mut u8, bytes) };
+        Ok(())
+    }
+
+    unsafe fn zero(&self, address: u64, bytes: usize) -> Result<(), DeviceError> {
+        // SAFETY: the caller's promise.
+        unsafe { (address as *mut u8).write_bytes(0, bytes) };
+        Ok(())
+    }
+
+    fn synchronize(&self) -> Result<(), DeviceError> {
         Ok(())
     }
 
@@ -78,46 +111,13 @@ impl Device for Cpu {
 const ALIGNMENT: usize = align_of::<Float4>();
 
 struct HostMemory {
-    words: Vec<u64>,
-    /// The first aligned byte, as an offset and as an address.
-    start: usize,
+    _words: Vec<u64>,
+    /// That of the first aligned byte.
     address: usize,
-}
-
-impl HostMemory {
-    fn bytes(&self) -> &[u8] {
-        &bytemuck::cast_slice(&self.words)[self.start..]
-    }
-
-    fn first_bytes(&mut self, count: usize) -> &mut [u8] {
-        &mut bytemuck::cast_slice_mut(&mut self.words)[self.start..][..count]
-    }
 }
 
 impl Memory for HostMemory {
     fn address(&self) -> u64 {
         self.address as u64
-    }
-
-    fn upload(&mut self, bytes: &[u8]) -> Result<(), DeviceError> {
-        self.first_bytes(bytes.len()).copy_from_slice(bytes);
-        Ok(())
-    }
-
-    fn download(&self, offset: usize, bytes: &mut [u8]) -> Result<(), DeviceError> {
-        bytes.copy_from_slice(&self.bytes()[offset..][..bytes.len()]);
-        Ok(())
-    }
-
-    fn zero(&mut self, bytes: usize) -> Result<(), DeviceError> {
-        self.first_bytes(bytes).fill(0);
-        Ok(())
-    }
-
-    fn copy_from(&mut self, source: &dyn Memory, bytes: usize) -> Result<(), DeviceError> {
-        let source: &Self = (source as &dyn Any)
-            .downcast_ref()
-            .expect("memory of the same device");
-        self.upload(&source.bytes()[..bytes])
     }
 }

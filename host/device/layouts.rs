@@ -13,7 +13,12 @@ pub fn layout_difference(device: &Arc<dyn Device>) -> Result<Option<String>, Dev
     let count = ROWS.len() as u32 + 1;
     let mut rows = Buffer::empty(device);
     rows.prepare(count)?;
-    device.launch(&ReportLayouts { rows: rows.slots() }, count)?;
+    device.launch(
+        &ReportLayouts {
+            rows: rows.slice_mut(),
+        },
+        count,
+    )?;
     Ok(difference(&rows.to_vec()?))
 }
 

@@ -43,6 +43,14 @@ impl NumberedName {
 
     /// The files that have any number of digits in the run's place, by rising number.
     pub fn files(&self) -> Vec<PathBuf> {
+        self.numbered_files()
+            .into_iter()
+            .map(|(_, path)| path)
+            .collect()
+    }
+
+    /// The same, each with its number.
+    pub fn numbered_files(&self) -> Vec<(usize, PathBuf)> {
         let number = |name: &str| -> Option<u128> {
             let digits = name.strip_prefix(&self.before)?.strip_suffix(&self.after)?;
             digits.parse().ok().filter(|_| !digits.starts_with('+'))
@@ -54,7 +62,8 @@ impl NumberedName {
             .filter_map(|name| Some((number(name.to_str()?)?, self.folder.join(name))))
             .collect();
         found.sort();
-        found.into_iter().map(|(_, path)| path).collect()
+        let narrow = |(number, path): (u128, _)| (number.try_into().unwrap_or(usize::MAX), path);
+        found.into_iter().map(narrow).collect()
     }
 }
 

@@ -29,6 +29,32 @@ impl Difference {
     }
 }
 
+impl std::fmt::Display for Difference {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let Difference {
+            differing_pixels,
+            max_abs,
+            rmse,
+            ..
+        } = *self;
+        let text = match (self.size_mismatch, self.first) {
+            (Some([[a_width, a_height], [b_width, b_height]]), _) => {
+                format!("the sizes differ: {a_width}x{a_height} and {b_width}x{b_height}")
+            }
+            (None, Some([x, y])) => format!(
+                "{differing_pixels} pixel{}, the first at {x},{y}; largest difference {max_abs:.3e}, RMSE {rmse:.3e}",
+                if differing_pixels == 1 {
+                    " differs"
+                } else {
+                    "s differ"
+                }
+            ),
+            (None, None) => "identical".to_owned(),
+        };
+        formatter.write_str(&text)
+    }
+}
+
 /// Compares two images pixel by pixel.
 pub fn compare(a: &Image, b: &Image) -> Difference {
     let sizes = [a, b].map(|image| [image.width, image.height]);

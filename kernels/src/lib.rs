@@ -22,6 +22,7 @@ pub mod lights;
 pub mod material;
 pub mod math;
 pub mod observer;
+pub mod query;
 pub mod ray;
 pub mod recorder;
 pub mod sampling;

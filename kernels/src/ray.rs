@@ -46,13 +46,26 @@ pub struct ShearedRay {
     /// The ray covers `near < w <= far`. That is nothing for a NaN, zero or infinite ray.
     pub near: f32,
     pub far: f32,
-    origin_w: f32,
-    t_per_w: f32,
+    /// The ray's own parameter is `(w - origin_w) * t_per_w`.
+    pub origin_w: f32,
+    pub t_per_w: f32,
 }
 
 impl ShearedRay {
     #[inline(always)]
     pub fn new(ray: &Ray) -> Self {
+        Self::with_margin(ray, 0.0)
+    }
+
+    /// Like [`ShearedRay::new`], with limits that take in every `w` whose rounded `t` lies within the
+    /// ray's own.
+    #[inline(always)]
+    pub fn covering(ray: &Ray) -> Self {
+        Self::with_margin(ray, 8.0 * f32::EPSILON)
+    }
+
+    #[inline(always)]
+    fn with_margin(ray: &Ray, margin: f32) -> Self {
         let size = abs_each(ray.direction);
         let major_axis = if (size.x >= size.y) & (size.x >= size.z) {
             0
@@ -77,8 +90,19 @@ impl ShearedRay {
         let (slope_y, offset_y) = shear(origin.y, direction.y);
         let sign = 1f32.copysign(direction.z);
         let origin_w = sign * origin.z;
-        let near = fma(ray.near, direction.z.abs(), origin_w);
-        let far = fma(ray.far, direction.z.abs(), origin_w);
+        let widen = |limit: f32, share: f32| {
+            if margin > 0.0 {
+                fma(share, limit.abs(), limit)
+            } else {
+                limit
+            }
+        };
+        let mut near = fma(widen(ray.near, -margin), direction.z.abs(), origin_w);
+        let far = fma(widen(ray.far, margin), direction.z.abs(), origin_w);
+        // The sum may have rounded up onto a hit, unless there was nothing to add.
+        if ray.near != 0.0 {
+            near = widen(near, -margin);
+        }
         // A NaN or infinity anywhere in the origin or direction reaches an offset.
         let usable = (offset_x + offset_y).is_finite()
             & (near < far)

@@ -7,12 +7,12 @@ use crate::ray::{Ray, ShearedRay};
 use crate::sampling::unit;
 use crate::shading::{Surface, Surfaces};
 use crate::shapes::{Content, Hit, Shapes};
-use crate::trace::{HitAction, HitFilter, Traversal, Variant, World};
+use crate::trace::{Accel, HitAction, HitFilter, Traversal, Variant};
 
 #[repr(C)]
 #[derive(Clone, Copy, Debug, DeviceLayout)]
 pub struct SceneView<'a> {
-    pub world: World<'a>,
+    pub accel: Accel<'a>,
     pub surfaces: Surfaces<'a>,
     pub appearance: Appearance<'a>,
     /// The flags of all materials together.
@@ -22,10 +22,10 @@ pub struct SceneView<'a> {
 impl SceneView<'_> {
     #[inline(always)]
     pub fn point(&self, content: Content, hit: &Hit, position: Vec3) -> Point<'_> {
-        let material = self.surfaces.material(&self.world.shapes, content, hit);
+        let material = self.surfaces.material(&self.accel.shapes, content, hit);
         Point::new(
             &self.appearance,
-            &self.world.shapes,
+            &self.accel.shapes,
             content,
             hit,
             position,
@@ -37,7 +37,7 @@ impl SceneView<'_> {
     #[inline(always)]
     pub fn is(&self, content: Content, hit: &Hit, flags: u32) -> bool {
         self.flags & flags != 0 && {
-            let material = self.surfaces.material(&self.world.shapes, content, hit);
+            let material = self.surfaces.material(&self.accel.shapes, content, hit);
             self.appearance.materials.get(material).is(flags)
         }
     }
@@ -46,9 +46,9 @@ impl SceneView<'_> {
     /// which keeps the walk short.
     #[inline(always)]
     pub fn first_hit<V: Variant>(&self, sheared: &ShearedRay, observer: &mut impl Observer) -> Hit {
-        let mut traversal = Traversal::<V>::new(&self.world, sheared);
+        let mut traversal = Traversal::<V>::new(&self.accel, sheared);
         let mut after = After {
-            shapes: &self.world.shapes,
+            shapes: &self.accel.shapes,
             passed: Hit::none(f32::NEG_INFINITY),
         };
         loop {
@@ -86,7 +86,7 @@ impl SceneView<'_> {
         let position = ray.origin + travel;
         let mut surface = self
             .surfaces
-            .at(&self.world.shapes, content, position, direction, hit);
+            .at(&self.accel.shapes, content, position, direction, hit);
         // Going by `t` takes a few more roundings, each of the size of the whole way.
         surface.clearance += 4.0 * f32::EPSILON * largest_magnitude(travel);
         let point = self.point(content, hit, position);

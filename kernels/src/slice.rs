@@ -8,9 +8,9 @@ use core::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 use bytemuck::Pod;
 
 #[cfg(target_os = "cuda")]
-use crate::entry::intrinsics::load_read_only;
+pub(crate) use crate::entry::intrinsics::load_read_only;
 #[cfg(not(target_os = "cuda"))]
-use core::ptr::read as load_read_only;
+pub(crate) use core::ptr::read as load_read_only;
 
 const CHECKED: bool = cfg!(any(not(target_os = "cuda"), feature = "checked"));
 
@@ -82,6 +82,12 @@ impl<'a, T: Pod> Slice<'a, T> {
 pub struct SliceMut<'a, T>(Slice<'a, T>);
 
 impl<T: Pod> SliceMut<'_, T> {
+    pub const EMPTY: Self = Self(Slice {
+        start: core::ptr::null_mut(),
+        len: 0,
+        borrow: PhantomData,
+    });
+
     /// Views `len` elements at `address` for writing.
     ///
     /// # Safety

@@ -9,7 +9,13 @@ use crate::support::sandbox::{Outcome, Sandbox};
 use crate::{BALL, tests};
 
 /// How the stand-in fails, what is found, and what to do about it.
-const UNUSABLE: [(&str, &str, &str); 6] = [
+const UNUSABLE: [(&str, &str, &str); 8] = [
+    (
+        "held",
+        "cannot open gpu:0 (CUDA_ERROR_DEVICE_UNAVAILABLE)",
+        "nvidia-smi",
+    ),
+    ("no-mps", "CUDA_ERROR_MPS_CONNECTION_FAILED", "nvidia-smi"),
     ("stub", "no NVIDIA driver was found", "install release 530"),
     (
         "old-driver",
@@ -54,8 +60,14 @@ pub fn tests() -> Vec<Test> {
         .collect()
 }
 
-static LIBRARY: LazyLock<Vec<u8>> = LazyLock::new(|| {
-    let folder = Sandbox::with("driver.rs", include_str!("../support/stand_in_driver.rs"));
+const SOURCE: &str = include_str!("../support/stand_in_driver.rs");
+static LIBRARY: LazyLock<Vec<u8>> = LazyLock::new(|| compiled(SOURCE));
+/// It has all the driver's functions, and says that it is a stub.
+static STUB: LazyLock<Vec<u8>> =
+    LazyLock::new(|| compiled(&SOURCE.replace(r#"fail_if("stub", 34)"#, "34")));
+
+fn compiled(source: &str) -> Vec<u8> {
+    let folder = Sandbox::with("driver.rs", source);
     let mut rustc = Command::new("rustc");
     rustc.args([
         "--edition=2024",
@@ -70,22 +82,21 @@ static LIBRARY: LazyLock<Vec<u8>> = LazyLock::new(|| {
     )
     .succeeds();
     folder.read("driver.so")
-});
+}
 
 /// Runs `gridray` beside `ball.toml`, and tells whether it wrote a picture.
 fn run_with(mode: &str, words: &str, variables: &[(&str, &str)]) -> (Outcome, bool) {
     let sandbox = Sandbox::with("ball.toml", BALL);
     sandbox.write("rays.npy", npy::rays(&[[0.0, 5.0, 0.0, 0.0, -1.0, 0.0]]));
     sandbox.write("lib/libcuda.so.1", &*LIBRARY);
-    // The bindings try this name first, and must not find a real driver under it.
-    std::fs::hard_link(
-        sandbox.path("lib/libcuda.so.1"),
-        sandbox.path("lib/libcuda.so"),
-    )
-    .unwrap();
+    // The toolkit's stub has this name, and must never be opened in place of the driver.
+    sandbox.write("stubs/libcuda.so", &*STUB);
     let mut command = sandbox.command(words.split_whitespace());
     command
-        .env("LD_LIBRARY_PATH", sandbox.path("lib"))
+        .env(
+            "LD_LIBRARY_PATH",
+            std::env::join_paths(["stubs", "lib"].map(|name| sandbox.path(name))).unwrap(),
+        )
         .env("STAND_IN_DRIVER", mode);
     command
         .env_remove("GRIDRAY_PTX_DIR")
@@ -168,6 +179,20 @@ fn a_fault_is_reported_once_with_its_kernel() {
         &[("CUDA_LAUNCH_BLOCKING", "1")],
     );
     assert_eq!(outcome.stderr.matches("build_").count(), 1, "{outcome:#?}");
+
+    // A contained error, leaked tensor memory, the end of an MPS client, and an external device's fault.
+    for code in ["226", "721", "810", "911"] {
+        let (outcome, _) = run_with(
+            "fault",
+            "ball.toml --device gpu:0",
+            &[("STAND_IN_FAULT", code)],
+        );
+        let outcome = outcome.fails(
+            1,
+            &format!("the GPU faulted (CUDA error {code}) while running build_"),
+        );
+        assert_eq!(outcome.stderr.lines().count(), 1, "{outcome:#?}");
+    }
 }
 
 const TRACE: &str = "trace ball.toml --rays rays.npy -o hits.npy";

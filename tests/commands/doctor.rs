@@ -1,6 +1,6 @@
 //! `doctor` and `--version`, on this machine's own devices.
 
-use gridray::internals::device::gpu::driver::ptx;
+use gridray::internals::device::gpu::ptx;
 
 use crate::support::harness::Test;
 use crate::support::sandbox::Sandbox;

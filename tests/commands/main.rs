@@ -5,6 +5,7 @@ mod debug_pixel;
 mod defaults;
 mod device_errors;
 mod doctor;
+mod inputs;
 mod lighting;
 mod movies;
 mod outputs;
@@ -18,6 +19,7 @@ mod support;
 mod trace;
 mod usage;
 mod view;
+mod warnings;
 
 fn main() -> std::process::ExitCode {
     support::harness::run([
@@ -26,6 +28,7 @@ fn main() -> std::process::ExitCode {
         device_errors::tests(),
         doctor::tests(),
         defaults::tests(),
+        inputs::tests(),
         lighting::tests(),
         movies::tests(),
         outputs::tests(),
@@ -36,6 +39,7 @@ fn main() -> std::process::ExitCode {
         spd::tests(),
         trace::tests(),
         usage::tests(),
+        warnings::tests(),
     ])
 }
 

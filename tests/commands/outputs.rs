@@ -211,7 +211,7 @@ fn a_texture_is_never_overwritten() {
 
     let outcome = run("cow.obj").succeeds().says("cow.render.png: 8x8");
     assert!(
-        outcome.stderr.contains("the scene reads cow.png"),
+        outcome.stderr.contains("the scene names cow.png"),
         "{outcome:#?}"
     );
     run("submit cow.obj --shards 2 --dry-run")

@@ -12,6 +12,8 @@ pub fn tests() -> Vec<Test> {
         unusable_rays_miss,
         no_rays_give_no_rows,
         survey_coordinates_keep_a_millimetre,
+        limits_hold_for_the_reported_t,
+        further_fields_follow_the_usual_ones,
     ]
 }
 
@@ -222,4 +224,58 @@ fn survey_coordinates_keep_a_millimetre(on: On) {
         );
     }
     assert_eq!(hits[6].normal, [0.0, 0.0, 1.0]);
+}
+
+fn limits_hold_for_the_reported_t(on: On) {
+    let reported = f64::from(1.4_f32);
+    let rays = [[INFINITY, 0.0], [INFINITY, reported], [reported, 0.0]]
+        .map(|[far, near]| [0.25, 0.25, 7.0, 0.0, 0.0, -5.0, far, near]);
+    let scene = "triangle = [{ vertices = [[0, 0, 0], [1, 0, 0], [0, 1, 0]] }]";
+    for descr in ["<f4", "<f8"] {
+        let hits = trace(on, scene, &npy::array(descr, false, &rays));
+        assert_eq!(
+            Vec::from_iter(hits.iter().map(|hit| hit.t)),
+            [1.4, f32::INFINITY, 1.4]
+        );
+    }
+}
+
+/// The two rays have the same weights in the two triangles of one face.
+fn further_fields_follow_the_usual_ones(on: On) {
+    let sandbox = Sandbox::with(
+        "quad.obj",
+        "v 0 0 0\nv 1 0 0\nv 1 1 0\nv 0 1 0\nvt 0 0\nvt 1 0\nvt 1 1\nvt 0 1\nf 1/1 2/2 3/3 4/4\n",
+    );
+    let rays = [[0.75, 0.25], [0.5, 0.75]].map(|[x, y]| [x, y, 1.0, 0.0, 0.0, -1.0]);
+    sandbox.write("rays.npy", npy::rays(&rays));
+    let words = format!(
+        "trace quad.obj --rays rays.npy -o hits.npy --device {} --fields",
+        on.name()
+    );
+    sandbox
+        .run(&format!("{words} triangle,position,uv,t"))
+        .succeeds();
+    #[repr(C, packed)]
+    #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+    struct Row(HitRow, i32, [f64; 3], [f32; 2]);
+    let descr = npy::HIT.replace(
+        ']',
+        ", ('triangle', '<i4'), ('position', '<f8', (3,)), ('uv', '<f4', (2,))]",
+    );
+    let rows: Vec<Row> = npy::rows(&sandbox.read("hits.npy"), &descr);
+    assert_eq!({ rows[0].0 }, { rows[1].0 });
+    let further = Vec::from_iter(
+        rows.iter()
+            .map(|&Row(_, triangle, position, uv)| (triangle, position, uv)),
+    );
+    assert_eq!(
+        further,
+        [
+            (0, [0.75, 0.25, 0.0], [0.75, 0.75]),
+            (1, [0.5, 0.75, 0.0], [0.5, 0.25])
+        ]
+    );
+    sandbox
+        .run(&format!("{words} colour"))
+        .fails(2, "choose from t, object");
 }

@@ -1,9 +1,10 @@
 //! Long jobs: several devices, checkpoints, shards and Slurm.
 
-mod crew;
 mod devices;
 mod film_file;
+mod mishaps;
 mod resume;
+mod scheduler;
 mod shards;
 mod slurm;
 mod submit;
@@ -15,8 +16,9 @@ use std::time::{Duration, Instant};
 
 fn main() -> std::process::ExitCode {
     support::harness::run([
-        crew::tests(),
+        scheduler::tests(),
         devices::tests(),
+        mishaps::tests(),
         resume::tests(),
         shards::tests(),
         slurm::tests(),

@@ -14,7 +14,9 @@ pub fn tests() -> Vec<Test> {
         a_checkpoint_that_does_not_match_is_refused_and_left,
         a_damaged_checkpoint_is_refused_and_left,
         other_kernels_give_a_warning,
-        a_checkpoint_is_ignored_without_resume,
+        traced_samples_are_never_replaced_by_less,
+        an_interrupted_picture_goes_beside_a_finished_one,
+        a_picture_is_saved_though_its_checkpoint_is_not,
         a_full_disk_leaves_the_output_and_checkpoint_whole,
     ];
     tests.extend(device_tests![
@@ -40,6 +42,13 @@ impl Running {
                 .spawn()
                 .unwrap(),
         )
+    }
+
+    /// Sends the signal twice, as `timeout` and Slurm may.
+    fn stop(&mut self, signal: &str) {
+        let twice = format!("kill -{signal} {0}; kill -{signal} {0}", self.0.id());
+        Outcome::of(Command::new("sh").args(["-c", &twice])).succeeds();
+        assert_eq!(self.0.wait().unwrap().code(), Some(130));
     }
 
     fn wait_for_checkpoint(&mut self, sandbox: &Sandbox, before: &Option<Vec<u8>>) {
@@ -112,9 +121,7 @@ fn a_signal_saves_the_picture_so_far(on: On) {
         wait_until("the next samples", || {
             FilmFile::parse(&sandbox.read(CHECKPOINT)).most_samples() > earlier
         });
-        let twice = format!("kill -{signal} {0}; kill -{signal} {0}", running.0.id());
-        Outcome::of(Command::new("sh").args(["-c", &twice])).succeeds();
-        assert_eq!(running.0.wait().unwrap().code(), Some(130));
+        running.stop(signal);
 
         let picture = sandbox.picture("a.pfm");
         assert!(picture.pixels == FilmFile::parse(&sandbox.read(CHECKPOINT)).means());
@@ -251,41 +258,73 @@ fn other_kernels_give_a_warning() {
     assert_eq!(sandbox.picture("a.pfm"), sandbox.render(On::Cpu, "a.toml"));
 }
 
-fn a_checkpoint_is_ignored_without_resume() {
+fn traced_samples_are_never_replaced_by_less() {
     let sandbox = begun();
     let before = sandbox.read(CHECKPOINT);
-    sandbox
-        .run("a.toml -o a.pfm --device cpu --seed 1 --spp 1")
-        .fails(0, "--resume would carry on");
+    let run = |flags: &str| sandbox.run(&format!("a.toml -o a.pfm --device cpu {flags}"));
+    for (flags, cause) in [
+        ("--spp 2", "already has up to 3 samples"),
+        ("--seed 1", "another scene"),
+    ] {
+        run(&format!("{flags} --checkpoint {CHECKPOINT}")).fails(1, cause);
+        run(flags).fails(0, cause).fails(0, "It is kept");
+    }
+    // Another job that is stopped gets a checkpoint of its own.
+    let mut other = sandbox.command(
+        format!("a.toml -o a.pfm --seed 1 {ENDLESS} --checkpoint-interval 0.01").split(' '),
+    );
+    let mut other = Running(other.stderr(Stdio::null()).spawn().unwrap());
+    wait_until("a second checkpoint", || {
+        sandbox.path("a.pfm.2.checkpoint").exists()
+    });
+    other.stop("TERM");
     assert!(sandbox.read(CHECKPOINT) == before);
+    run("--spp 5").fails(0, "resuming from a.pfm.checkpoint, which has 3.0");
+    assert!(sandbox.path("a.pfm.2.checkpoint").exists());
+
+    sandbox.write("notes.txt", "no checkpoint");
+    run("--checkpoint notes.txt").fails(1, "not a checkpoint");
+    assert_eq!(sandbox.read("notes.txt"), b"no checkpoint");
+    run("--checkpoint absent/kept").fails(1, "absent/kept");
+    run("--checkpoint a.toml").fails(2, "would be overwritten");
+}
+
+fn an_interrupted_picture_goes_beside_a_finished_one() {
+    let sandbox = begun();
+    let finished = sandbox.read("a.pfm");
+    for signal in ["INT", "TERM"] {
+        let mut running = Running::start(&sandbox, "--checkpoint-interval 0.01 --device cpu");
+        running.wait_for_checkpoint(&sandbox, &checkpoint(&sandbox));
+        running.stop(signal);
+        assert!(sandbox.read("a.pfm") == finished);
+        assert!(
+            sandbox.picture("a.unfinished.pfm").pixels
+                == FilmFile::parse(&sandbox.read(CHECKPOINT)).means()
+        );
+    }
+    assert_ends_right(&sandbox, On::Cpu);
+}
+
+fn a_picture_is_saved_though_its_checkpoint_is_not() {
+    let sandbox = Sandbox::with("a.toml", SCENE);
     sandbox
-        .run("a.toml --device cpu --checkpoint absent/kept")
-        .fails(1, "absent/kept");
-    sandbox
-        .run("a.toml --device cpu --checkpoint a.toml")
-        .fails(2, "would be overwritten");
+        .run_on_full_disk(20, "a.toml --device cpu --checkpoint kept --stats s.json")
+        .fails(1, "error: cannot write kept");
+    assert_eq!(sandbox.files(), ["a.png", "a.toml", "s.json"]);
+    sandbox.run("a.toml --device cpu -o b.png").succeeds();
+    assert!(sandbox.read("a.png") == sandbox.read("b.png"));
 }
 
 fn a_full_disk_leaves_the_output_and_checkpoint_whole() {
     let sandbox = begun();
     let before = [CHECKPOINT, "a.pfm"].map(|name| sandbox.read(name));
-    // A limit on the size of files makes a write fail part way, as a full disk does.
     let run = |flags: &str| {
-        let script = format!(
-            "trap '' XFSZ; ulimit -f 8; exec \"$0\" a.toml -o a.pfm --device cpu --resume {flags}"
-        );
-        let mut shell = Command::new("sh");
-        Outcome::of(
-            shell
-                .current_dir(sandbox.path(""))
-                .args(["-c", &script])
-                .arg(crate::support::program()),
-        )
+        sandbox.run_on_full_disk(8, &format!("a.toml -o a.pfm --device cpu --resume {flags}"))
     };
     run("--time-limit 0.5 --checkpoint-interval 0.001")
         .fails(1, "warning: no new checkpoint")
         .fails(1, "error: cannot write a.pfm:");
-    run(&format!("--checkpoint {CHECKPOINT}")).fails(1, "error: cannot write a.pfm.checkpoint");
+    run(&format!("--checkpoint {CHECKPOINT}")).fails(1, "cannot write a.pfm.checkpoint");
     assert_eq!(sandbox.files(), ["a.pfm", CHECKPOINT, "a.toml"]);
     assert!([CHECKPOINT, "a.pfm"].map(|name| sandbox.read(name)) == before);
     assert_ends_right(&sandbox, On::Cpu);

@@ -11,6 +11,7 @@ pub fn tests() -> Vec<Test> {
     tests![
         names_and_flags_reach_the_tasks_as_text,
         a_dry_run_only_prints,
+        only_the_tasks_are_an_array_and_are_throttled,
         the_choice_of_kernels_reaches_the_tasks,
         what_cannot_be_submitted_says_why
     ]
@@ -95,6 +96,28 @@ fn names_and_flags_reach_the_tasks_as_text() {
     submit(&sandbox, "--shards 3 --resume", &names)
         .succeeds()
         .says("as job 3,");
+}
+
+fn only_the_tasks_are_an_array_and_are_throttled() {
+    let sandbox = with_sbatch(SBATCH);
+    let run = |flags: &str| submit(&sandbox, &format!("a.toml --gpus 1 --dry-run {flags}"), &[]);
+    let outcome = run("--shards 16 --throttle 4")
+        .succeeds()
+        .says("--array=0-15%4");
+    assert_eq!(
+        (outcome.stdout.matches("--array").count(), &*outcome.stderr),
+        (1, "")
+    );
+    let outcome = run("--shards 16 --sbatch=--array=0-15%4").succeeds();
+    assert!(
+        !outcome
+            .stdout
+            .split_once("merge.sh")
+            .unwrap()
+            .1
+            .contains("--array")
+    );
+    run("--shards 2000").fails(0, "MaxArraySize");
 }
 
 fn a_dry_run_only_prints() {

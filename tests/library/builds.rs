@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
-use gridray::internals::accel::DeviceWorld;
-use gridray::internals::accel::{GridKind, GridOptions, GridPlan};
+use gridray::internals::accel::{
+    BuildOptions, DeviceAccel, DeviceGrid, GridKind, GridOptions, GridPlan, PackedGeometry,
+};
 use gridray::internals::device::Device;
 use gridray_scene::Geometry;
 
@@ -48,8 +49,7 @@ pub fn tests() -> Vec<Test> {
 
 /// The same cells, and the same set of references in each.
 #[track_caller]
-fn assert_same_grid(ours: &DeviceWorld, theirs: &DeviceWorld, context: &str) {
-    let (ours, theirs) = (ours.grid(), theirs.grid());
+fn assert_same_grid(ours: &DeviceGrid, theirs: &DeviceGrid, context: &str) {
     assert_eq!(
         (ours.summary(), ours.layout),
         (theirs.summary(), theirs.layout),
@@ -67,8 +67,7 @@ fn assert_same_grid(ours: &DeviceWorld, theirs: &DeviceWorld, context: &str) {
 }
 
 /// Each leaf's references in their order. A cell that was split leaves a list that nothing reads.
-fn lists_as_stored(world: &DeviceWorld) -> Vec<u32> {
-    let grid = world.grid();
+fn lists_as_stored(grid: &DeviceGrid) -> Vec<u32> {
     let (cells, references) = (
         grid.cells.to_vec().unwrap(),
         grid.references.to_vec().unwrap(),
@@ -90,14 +89,17 @@ fn lists_as_stored(world: &DeviceWorld) -> Vec<u32> {
 fn builds_alike(gpu: &Arc<dyn Device>, geometry: Geometry, grids: &[GridOptions], name: &str) {
     let stage = Stage::new(geometry);
     for &grid in grids {
-        let (mut ours, mut theirs) = (stage.build(gpu, grid), stage.build(&On::Cpu.open(), grid));
-        assert_same_grid(&ours, &theirs, &format!("{name}, {grid:?}"));
-        ours.rebuild_grid().unwrap();
-        assert_same_grid(&ours, &theirs, &format!("{name}, {grid:?}, rebuilt"));
-        let [ours, theirs] = [&mut ours, &mut theirs].map(|world| {
-            world.sort_references().unwrap();
-            lists_as_stored(world)
-        });
+        let cpu = On::Cpu.open();
+        let (mut ours, theirs) = (stage.build(gpu, grid), stage.build(&cpu, grid));
+        assert_same_grid(ours.grid(), theirs.grid(), &format!("{name}, {grid:?}"));
+        ours.scene.accel.build(&ours.packed.plan).unwrap();
+        assert_same_grid(
+            ours.grid(),
+            theirs.grid(),
+            &format!("{name}, {grid:?}, rebuilt"),
+        );
+        let [ours, theirs] =
+            [gpu, &cpu].map(|device| lists_as_stored(stage.build_with(device, grid, true).grid()));
         assert!(
             ours == theirs,
             "{name}, {grid:?}: the sorted references differ"
@@ -133,14 +135,26 @@ fn cloud(count: usize, radius: f64) -> Stage {
     Stage::new(exact::geometry(&shapes))
 }
 
+fn accel(device: &Arc<dyn Device>, geometry: &PackedGeometry, plan: &GridPlan) -> DeviceAccel {
+    let mut accel = DeviceAccel::new(
+        device,
+        BuildOptions {
+            keeps_scratch: true,
+            ..BuildOptions::default()
+        },
+    );
+    accel.update(geometry, plan).unwrap();
+    accel
+}
+
 fn sorting_the_primitives_changes_no_cell(on: On) {
     let (device, stage) = (on.open(), cloud(20_000, 0.01));
     for grid in [UNIFORM, NESTED] {
         let mut plan = GridPlan::new(&stage.packed, grid);
-        let unsorted = DeviceWorld::new(&On::Cpu.open(), &stage.packed, &plan).unwrap();
+        let unsorted = accel(&On::Cpu.open(), &stage.packed, &plan);
         assert!(!std::mem::replace(&mut plan.sorts_primitives, true));
-        let sorted = DeviceWorld::new(&device, &stage.packed, &plan).unwrap();
-        assert_same_grid(&sorted, &unsorted, &format!("{grid:?}"));
+        let sorted = accel(&device, &stage.packed, &plan);
+        assert_same_grid(sorted.grid(), unsorted.grid(), &format!("{grid:?}"));
     }
 }
 
@@ -149,20 +163,23 @@ fn moved_spheres_rebuild_as_they_would_build(on: On) {
     let (device, stage) = (on.open(), cloud(5000, 0.02));
     for grid in [UNIFORM, NESTED] {
         let plan = GridPlan::new(&stage.packed, grid);
-        let mut world = DeviceWorld::new(&device, &stage.packed, &plan).unwrap();
+        let mut reused = accel(&device, &stage.packed, &plan);
         for (frame, (power, height)) in [(1, 3.0), (1, 0.01), (5, 1.0), (1, 1.0)]
             .into_iter()
             .enumerate()
         {
             let mut moved = stage.packed.clone();
-            for sphere in &mut moved.spheres {
+            for sphere in Arc::make_mut(&mut moved.spheres) {
                 sphere.center = sphere.center.map(|x| (2.0 * x).powi(power) / 2.0);
                 sphere.center.y *= height;
             }
-            world.spheres_mut().assign(&moved.spheres).unwrap();
-            world.rebuild_grid().unwrap();
-            let fresh = DeviceWorld::new(&On::Cpu.open(), &moved, &plan).unwrap();
-            assert_same_grid(&world, &fresh, &format!("{grid:?}, frame {frame}"));
+            reused.update(&moved, &plan).unwrap();
+            let fresh = accel(&On::Cpu.open(), &moved, &plan);
+            assert_same_grid(
+                reused.grid(),
+                fresh.grid(),
+                &format!("{grid:?}, frame {frame}"),
+            );
         }
     }
 }
@@ -206,24 +223,27 @@ fn queries_are_identical_across_batches() {
             .cycle()
             .take(2 * devices[0].batch_size() as usize + 77)
             .collect();
-        let [ours, theirs] = devices.each_ref().map(|device| {
-            let mut world = stage.build(device, grid);
-            world.sort_references().unwrap();
-            let mut tracer = stage.tracer(&world, counts);
+        let [(ours, our_counts), (theirs, their_counts)] = devices.each_ref().map(|device| {
+            let built = stage.build_with(device, grid, true);
+            let mut built = if counts { built.counting() } else { built };
+            let answers = (
+                built.closest_hits(&rays),
+                built.occluded(&rays),
+                built.scattered(&rays),
+            );
             (
-                tracer.closest_hits(&rays).unwrap(),
-                tracer.occluded(&rays).unwrap(),
-                tracer.counters().unwrap(),
+                answers,
+                built.profiler.map(|profiler| profiler.counters().unwrap()),
             )
         });
         assert!(ours.0.iter().flatten().count() > rays.len() / 4);
         for (index, ray) in rays.iter().enumerate() {
             assert_eq!(
-                (ours.0[index], ours.1[index]),
-                (theirs.0[index], theirs.1[index]),
+                (ours.0[index], ours.1[index], ours.2[index]),
+                (theirs.0[index], theirs.1[index], theirs.2[index]),
                 "{name}, ray {index}: {ray:?}"
             );
         }
-        assert_eq!(ours.2, theirs.2, "{name}");
+        assert_eq!(our_counts, their_counts, "{name}");
     }
 }

@@ -1,12 +1,12 @@
 //! The probe kernels and the driver layer, on a real GPU.
 
-use gridray::internals::device::Buffer;
-use gridray::internals::device::gpu::driver::{
-    GpuError, KernelOptions, PROBES, Session, provoke_fault,
-};
-use gridray::internals::doctor::DEVICE_CHECKS;
-use gridray_kernels::entry::probe::DigestReciprocals;
+use std::sync::Arc;
 use std::time::Duration;
+
+use gridray::cli::doctor::{DEVICE_CHECKS, PROBES, provoke_fault};
+use gridray::internals::device::gpu::{Gpu, GpuError, KernelOptions};
+use gridray::internals::device::{Buffer, Device, DeviceError};
+use gridray_kernels::entry::probe::DigestReciprocals;
 
 use crate::support::harness::{On, Test};
 use crate::tests;
@@ -22,7 +22,7 @@ pub fn tests() -> Vec<Test> {
         let name = format!("driver::probes_match_the_host_at_jit_level_{level}");
         Test::new(name, move || probes_match_the_host(level))
     }));
-    let is_checked = KernelOptions::current().is_ok_and(|options| options.is_checked());
+    let is_checked = KernelOptions::from_environment().is_ok_and(|options| options.is_checked());
     let checked = tests![checked_kernels_name_the_index];
     tests.extend(checked.into_iter().map(|test| test.only_if(is_checked)));
     let on_each_device = DEVICE_CHECKS.iter().flat_map(|&(name, check)| {
@@ -36,63 +36,66 @@ pub fn tests() -> Vec<Test> {
         .collect()
 }
 
+fn open(options: KernelOptions) -> Arc<Gpu> {
+    Arc::new(Gpu::open(0, options.or_environment().unwrap()).unwrap())
+}
+
 fn probes_match_the_host(jit_level: u8) {
-    let options = KernelOptions {
+    let gpu = open(KernelOptions {
         jit_level: Some(jit_level),
-        ..KernelOptions::current().unwrap()
-    };
-    let session = Session::open_with(0, options).unwrap();
+        ptx_folder: None,
+    });
     let failures: Vec<_> = PROBES
         .iter()
-        .filter_map(|probe| probe.run(&session).err())
+        .filter_map(|probe| probe.run(&gpu).err())
         .collect();
     let failures: Vec<_> = failures.iter().map(ToString::to_string).collect();
     assert!(failures.is_empty(), "{}", failures.join("\n"));
 }
 
 fn memory_operations_happen_in_order_on_any_thread() {
-    let session = Session::open(0).unwrap();
-    let (mut first, mut second) = (session.allocate(6).unwrap(), session.allocate(8).unwrap());
-    let timer = session.start_timer().unwrap();
-    first.upload(0, &[1, 2, 3, 4, 5, 6]).unwrap();
-    first.zero(1, 2).unwrap();
-    second.copy_from(&first, 6).unwrap();
-    second.upload(6, &[7, 8]).unwrap();
-    session.allocate(0).unwrap().upload(0, &[]).unwrap();
-    let mut bytes = [9; 7];
+    let (gpu, mut bytes) = (On::Gpu.open(), [9_u8; 7]);
+    let mut buffer = Buffer::empty(&gpu);
+    let time = gpu.stream().time(&mut || {
+        buffer.prepare_zeroed(6)?;
+        buffer.write_bytes(0, &[1])?;
+        buffer.write_bytes(3, &[4, 5, 6])?;
+        buffer.resize(8)?;
+        buffer.write_bytes(6, &[7, 8])?;
+        Buffer::<u8>::from_slice(&gpu, &[]).map(drop)
+    });
     std::thread::scope(|scope| {
         scope
-            .spawn(|| second.download(1, &mut bytes))
+            .spawn(|| buffer.read_into(1, &mut bytes))
             .join()
             .unwrap()
     })
     .unwrap();
     assert_eq!(bytes, [0, 0, 4, 5, 6, 7, 8]);
-    assert!(session.elapsed(&timer).unwrap() > Duration::ZERO);
-    assert!(session.resident_blocks("probe_warp", 128).unwrap() >= 4);
+    assert!(time.unwrap() > Duration::ZERO);
 }
 
 fn bad_requests_are_explained_and_harmless() {
     assert!(matches!(
-        Session::open(999),
+        Gpu::open(999, KernelOptions::default()),
         Err(GpuError::BadOrdinal { .. })
     ));
-    let session = Session::open(0).unwrap();
-    let too_much = session.info().total_memory * 2;
-    let refused = session.allocate(too_much).err();
+    let gpu = open(KernelOptions::default());
+    let too_much = gpu.info().total_memory * 2;
+    let refused = gpu.allocate(too_much).err();
     assert!(
-        matches!(refused, Some(GpuError::OutOfMemory { needed, free })
+        matches!(refused, Some(DeviceError::Gpu(GpuError::OutOfMemory { needed, free }))
         if needed == too_much && free > 0)
     );
     for kernel in ["probe_absent", "absent_kernel", "probe_warp"] {
         // SAFETY: nothing runs without blocks.
-        let refused = unsafe { session.launch(kernel, 0, 1, &0_u8, 0) };
+        let refused = unsafe { gpu.own_stream().launch_by_name(kernel, [0, 1], &0_u8, 0) };
         assert!(
             matches!(refused, Err(GpuError::BadKernel { .. })),
             "{refused:?}"
         );
     }
-    PROBES[1].run(&session).unwrap();
+    PROBES[1].run(&gpu).unwrap();
 }
 
 fn a_jit_failure_comes_with_its_log() {
@@ -103,9 +106,12 @@ fn a_jit_failure_comes_with_its_log() {
         ptx_folder: Some(folder.path().into()),
         jit_level: None,
     };
-    let refused = Session::open_with(0, options)
-        .unwrap()
-        .resident_blocks("probe_warp", 32);
+    // SAFETY: nothing runs without blocks.
+    let refused = unsafe {
+        open(options)
+            .own_stream()
+            .launch_by_name("probe_warp", [0, 1], &0_u8, 0)
+    };
     assert!(
         matches!(&refused, Err(GpuError::Jit { log, .. }) if log.contains("nonsense")),
         "{refused:?}"
@@ -121,14 +127,15 @@ fn a_fault_is_reported_once() {
 pub const FAULT_FLAG: &str = "--provoke-fault";
 
 pub fn fault() {
-    let session = Session::open(0).unwrap();
-    let first = provoke_fault(&session);
+    let gpu = open(KernelOptions::default());
+    let first = provoke_fault(&gpu);
     assert!(
-        matches!(&first, Err(GpuError::Fault { kernels, .. }) if kernels == "probe_panic"),
+        matches!(&first, Err(DeviceError::Gpu(GpuError::Fault { kernels, .. })) if kernels == "probe_panic"),
         "{first:?}"
     );
-    assert!(matches!(session.synchronize(), Err(GpuError::AfterFault)));
-    assert!(matches!(session.allocate(1), Err(GpuError::AfterFault)));
+    for later in [gpu.stream().synchronize(), gpu.allocate(1).map(drop)] {
+        assert!(matches!(later, Err(DeviceError::Gpu(GpuError::AfterFault))));
+    }
 }
 
 fn checked_kernels_name_the_index() {
@@ -143,7 +150,7 @@ pub fn index_out_of_range() {
     let mut digests = Buffer::empty(&gpu);
     digests.prepare(700).unwrap();
     let kernel = DigestReciprocals {
-        digests: digests.slots(),
+        digests: digests.slice_mut(),
     };
     gpu.launch(&kernel, 700).unwrap();
     let error = gpu.launch(&kernel, 701).unwrap_err().to_string();

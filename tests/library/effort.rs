@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
+use gridray::Ray;
 use gridray::internals::accel::GridOptions;
-use gridray::internals::query::Ray;
 use gridray_formats::{load, load_bytes};
 use gridray_scene::{Bounds, Geometry, NO_INDEX, Triangle};
 
@@ -127,11 +127,10 @@ fn tests_per_ray(geometry: Geometry, model: &Bounds) -> f64 {
     };
     let eyes: Vec<_> = (0..SIDE * SIDE).map(eye).collect();
 
-    let stage = Stage::new(geometry);
-    let mut world = stage.build(&On::Cpu.open(), GridOptions::default());
-    world.sort_references().unwrap();
-    let mut tracer = stage.tracer(&world, true);
-    let hits = tracer.closest_hits(&eyes).unwrap();
+    let mut built = Stage::new(geometry)
+        .build_with(&On::Cpu.open(), GridOptions::default(), true)
+        .counting();
+    let hits = built.closest_hits(&eyes);
     let shadows = eyes.iter().zip(hits).filter_map(|(eye, hit)| {
         let origin = eye.origin.coords + eye.direction * hit?.t * 0.999;
         Some(Ray {
@@ -139,8 +138,8 @@ fn tests_per_ray(geometry: Geometry, model: &Bounds) -> f64 {
             ..ray(origin, light - origin)
         })
     });
-    tracer.occluded(&shadows.collect::<Vec<_>>()).unwrap();
-    let counters = tracer.counters().unwrap().unwrap();
+    built.occluded(&shadows.collect::<Vec<_>>());
+    let counters = built.profiler.unwrap().counters().unwrap().unwrap();
     assert!(counters.primary_hits > counters.primary / 5);
     counters.tests as f64 / counters.rays() as f64
 }

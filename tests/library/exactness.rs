@@ -1,13 +1,15 @@
 //! A walk finds exactly what testing every primitive finds, and that agrees with the f64 oracle.
 
-use gridray::internals::query::{Hit, PackedRay, Ray};
-use gridray_kernels::ray::ShearedRay;
-use gridray_kernels::shapes;
-use gridray_kernels::trace::{Closest, test_every_primitive};
+use gridray::{Hit, Ray};
+use gridray_kernels::query::{
+    BatchShape, CastHits, Element, Field, HitFields, RayArrays, RayQuery, StridedArray,
+};
+use gridray_kernels::slice::SliceMut;
+use gridray_kernels::trace::{General, test_every_primitive};
 use rayon::prelude::*;
 
 use crate::scenes::{RECIPES, Recipe, Sample, blob};
-use crate::stage::{GRIDS, NESTED, Stage, UNIFORM};
+use crate::stage::{Built, GRIDS, NESTED, Stage, UNIFORM};
 use crate::support::exact::{self, Shape, Vector, across};
 use crate::support::harness::{On, Test};
 use crate::support::random::{Random, seeds};
@@ -35,36 +37,41 @@ fn grids_equal_testing_every_primitive(on: On, recipe: Recipe) {
         let random = &mut Random::new(seed);
         let sample = Sample::new(recipe, seed, random);
         let stage = Stage::new(exact::geometry(&sample.shapes));
-        let worlds = GRIDS.map(|grid| stage.build(&device, grid));
+        let mut grids = GRIDS.map(|grid| stage.build(&device, grid));
         let mut rays = rays::unusable(&sample);
         let unusable = rays.len();
         rays.extend(rays::varied(&sample, 1200, random));
-        for world in &worlds {
-            rays.extend(rays::from_walls(
-                &sample,
-                &stage.packed.space,
-                world,
-                160,
-                random,
-            ));
+        for built in &grids {
+            rays.extend(rays::from_walls(&sample, built, 160, random));
         }
+        let mut on_cpu = stage.build(&On::Cpu.open(), NESTED);
+        // A query uploads the shapes' ids.
+        on_cpu.closest_hits(&[]);
         let expected: Vec<_> = rays
             .par_iter()
-            .map(|ray| without_grid(&stage, ray))
+            .map(|ray| without_grid(&on_cpu, ray))
             .collect();
         assert!(expected[..unusable].iter().all(Option::is_none));
         assert!(sample.shapes.is_empty() || expected.iter().flatten().count() > 200);
 
-        for (world, grid) in worlds.iter().zip(GRIDS) {
-            let mut tracer = stage.tracer(world, false);
-            let (hits, occluded) = (
-                tracer.closest_hits(&rays).unwrap(),
-                tracer.occluded(&rays).unwrap(),
+        for (built, grid) in grids.iter_mut().zip(GRIDS) {
+            let (hits, occluded, scattered) = (
+                built.closest_hits(&rays),
+                built.occluded(&rays),
+                built.scattered(&rays),
             );
             for (index, ray) in rays.iter().enumerate() {
+                let (hit, expected) = (
+                    hits[index].map(|hit| (hit.t, hit.face, [hit.u, hit.v])),
+                    expected[index],
+                );
+                let (t, is_hit) = (
+                    expected.map_or(f64::INFINITY, |hit| hit.0),
+                    expected.is_some(),
+                );
                 assert_eq!(
-                    (hits[index], occluded[index]),
-                    (expected[index], expected[index].is_some()),
+                    (hit, occluded[index], scattered[index]),
+                    (expected, is_hit, t),
                     "seed {seed}, {grid:?}, {ray:?}"
                 );
             }
@@ -72,18 +79,54 @@ fn grids_equal_testing_every_primitive(on: On, recipe: Recipe) {
     }
 }
 
-fn without_grid(stage: &Stage, ray: &Ray) -> Option<Hit> {
-    let packed = PackedRay::new(ray, &stage.packed.space);
-    let line = ShearedRay::new(&packed.ray);
-    let hit = test_every_primitive(&stage.packed.shapes(), &line, &mut Closest);
-    packed.describe(
-        &shapes::Hit {
-            w: line.t(hit.w),
-            ..hit
+/// The `t`, face and weights that the query kernel gives if it tests every primitive.
+fn without_grid(on_cpu: &Built, ray: &Ray) -> Option<(f64, u32, [f32; 2])> {
+    let mut words = [0_u32; 5];
+    let start = words.as_mut_ptr() as u64;
+    // SAFETY: the fields lie side by side in `words`, and the vectors in `ray`, which both outlive them.
+    let (field, vector) = (
+        |first: u64, stride| Field {
+            words: unsafe { SliceMut::from_address(start + 4 * first, stride) },
+            stride,
         },
-        &stage.geometry,
-        &stage.packed,
-    )
+        |first: *const f64| unsafe {
+            StridedArray::new(first as u64, Element::F64, [0; BatchShape::MAX_AXES], 8)
+        },
+    );
+    let query = CastHits {
+        scene: on_cpu.scene.view(),
+        sources: on_cpu.scene.sources(),
+        space: on_cpu.scene.accel.space().for_kernels(),
+        rays: RayArrays {
+            origins: vector(ray.origin.coords.as_ptr()),
+            directions: vector(ray.direction.as_ptr()),
+            near: StridedArray::constant(ray.near),
+            far: StridedArray::constant(ray.far),
+            shape: BatchShape {
+                lengths: [1; BatchShape::MAX_AXES],
+            },
+            first: 0,
+        },
+        answers: HitFields {
+            t_f64: field(0, 2),
+            face: field(2, 1),
+            weights: field(3, 2),
+            ..HitFields::NONE
+        }
+        .grouped(),
+        reports_f64: true,
+    };
+    let (sheared, mut filter) = query.start(0, &mut ());
+    let hit = test_every_primitive(&query.scene.accel.shapes, &sheared, &mut filter);
+    query.finish::<General>(0, &sheared, &filter, hit);
+    let [low, high, face, u, v] = words;
+    hit.is_some().then(|| {
+        (
+            f64::from_bits(u64::from(high) << 32 | u64::from(low)),
+            face,
+            [u, v].map(f32::from_bits),
+        )
+    })
 }
 
 /// Where a ray passes within rounding of an outline, either answer is right. So a reported hit must
@@ -95,8 +138,8 @@ fn hits_agree_with_f64(recipe: Recipe) {
         let sample = Sample::new(recipe, seed, random);
         let stage = Stage::new(exact::geometry(&sample.shapes));
         let rays = rays::varied(&sample, 600, random);
-        let world = stage.build(&device, if seed % 4 < 2 { NESTED } else { UNIFORM });
-        let hits = stage.tracer(&world, false).closest_hits(&rays).unwrap();
+        let mut built = stage.build(&device, if seed % 4 < 2 { NESTED } else { UNIFORM });
+        let hits = built.closest_hits(&rays);
         // Centred, the oracle keeps all its digits.
         let shapes: Vec<_> = sample
             .shapes
@@ -241,8 +284,8 @@ fn duplicates_go_to_the_lowest_face(on: On) {
         };
         let rays = rays::varied(&sample, 2000, random);
         for grid in [UNIFORM, NESTED] {
-            let world = stage.build(&device, grid);
-            let hits = stage.tracer(&world, false).closest_hits(&rays).unwrap();
+            let mut built = stage.build(&device, grid);
+            let hits = built.closest_hits(&rays);
             assert!(hits.iter().flatten().count() > 1000);
             for face in hits.iter().flatten().map(|hit| hit.face as usize) {
                 let first = copies.iter().position(|&original| original == copies[face]);
@@ -267,7 +310,7 @@ fn a_tiny_far_sphere_keeps_its_outline(on: On) {
         others[0],
         others[1],
     ]));
-    let world = stage.build(&device, NESTED);
+    let mut built = stage.build(&device, NESTED);
     for distance in [1.0, 1e3, 1e8] {
         for (passing, is_hit) in [(0.98, true), (1.02, false)] {
             let one = |_| {
@@ -278,7 +321,7 @@ fn a_tiny_far_sphere_keeps_its_outline(on: On) {
                 )
             };
             let rays: Vec<_> = (0..500).map(one).collect();
-            let hits = stage.tracer(&world, false).closest_hits(&rays).unwrap();
+            let hits = built.closest_hits(&rays);
             let wrong = hits.iter().filter(|hit| hit.is_some() != is_hit).count();
             assert_eq!(wrong, 0, "at {passing} radii, from {distance}");
         }

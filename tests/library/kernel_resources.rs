@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use gridray::internals::device::gpu::driver::ptx::MODULES;
+use gridray::internals::device::gpu::ptx::MODULES;
 use gridray_ptx::{Project, Tools, resources};
 
 use crate::support::harness::Test;

@@ -1,6 +1,6 @@
 //! No ray slips between the triangles of a closed mesh.
 
-use gridray::internals::query::Ray;
+use gridray::Ray;
 
 use crate::device_tests;
 use crate::rays::ray;
@@ -85,13 +85,11 @@ fn expect_no_leak(on: On, recipes: &[Recipe], aim: fn(&Sample, Vector, &mut Rand
                 .collect();
             let stage = Stage::new(exact::geometry(&sample.shapes));
             for grid in [UNIFORM, NESTED] {
-                let world = stage.build(&device, grid);
-                let mut tracer = stage.tracer(&world, false);
-                let answers = tracer
+                let mut built = stage.build(&device, grid);
+                let answers = built
                     .closest_hits(&rays)
-                    .unwrap()
                     .into_iter()
-                    .zip(tracer.occluded(&rays).unwrap());
+                    .zip(built.occluded(&rays));
                 for (ray, (hit, is_occluded)) in rays.iter().zip(answers) {
                     assert!(
                         hit.is_some() && is_occluded,
@@ -161,11 +159,8 @@ fn none_passes_through_the_tip_of_a_cone(on: On) {
         };
         let rays: Vec<_> = (0..200).map(one).collect();
         let stage = Stage::new(exact::geometry(&[cone]));
-        let world = stage.build(&device, NESTED);
-        for (ray, hit) in rays
-            .iter()
-            .zip(stage.tracer(&world, false).closest_hits(&rays).unwrap())
-        {
+        let mut built = stage.build(&device, NESTED);
+        for (ray, hit) in rays.iter().zip(built.closest_hits(&rays)) {
             assert!(
                 hit.is_some_and(|hit| (hit.t - 2.0).abs() < 1e-2),
                 "{cone:?}, {ray:?}: {hit:?}"

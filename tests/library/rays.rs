@@ -1,11 +1,10 @@
 //! Random rays of the kinds that break walks.
 
-use gridray::internals::accel::DeviceWorld;
-use gridray::internals::accel::RenderSpace;
-use gridray::internals::query::Ray;
+use gridray::Ray;
 use gridray_kernels::grid::Lattice;
 
 use crate::scenes::Sample;
+use crate::stage::Built;
 use crate::support::exact::Vector;
 use crate::support::random::Random;
 
@@ -82,14 +81,8 @@ fn direction(random: &mut Random) -> Vector {
 }
 
 /// Rays that start on, or a rounding away from, the walls of the cells around the shapes.
-pub fn from_walls(
-    sample: &Sample,
-    frame: &RenderSpace,
-    world: &DeviceWorld,
-    count: usize,
-    random: &mut Random,
-) -> Vec<Ray> {
-    let layout = world.grid().layout;
+pub fn from_walls(sample: &Sample, built: &Built, count: usize, random: &mut Random) -> Vec<Ray> {
+    let (layout, space) = (built.grid().layout, built.scene.accel.space());
     let scale = f64::from(layout.lattice.scale);
     let corner = layout
         .lattice
@@ -98,13 +91,13 @@ pub fn from_walls(
         .add_scalar(-f64::from(Lattice::START));
     let one = |_| {
         let width = f64::from(1u32 << layout.shift.saturating_sub(random.pick(&[0, 0, 1, 2, 4])));
-        let units = frame.exact(target(sample, random).into()) * scale + corner;
+        let units = space.exact(target(sample, random).into()) * scale + corner;
         let units = units.map(|place| match random.below(6) {
             0 | 1 => place,
             2 => (place / width).round() * width + random.between(-0.3, 0.3),
             _ => (place / width).round() * width,
         });
-        let origin = frame.center.coords + (units - corner) / scale / frame.scale;
+        let origin = space.center.coords + (units - corner) / scale / space.scale;
         let near = if random.one_in(3) {
             -4.0 * sample.scale
         } else {

@@ -93,8 +93,8 @@ fn is_valid(recipe: Recipe) {
         let sample = Sample::new(recipe, seed, &mut Random::new(seed));
         let stage = Stage::new(exact::geometry(&sample.shapes));
         for options in GRIDS {
-            let world = stage.build(&device, options);
-            let (grid, context) = (world.grid(), format!("seed {seed}, {options:?}"));
+            let built = stage.build(&device, options);
+            let (grid, context) = (built.grid(), format!("seed {seed}, {options:?}"));
             let summary = grid.summary();
             // A grid of one cell is the least there is.
             assert!(
@@ -133,7 +133,7 @@ struct Part {
 
 /// The scene's own f64 shapes, less those that stay outside the grid.
 fn parts(sample: &Sample, stage: &Stage, lattice: &Lattice) -> Vec<Part> {
-    let Stage { geometry, packed } = stage;
+    let (geometry, packed) = (&stage.scene.geometry, &stage.packed);
     let corner = lattice
         .offset
         .cast::<f64>()

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use clap::{Arg, Command};
-use gridray::internals::cli;
+use gridray::cli;
 
 use crate::support::harness::{On, Test};
 

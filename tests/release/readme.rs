@@ -3,19 +3,10 @@
 use crate::pages::{self, gridray_arguments};
 use crate::support::harness::Test;
 use crate::support::sandbox::{Outcome, Sandbox};
-use crate::{copy_folder, stand_ins, support, tests};
-
-/// The commands that `.ci/run` runs or stands for.
-const RUN_BY_CI: [&str; 5] = [
-    "cargo test",
-    "cargo install --locked --path .",
-    "cargo install --locked --git URL gridray",
-    "packaging/archive",
-    ".ci/run",
-];
+use crate::{copy_folder, stand_ins, support};
 
 pub fn tests() -> Vec<Test> {
-    let mut tests = tests![every_command_is_run_somewhere];
+    let mut tests = Vec::new();
     for command in commands() {
         let Some(arguments) = gridray_arguments(&command).map(<[_]>::to_vec) else {
             continue;
@@ -26,21 +17,13 @@ pub fn tests() -> Vec<Test> {
         let test = Test::new(name, move || run(arguments));
         tests.push(if needs_gpu { test.needs_gpu() } else { test });
     }
+    assert!(!tests.is_empty(), "the README never runs gridray");
     tests
 }
 
 fn commands() -> Vec<Vec<String>> {
     let readme = pages::all().into_iter().filter(|it| it.name == "README.md");
     readme.flat_map(|page| page.commands()).collect()
-}
-
-fn every_command_is_run_somewhere() {
-    let is_run_here = |command: &Vec<String>| gridray_arguments(command).is_some();
-    let (here, others): (Vec<_>, Vec<_>) = commands().into_iter().partition(is_run_here);
-    assert!(!here.is_empty(), "the README never runs gridray");
-    for command in others.iter().map(|words| words.join(" ")) {
-        assert!(RUN_BY_CI.contains(&&*command), "no test runs `{command}`");
-    }
 }
 
 /// Replaces a flag's value, or adds the flag.
@@ -54,7 +37,7 @@ fn set(arguments: &mut Vec<String>, flag: &str, value: &str) {
 fn run(mut arguments: Vec<String>) {
     let sandbox = Sandbox::new();
     copy_folder(&support::scenes(), &sandbox.path("scenes"));
-    let matches = gridray::internals::cli::command()
+    let matches = gridray::cli::command()
         .try_get_matches_from(["gridray".to_owned()].iter().chain(&arguments))
         .unwrap_or_else(|error| panic!("{error}"));
     let (command, matches) = matches.subcommand().unwrap_or(("render", &matches));

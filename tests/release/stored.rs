@@ -1,7 +1,7 @@
 //! Checkpoints and parts that gridray 0.1.0 wrote. `v1/README.md` has the commands.
 
 use exr::prelude::{FlatSamples, read_first_flat_layer_from_file};
-use gridray::internals::render::Shard;
+use gridray::internals::batch::Shard;
 use xxhash_rust::xxh3::xxh3_128;
 
 use crate::support::harness::{On, Test};

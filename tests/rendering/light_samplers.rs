@@ -1,10 +1,10 @@
 //! The samplers of lights against their densities.
 
-use gridray::internals::accel::DeviceWorld;
-use gridray::internals::accel::PackedGeometry;
-use gridray::internals::accel::{GridOptions, GridPlan};
+use std::sync::Arc;
+
+use gridray::internals::accel::{BuildOptions, GridOptions};
 use gridray::internals::device::cpu;
-use gridray::internals::render::{Job, Stage};
+use gridray::internals::engine::{DeviceScene, Frame, Overrides, PackedScene};
 use gridray_kernels::lights::{Emitters, Lights};
 use gridray_kernels::math::Vec3;
 use gridray_kernels::ray::{Ray, ShearedRay};
@@ -51,17 +51,12 @@ fn with_lights(text: &str, test: impl FnOnce(&SceneView, &Lights)) {
             .collect::<Vec<_>>(),
     );
     let scene = gridray_formats::load(&sandbox.path("scene.toml")).unwrap();
-    let packed = PackedGeometry::new(&scene.geometry);
-    assert_eq!(packed.space.center, [0.0; 3].into());
-    let (job, device) = (Job::new(&scene, &packed, false).unwrap(), cpu::open());
-    let world = DeviceWorld::new(
-        &device,
-        &packed,
-        &GridPlan::new(&packed, GridOptions::default()),
-    )
-    .unwrap();
-    let stage = Stage::new(&device, &job).unwrap();
-    test(&stage.scene(&world), &stage.lights());
+    let packed = Arc::new(PackedScene::new(scene, GridOptions::default()));
+    assert_eq!(packed.geometry().space.center, [0.0; 3].into());
+    let frame = Frame::new(&packed, &Overrides::default()).unwrap();
+    let mut scene = DeviceScene::new(&cpu::open(), BuildOptions::default());
+    scene.set_frame(&frame).unwrap();
+    test(&scene.view(), &scene.lights(&frame));
 }
 
 /// No emitter hides another, so each direction has one density, which a ray finds as a path does.
@@ -115,7 +110,7 @@ fn light_density(scene: &SceneView, lights: &Lights, way: Vec3) -> f32 {
         };
         let (surface, point) = scene.surface(Content::Anything, &ray, way, &hit);
         let spread = Emitters::area_per_steradian(
-            &scene.world.shapes,
+            &scene.accel.shapes,
             Content::Anything,
             &hit,
             &surface,

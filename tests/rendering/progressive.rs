@@ -1,9 +1,10 @@
 //! A picture does not depend on how its work is split, ordered or ended.
 
-use gridray::internals::accel::DeviceWorld;
-use gridray::internals::accel::PackedGeometry;
-use gridray::internals::accel::{GridOptions, GridPlan};
-use gridray::internals::render::{Job, Renderer, Schedule};
+use std::sync::Arc;
+
+use gridray::internals::accel::{BuildOptions, GridOptions};
+use gridray::internals::batch::{Scheduler, Task};
+use gridray::internals::engine::{Frame, Overrides, PackedScene, Schedule};
 use gridray_formats as formats;
 use gridray_scene::compare;
 
@@ -89,17 +90,19 @@ fn both_schedules_give_the_same_bits(on: On) {
         "render = { integrator = 'path', size = [61, 37], spp = 45, transparent = true }";
     let text = format!("{settings}{MEDLEY}");
     let scene = formats::load_bytes("scene.toml".as_ref(), text.as_bytes()).unwrap();
-    let packed = PackedGeometry::new(&scene.geometry);
-    let plan = GridPlan::new(&packed, GridOptions::default());
+    let scene = Arc::new(PackedScene::new(scene, GridOptions::default()));
     let render = |schedule, threads, counts| {
-        let mut job = Job::new(&scene, &packed, false).unwrap();
-        job.schedule = Some(schedule);
+        let mut frame = Frame::new(&scene, &Overrides::default()).unwrap();
+        frame.settings.schedule = Some(schedule);
+        let task = Task {
+            counts,
+            ..Task::whole(&frame)
+        };
         // A CPU's threads decide how many samples a wave holds.
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
         pool.unwrap().install(|| {
-            let world = DeviceWorld::new(&on.open(), &packed, &plan).unwrap();
-            let mut renderer = Renderer::new(&world, &job).unwrap();
-            renderer.render(&world, counts).unwrap()
+            let mut scheduler = Scheduler::new(vec![on.open()], BuildOptions::default());
+            scheduler.render(&Arc::new(frame), task, &mut ()).unwrap()
         })
     };
     let expected = render(Schedule::Megakernel, 2, false);

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, LazyLock};
 
-use gridray::internals::device::{Device, DeviceChoice, gpu};
+use gridray::internals::device::{Device, DeviceList, gpu};
 use libtest_mimic::{Arguments, Trial};
 
 /// A test that fails by panicking.
@@ -30,14 +30,17 @@ impl On {
     }
 
     pub fn open(self) -> Arc<dyn Device> {
-        let choice: DeviceChoice = self.name().parse().unwrap();
-        choice.open().unwrap().device
+        let list: DeviceList = self.name().parse().unwrap();
+        list.only_first()
+            .open(&Default::default())
+            .unwrap()
+            .devices
+            .remove(0)
     }
 }
 
 /// Why there is no GPU. One that is there but does not work fails its tests.
-static NO_GPU: LazyLock<Option<String>> =
-    LazyLock::new(|| Some(gpu::driver::devices().err()?.to_string()));
+static NO_GPU: LazyLock<Option<String>> = LazyLock::new(|| Some(gpu::devices().err()?.to_string()));
 
 impl Test {
     pub fn new(name: impl Into<String>, body: impl FnOnce() + Send + 'static) -> Self {

@@ -66,9 +66,11 @@ pub fn rays<const COLUMNS: usize>(rows: &[[f64; COLUMNS]]) -> Vec<u8> {
     array("<f8", false, rows)
 }
 
+/// The type of a [`HitRow`].
+pub const HIT: &str = "[('t', '<f4'), ('object', '<u4'), ('face', '<u4'), ('u', '<f4'), ('v', '<f4'), ('normal', '<f4', (3,))]";
+
 pub fn hits(bytes: &[u8]) -> Vec<HitRow> {
-    let descr = "[('t', '<f4'), ('object', '<u4'), ('face', '<u4'), ('u', '<f4'), ('v', '<f4'), ('normal', '<f4', (3,))]";
-    rows(bytes, descr)
+    rows(bytes, HIT)
 }
 
 pub fn flags(bytes: &[u8]) -> Vec<bool> {
@@ -77,15 +79,13 @@ pub fn flags(bytes: &[u8]) -> Vec<bool> {
     bytes.into_iter().map(|byte| byte == 1).collect()
 }
 
-/// Reads an array of one dimension with another crate's parser for the header.
-fn rows<T: bytemuck::Pod>(mut bytes: &[u8], descr: &str) -> Vec<T> {
+/// Reads an array, in the order of its file, with another crate's parser for the header.
+pub fn rows<T: bytemuck::Pod>(mut bytes: &[u8], descr: &str) -> Vec<T> {
     let whole = bytes;
     let header = npyz::NpyHeader::from_reader(&mut bytes).unwrap();
     let text = String::from_utf8_lossy(&whole[..whole.len() - bytes.len()]);
     assert!(text.contains(&format!("'descr': {descr}")), "{text}");
-    let &[count] = header.shape() else {
-        panic!("{text}")
-    };
+    let count: u64 = header.shape().iter().product();
     assert_eq!(bytes.len(), count as usize * size_of::<T>());
     bytes
         .chunks(size_of::<T>())

@@ -42,6 +42,13 @@ impl Sandbox {
         std::fs::write(self.path(name), contents).unwrap();
     }
 
+    /// Writes a shell script that can be run.
+    pub fn write_script(&self, name: &str, text: &str) {
+        use std::os::unix::fs::PermissionsExt;
+        self.write(name, format!("#!/bin/sh\n{text}\n"));
+        std::fs::set_permissions(self.path(name), PermissionsExt::from_mode(0o755)).unwrap();
+    }
+
     #[track_caller]
     pub fn read(&self, name: &str) -> Vec<u8> {
         std::fs::read(self.path(name)).expect(name)
@@ -97,6 +104,18 @@ impl Sandbox {
         shell.arg(super::program()).args(words.split_whitespace());
         // Each thread reserves address space, which the cap counts.
         shell.env("RAYON_NUM_THREADS", "2");
+        Outcome::of(shell.current_dir(self.0.path()))
+    }
+
+    /// Runs `gridray` with room for so many 512-byte blocks in each file, so that a write fails part
+    /// way, as on a full disk.
+    pub fn run_on_full_disk(&self, blocks: u32, words: &str) -> Outcome {
+        let mut shell = Command::new("sh");
+        shell.args([
+            "-c",
+            &format!(r#"trap '' XFSZ; ulimit -f {blocks} && exec "$0" "$@""#),
+        ]);
+        shell.arg(super::program()).args(words.split_whitespace());
         Outcome::of(shell.current_dir(self.0.path()))
     }
 

@@ -26,9 +26,19 @@ fn fail_if(mode: &str, code: u32) -> u32 {
 fn work() -> u32 {
     if FAULTED.load(Relaxed) {
         eprintln!("stand-in: used after a fault");
-        return 700;
+        return fault();
     }
     0
+}
+
+/// The result of a call that waits for the GPU.
+fn wait() -> u32 {
+    FAULTED.fetch_or((is("fault") || is("query-fault")) && LAUNCHED.load(Relaxed), Relaxed);
+    if FAULTED.load(Relaxed) { fault() } else { 0 }
+}
+
+fn fault() -> u32 {
+    std::env::var("STAND_IN_FAULT").map_or(700, |code| code.parse().unwrap())
 }
 
 fn set<T>(place: *mut T, value: T) -> u32 {
@@ -55,12 +65,14 @@ driver! {
     cuDriverGetVersion(version: *mut u32) => {
         set(version, if is("old-driver") { 11_040 } else { 12_040 }) + fail_if("stub", 34)
     };
-    cuInit() => fail_if("no-device", 100) + fail_if("mismatch", 803);
+    cuInit() => fail_if("no-device", 100) + fail_if("mismatch", 803) + fail_if("no-mps", 805);
     cuGetErrorName(code: u32, name: *mut *const c_char) => set(name, match code {
         2 => c"CUDA_ERROR_OUT_OF_MEMORY",
+        46 => c"CUDA_ERROR_DEVICE_UNAVAILABLE",
         218 => c"CUDA_ERROR_INVALID_PTX",
         700 => c"CUDA_ERROR_ILLEGAL_ADDRESS",
         803 => c"CUDA_ERROR_SYSTEM_DRIVER_MISMATCH",
+        805 => c"CUDA_ERROR_MPS_CONNECTION_FAILED",
         _ => return 1,
     }.as_ptr());
 
@@ -75,17 +87,16 @@ driver! {
         _ => 2,
     });
     cuDevicePrimaryCtxRetain(context: *mut Handle, ordinal: i32) => {
-        set(context, 1) + fail_if("full", 2) + if ordinal == 0 { fail_if("first-full", 2) } else { 0 }
+        set(context, 1) + fail_if("full", 2) + fail_if("held", 46) + if ordinal == 0 { fail_if("first-full", 2) } else { 0 }
     };
     cuDevicePrimaryCtxRelease_v2() => 0;
+    cuCtxGetCurrent(context: *mut Handle) => set(context, 0);
     cuCtxSetCurrent() => 0;
+    cuCtxSynchronize() => wait();
 
     cuStreamCreateWithPriority(stream: *mut Handle) => set(stream, 1);
     cuStreamDestroy_v2() => 0;
-    cuStreamSynchronize() => {
-        FAULTED.fetch_or((is("fault") || is("query-fault")) && LAUNCHED.load(Relaxed), Relaxed);
-        if FAULTED.load(Relaxed) { 700 } else { 0 }
-    };
+    cuStreamSynchronize() => wait();
     cuEventCreate(event: *mut Handle) => set(event, 1) + work();
     cuEventRecord() => work();
     cuEventElapsedTime(milliseconds: *mut f32) => set(milliseconds, 1.0);
@@ -96,6 +107,10 @@ driver! {
         set(address, 256) + work() + if bytes > 100 { fail_if("little-memory", 2) } else { 0 }
     };
     cuMemFree_v2() => 0;
+    // Like an old GPU, it has no pools.
+    cuMemPoolCreate() => 801;
+    cuMemHostAlloc(pointer: *mut *mut u128, bytes: usize) => set(pointer, vec![0; bytes.div_ceil(16)].leak().as_mut_ptr());
+    cuMemFreeHost() => 0;
     cuMemcpyHtoDAsync_v2() => work();
     cuMemcpyDtoHAsync_v2() => work();
     cuMemcpyDtoDAsync_v2() => work();

@@ -39,9 +39,9 @@ impl LevelBuffers {
 
     pub fn view(&mut self) -> Level<'_> {
         Level {
-            subgrids: self.subgrids.view(),
-            subgrid_references: self.subgrid_references.slots(),
-            counts: self.counts.slots(),
+            subgrids: self.subgrids.slice(),
+            subgrid_references: self.subgrid_references.slice_mut(),
+            counts: self.counts.slice_mut(),
             start: self.start,
         }
     }
@@ -65,7 +65,7 @@ impl<'a> Input<'a> {
             lattice: self.lattice,
             references: self.references,
             subgrids: self.subgrids,
-            footprints: footprints.slots(),
+            footprints: footprints.slice_mut(),
         }
     }
 }
@@ -104,8 +104,8 @@ impl Counter {
         self.queued.prepare_zeroed(2)?;
         let count_items = CountItems {
             items: input.items(level, &mut self.footprints),
-            queue: self.queue.slots(),
-            queued: self.queued.slots(),
+            queue: self.queue.slice_mut(),
+            queued: self.queued.slice_mut(),
         };
         self.device.launch(&count_items, item_count)?;
 
@@ -119,7 +119,7 @@ impl Counter {
         self.footprints.resize(item_count + blocks)?;
         let count_blocks = CountBlocks {
             items: input.items(level, &mut self.footprints),
-            queue: self.queue.view_of(0..large_items),
+            queue: self.queue.slice_of(0..large_items),
             first_footprint: item_count,
         };
         self.device.launch(&count_blocks, blocks)?;

@@ -20,7 +20,7 @@ use self::level::{Counter, Input, LevelBuffers};
 use self::order::Sorter;
 use self::scan::Scan;
 use super::plan::{cell_bytes, sparser};
-use super::{DeviceGrid, GridKind, GridPlan, Layout};
+use super::{DeviceGrid, GridKind, GridLayout, GridPlan};
 use crate::device::{Buffer, Device, DeviceError};
 
 /// Keeps its buffers from one build to the next.
@@ -70,7 +70,7 @@ impl GridBuilder {
         self.device.launch(
             &MeasureExtent {
                 shapes: *shapes,
-                extremes: self.extremes.slots(),
+                extremes: self.extremes.slice_mut(),
             },
             0,
         )
@@ -88,7 +88,7 @@ impl GridBuilder {
         // The first reference belongs to no list.
         grid.references.prepare_zeroed(1)?;
         self.homes.prepare(0)?;
-        grid.layout = Layout::new(
+        grid.layout = GridLayout::new(
             &self.measure_extent(shapes)?,
             plan.top_cells,
             plan.narrowest_cell,
@@ -126,7 +126,7 @@ impl GridBuilder {
         self.extremes.prepare_zeroed(6)?;
         let measure = MeasureExtent {
             shapes: *shapes,
-            extremes: self.extremes.slots(),
+            extremes: self.extremes.slice_mut(),
         };
         self.device
             .launch(&measure, MeasureExtent::threads(shapes.primitive_count()))?;
@@ -147,11 +147,11 @@ impl GridBuilder {
             shapes: *shapes,
             lattice: grid.layout.lattice,
             references: if grid.levels == 0 && plan.sorts_primitives {
-                self.sorter.order.view()
+                self.sorter.order.slice()
             } else {
-                grid.references.view_of(first_item..grid.references.len())
+                grid.references.slice_of(first_item..grid.references.len())
             },
-            subgrids: self.item_subgrids.view(),
+            subgrids: self.item_subgrids.slice(),
         };
         let most_blocks = (plan.budget.saturating_mul(2) / size_of::<Footprint>() as u64) as u32;
         if !self.counter.count(self.level.view(), input, most_blocks)? {
@@ -194,7 +194,7 @@ impl GridBuilder {
                 level,
                 tallies,
                 first_reference,
-                lists: grid.lists.slots(),
+                lists: grid.lists.slice_mut(),
             };
             self.device.launch(&emit, cells / TILE)?;
         } else {
@@ -207,10 +207,10 @@ impl GridBuilder {
                 rule,
                 tallies,
                 first_reference,
-                cells: grid.cells.slots(),
-                homes: self.homes.slots(),
-                next_subgrids: self.next_subgrids.slots(),
-                children: self.children.slots(),
+                cells: grid.cells.slice_mut(),
+                homes: self.homes.slice_mut(),
+                next_subgrids: self.next_subgrids.slice_mut(),
+                children: self.children.slice_mut(),
             };
             self.device.launch(&emit, cells / TILE)?;
         }
@@ -218,7 +218,7 @@ impl GridBuilder {
             self.device.launch(
                 &LinkSubgrids {
                     level,
-                    cells: grid.cells.slots(),
+                    cells: grid.cells.slice_mut(),
                 },
                 subgrids,
             )?;
@@ -229,21 +229,21 @@ impl GridBuilder {
             .prepare(if is_last { 0 } else { total.references })?;
         let scatter = ScatterReferences {
             level,
-            footprints: self.counter.footprints.view(),
-            references: grid.references.slots(),
+            footprints: self.counter.footprints.slice(),
+            references: grid.references.slice_mut(),
             first_reference,
             children: if is_last {
                 Slice::from_slice(&[])
             } else {
-                self.children.view()
+                self.children.slice()
             },
-            item_subgrids: self.item_subgrids.slots(),
+            item_subgrids: self.item_subgrids.slice_mut(),
         };
         self.device
             .launch(&scatter, self.counter.footprints.len())?;
         let close = CloseLists {
-            ends: self.level.counts.view(),
-            references: grid.references.slots(),
+            ends: self.level.counts.slice(),
+            references: grid.references.slice_mut(),
             first_reference,
         };
         self.device.launch(&close, cells)
@@ -254,10 +254,10 @@ impl GridBuilder {
         for axis in (0..3).cycle().take(3 * GROWTH_ROUNDS) {
             let grow = GrowReaches {
                 root: grid.layout.top_level().link(0),
-                cells: grid.cells.view(),
-                homes: self.homes.view(),
-                references: grid.references.view(),
-                grown: self.grown.slots(),
+                cells: grid.cells.slice(),
+                homes: self.homes.slice(),
+                references: grid.references.slice(),
+                grown: self.grown.slice_mut(),
                 axis,
                 length: grid.layout.size[axis as usize] << grid.layout.shift,
             };

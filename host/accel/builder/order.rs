@@ -8,7 +8,7 @@ use gridray_kernels::shapes::Shapes;
 
 use super::level::LevelBuffers;
 use super::scan::Scan;
-use crate::accel::Layout;
+use crate::accel::GridLayout;
 use crate::device::{Buffer, Device, DeviceError};
 
 pub struct Sorter {
@@ -31,7 +31,7 @@ impl Sorter {
     pub fn sort(
         &mut self,
         shapes: &Shapes,
-        layout: &Layout,
+        layout: &GridLayout,
         level: &mut LevelBuffers,
         scan: &mut Scan,
     ) -> Result<(), DeviceError> {
@@ -49,7 +49,7 @@ impl Sorter {
                 shapes: *shapes,
                 lattice,
                 buckets: level.counts,
-                order: order.slots(),
+                order: order.slice_mut(),
             };
             self.device.launch(&pass, primitives)
         };
@@ -60,7 +60,7 @@ impl Sorter {
             level,
             tallies: scan.starts(),
             first_reference: 0,
-            lists: self.starts.slots(),
+            lists: self.starts.slice_mut(),
         };
         self.device.launch(&emit, buckets / TILE)?;
         pass(&mut self.order, primitives)

@@ -31,7 +31,7 @@ impl Scan {
             &TallyTiles {
                 level,
                 rule,
-                tallies: self.layers[0].slots(),
+                tallies: self.layers[0].slice_mut(),
             },
             tiles,
         )?;
@@ -47,8 +47,8 @@ impl Scan {
             above.prepare(groups)?;
             self.device.launch(
                 &SumTallies {
-                    layer: layer.slots(),
-                    above: above.slots(),
+                    layer: layer.slice_mut(),
+                    above: above.slice_mut(),
                 },
                 groups,
             )?;
@@ -58,8 +58,8 @@ impl Scan {
             let groups = above.len();
             self.device.launch(
                 &SpreadTallies {
-                    layer: layer.slots(),
-                    above: above.slots(),
+                    layer: layer.slice_mut(),
+                    above: above.slice_mut(),
                 },
                 groups,
             )?;
@@ -70,7 +70,7 @@ impl Scan {
 
     /// What comes before each tile.
     pub fn starts(&self) -> Slice<'_, Tally> {
-        self.layers[0].view()
+        self.layers[0].slice()
     }
 }
 

@@ -4,44 +4,47 @@ mod outliers;
 mod pairs;
 mod space;
 
-pub use space::{RenderSpace, power_of_two_below};
+pub use space::RenderSpace;
+
+use std::sync::Arc;
 
 use gridray_kernels::math::Float4;
+use gridray_kernels::query::ShapeIds;
 use gridray_kernels::shading::TriangleShading;
 use gridray_kernels::shapes::{self, Outlier, Shapes, TriangleSource};
 use gridray_kernels::slice::Slice;
+use nalgebra::Point3;
 use rayon::prelude::*;
 
 use self::outliers::Selection;
 use crate::scene::{Bounds, Cone, Geometry, Sphere};
 
 /// Geometry in f32, in its own [`RenderSpace`]. The fields are those of the kernels' `Shapes` and
-/// `Surfaces`.
+/// `Surfaces`. Clones share the arrays.
 #[derive(Clone, Debug)]
 pub struct PackedGeometry {
     pub space: RenderSpace,
-    /// The part of the scene to look at, in the file's coordinates: all of it but a vast floor or
-    /// stray shapes.
-    pub subject: Option<Bounds>,
+
     /// Triangles, spheres and cones.
     pub shape_count: usize,
-    pub pair_rows: Vec<Float4>,
-    pub triangle_sources: Vec<TriangleSource>,
-    pub spheres: Vec<shapes::Sphere>,
-    pub cones: Vec<shapes::Cone>,
-    pub outliers: Vec<Outlier>,
-    pub triangle_shading: Vec<TriangleShading>,
-    pub normals: Vec<Float4>,
-    pub round_materials: Vec<u32>,
+    pub pair_rows: Arc<Vec<Float4>>,
+    pub triangle_sources: Arc<Vec<TriangleSource>>,
+    pub spheres: Arc<Vec<shapes::Sphere>>,
+    pub cones: Arc<Vec<shapes::Cone>>,
+    pub outliers: Arc<Vec<Outlier>>,
+    pub triangle_shading: Arc<Vec<TriangleShading>>,
+    pub normals: Arc<Vec<Float4>>,
+    pub round_materials: Arc<Vec<u32>>,
 }
 
 impl PackedGeometry {
     pub fn new(geometry: &Geometry) -> Self {
-        Self::in_space(geometry, None)
+        Self::in_space(geometry, None).0
     }
 
-    /// With a `space`, what stands still in a movie is rounded the same way throughout.
-    pub fn in_space(geometry: &Geometry, space: Option<RenderSpace>) -> Self {
+    /// Packs in the `space` that is given, or else in one that fits. Also gives what [`find_subject`]
+    /// would.
+    pub fn in_space(geometry: &Geometry, space: Option<RenderSpace>) -> (Self, Option<Bounds>) {
         let selection = Selection::new(geometry);
         let space = space.unwrap_or_else(|| RenderSpace::around(selection.rest.as_ref()));
         let positions: Vec<_> = geometry
@@ -55,50 +58,102 @@ impl PackedGeometry {
         let unit = |normal: &nalgebra::Vector3<f32>| {
             normal.cast::<f64>().try_normalize(0.0).unwrap_or_default()
         };
-        let sphere_materials = geometry.spheres.par_iter().map(|sphere| sphere.material);
 
+        let normals = geometry
+            .normals
+            .par_iter()
+            .map(|normal| Float4::new(unit(normal).cast(), 0.0));
         let mut packed = Self {
             space,
-            subject: selection.subject(geometry),
             shape_count: geometry.primitive_count(),
-            pair_rows: pairs::rows(&pairs, &geometry.triangles, &positions),
-            triangle_sources: pairs.as_flattened().to_vec(),
-            spheres: geometry
-                .spheres
-                .par_iter()
-                .map(|sphere| pack_sphere(sphere, &space))
-                .collect(),
-            cones: geometry
-                .cones
-                .par_iter()
-                .map(|cone| pack_cone(cone, &space))
-                .collect(),
-            outliers: Vec::new(),
-            triangle_shading: pairs::shading(&pairs, &geometry.triangles),
-            normals: geometry
-                .normals
-                .par_iter()
-                .map(|normal| Float4::new(unit(normal).cast(), 0.0))
-                .collect(),
-            round_materials: sphere_materials
-                .chain(geometry.cones.par_iter().map(|cone| cone.material))
-                .collect(),
+            pair_rows: pairs::rows(&pairs, &geometry.triangles, &positions).into(),
+            triangle_sources: pairs.as_flattened().to_vec().into(),
+            spheres: shared(
+                geometry
+                    .spheres
+                    .par_iter()
+                    .map(|sphere| pack_sphere(sphere, &space)),
+            ),
+            cones: shared(
+                geometry
+                    .cones
+                    .par_iter()
+                    .map(|cone| pack_cone(cone, &space)),
+            ),
+            outliers: Arc::default(),
+            triangle_shading: pairs::shading(&pairs, &geometry.triangles).into(),
+            normals: shared(normals),
+            round_materials: shared(
+                geometry
+                    .shapes()
+                    .skip(geometry.triangles.len())
+                    .map(|shape| shape.labels().material),
+            ),
         };
-        packed.outliers = selection.describe(geometry, &packed);
-        packed
+        packed.outliers = selection.describe(geometry, &packed).into();
+        (packed, selection.subject(geometry))
     }
 
-    /// Takes up new centres, among which outliers have their old ones. The `subject` is then unknown.
-    pub fn move_spheres(&mut self, geometry: &Geometry) {
-        let space = self.space;
-        let spheres = self.spheres.par_iter_mut().zip(&geometry.spheres);
-        spheres.for_each(|(packed, sphere)| packed.center = space.point(sphere.center));
-        self.subject = None;
+    /// The same, with each sphere at `center(index)`. Outliers must keep theirs.
+    pub fn with_centers(&self, center: impl Fn(usize) -> Point3<f64> + Sync) -> Self {
+        let moved = |(index, sphere): (usize, &shapes::Sphere)| shapes::Sphere {
+            center: self.space.point(center(index)),
+            ..*sphere
+        };
+        Self {
+            spheres: shared(self.spheres.par_iter().enumerate().map(moved)),
+            ..self.clone()
+        }
     }
 
-    /// Works out the `subject` after spheres have moved.
-    pub fn find_subject(&mut self, geometry: &Geometry) {
-        self.subject = Selection::new(geometry).subject(geometry);
+    /// The place of the kernels' shape number `shape` among all the scene's triangles, then spheres,
+    /// then cones.
+    pub fn source_of(&self, geometry: &Geometry, shape: u32) -> usize {
+        match (shape / 2).checked_sub(self.pair_count()) {
+            Some(round) => geometry.triangles.len() + round as usize,
+            None => self.triangle_sources[shape as usize].triangle() as usize,
+        }
+    }
+
+    /// The array of the kernels' `ShapeSources`. `geometry` is what was packed.
+    pub fn ids(&self, geometry: &Geometry) -> Vec<ShapeIds> {
+        let mut counts = vec![0; geometry.objects.len()];
+        let in_object: Vec<u32> = (geometry.triangles.iter())
+            .map(|triangle| {
+                let count = &mut counts[triangle.object as usize];
+                std::mem::replace(count, *count + 1)
+            })
+            .collect();
+        let halves = self
+            .triangle_sources
+            .par_iter()
+            .map(|source| source.triangle() as usize);
+        let ids = |index: usize| {
+            let labels = geometry.shape(index).labels();
+            ShapeIds {
+                object: labels.object,
+                face: labels.face,
+                triangle: in_object
+                    .get(index)
+                    .map_or(ShapeIds::NONE, |place| 2 * place),
+                label: 0,
+            }
+        };
+        halves
+            .chain(geometry.triangles.len()..geometry.primitive_count())
+            .map(ids)
+            .collect()
+    }
+
+    /// The array of the kernels' `ShapeSources`. `geometry` is what was packed.
+    pub fn triangle_normals(&self, geometry: &Geometry) -> Vec<[f32; 3]> {
+        let normal = |source: &TriangleSource| {
+            let corners = geometry.triangles[source.triangle() as usize].corners;
+            let [a, b, c] = corners.map(|corner| geometry.positions[corner as usize]);
+            let unit = (b - a).cross(&(c - a)).try_normalize(0.0);
+            unit.unwrap_or_default().cast().into()
+        };
+        self.triangle_sources.par_iter().map(normal).collect()
     }
 
     /// The index of each sphere that is outside the grid.
@@ -114,16 +169,23 @@ impl PackedGeometry {
 
     /// The shapes as code on the host sees them.
     pub fn shapes(&self) -> Shapes<'_> {
-        Shapes {
-            pair_rows: Slice::from_slice(&self.pair_rows),
-            triangle_sources: Slice::from_slice(&self.triangle_sources),
-            spheres: Slice::from_slice(&self.spheres),
-            cones: Slice::from_slice(&self.cones),
-            outliers: Slice::from_slice(&self.outliers),
-            first_sphere: self.pair_count(),
-            first_cone: self.pair_count() + self.spheres.len() as u32,
-        }
+        Shapes::new(
+            Slice::from_slice(&self.pair_rows),
+            Slice::from_slice(&self.triangle_sources),
+            Slice::from_slice(&self.spheres),
+            Slice::from_slice(&self.cones),
+            Slice::from_slice(&self.outliers),
+        )
     }
+}
+
+/// The part of a scene to look at: all of it but a vast floor or stray shapes.
+pub fn find_subject(geometry: &Geometry) -> Option<Bounds> {
+    Selection::new(geometry).subject(geometry)
+}
+
+fn shared<T: Send>(items: impl ParallelIterator<Item = T>) -> Arc<Vec<T>> {
+    Arc::new(items.collect())
 }
 
 fn pack_sphere(sphere: &Sphere, space: &RenderSpace) -> shapes::Sphere {

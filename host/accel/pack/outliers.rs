@@ -25,7 +25,7 @@ pub struct Selection {
 
 impl Selection {
     pub fn new(geometry: &Geometry) -> Self {
-        let count = shape_count(geometry);
+        let count = geometry.primitive_count();
         if count == 0 {
             return Self {
                 shapes: Vec::new(),
@@ -63,7 +63,7 @@ impl Selection {
     /// The bounds worth looking at. Outliers count only if they are a good part of the scene.
     pub fn subject(&self, geometry: &Geometry) -> Option<Bounds> {
         const FLOOR: usize = 2;
-        let are_few = self.shapes.len() <= FLOOR.max(shape_count(geometry) / 4);
+        let are_few = self.shapes.len() <= FLOOR.max(geometry.primitive_count() / 4);
         if are_few {
             self.rest
         } else {
@@ -149,38 +149,22 @@ fn plane(geometry: &Geometry, triangle: u32, space: &RenderSpace) -> Quadric {
         })
 }
 
-fn shape_count(geometry: &Geometry) -> usize {
-    geometry.triangles.len() + geometry.spheres.len() + geometry.cones.len()
-}
-
-fn bounds_of(geometry: &Geometry, shape: usize) -> Bounds {
-    let Geometry {
-        triangles,
-        spheres,
-        cones,
-        ..
-    } = geometry;
-    match shape.checked_sub(triangles.len()) {
-        None => triangles[shape].bounds(&geometry.positions),
-        Some(index) if index < spheres.len() => spheres[index].bounds(),
-        Some(index) => cones[index - spheres.len()].bounds(),
-    }
-}
-
 fn union_of(geometry: &Geometry, is_included: impl Fn(usize) -> bool + Sync) -> Option<Bounds> {
-    let included = (0..shape_count(geometry))
+    let included = (0..geometry.primitive_count())
         .into_par_iter()
         .filter(|&shape| is_included(shape));
     included
-        .map(|shape| bounds_of(geometry, shape))
+        .map(|shape| geometry.shape(shape).bounds())
         .reduce_with(|a, b| a.union(b))
 }
 
 /// The median centre of the smaller half of a sample of the shapes: where the detail is.
 fn typical_place(geometry: &Geometry) -> Point3<f64> {
-    let count = shape_count(geometry);
+    let count = geometry.primitive_count();
     let sampled = (0..count).step_by(count.div_ceil(SAMPLES));
-    let mut sample: Vec<Bounds> = sampled.map(|shape| bounds_of(geometry, shape)).collect();
+    let mut sample: Vec<Bounds> = sampled
+        .map(|shape| geometry.shape(shape).bounds())
+        .collect();
     sample.sort_by(|a, b| (a.max - a.min).max().total_cmp(&(b.max - b.min).max()));
     // Shapes of one size all count, or the order of the file would decide.
     let middle = &sample[(sample.len() - 1) / 2];
@@ -210,10 +194,10 @@ fn farthest_reaching(geometry: &Geometry, center: Point3<f64>) -> Vec<(f64, usiz
         }
         farthest
     };
-    (0..shape_count(geometry))
+    (0..geometry.primitive_count())
         .into_par_iter()
         .map(|shape| {
-            let bounds = bounds_of(geometry, shape);
+            let bounds = geometry.shape(shape).bounds();
             (
                 (bounds.max - center).max().max((center - bounds.min).max()),
                 shape,

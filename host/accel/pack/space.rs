@@ -16,7 +16,7 @@ pub struct RenderSpace {
 }
 
 impl RenderSpace {
-    pub(super) fn around(bounds: Option<&Bounds>) -> Self {
+    pub fn around(bounds: Option<&Bounds>) -> Self {
         let Some(bounds) = bounds else {
             return Self {
                 center: Point3::origin(),
@@ -43,7 +43,7 @@ impl RenderSpace {
         }
     }
 
-    /// A point of the scene in this frame, before rounding.
+    /// A point of the scene in this space, before rounding.
     pub fn exact(&self, point: Point3<f64>) -> Vector3<f64> {
         (point - self.center) * self.scale
     }
@@ -52,12 +52,16 @@ impl RenderSpace {
         self.exact(point).cast()
     }
 
+    pub fn for_kernels(&self) -> gridray_kernels::query::RenderSpace {
+        gridray_kernels::query::RenderSpace::new(self.center.into(), self.scale)
+    }
+
     pub fn length(&self, length: f64) -> f32 {
         (length * self.scale) as f32
     }
 }
 
 /// The greatest power of two up to a positive number.
-pub fn power_of_two_below(value: f64) -> f64 {
+fn power_of_two_below(value: f64) -> f64 {
     f64::from_bits(value.to_bits() & f64::INFINITY.to_bits())
 }

@@ -7,7 +7,8 @@ use std::process::{Command, Stdio};
 
 use super::SlurmArgs;
 use super::script::{Script, flag, log_pattern};
-use crate::cli::{Failure, console};
+use crate::batch::shown;
+use crate::cli::Failure;
 use crate::scene::printable;
 
 /// A script, and the options that it is submitted with.
@@ -79,15 +80,21 @@ pub(super) fn batches(
             ("time", &slurm.time),
             ("mem", &slurm.mem),
         ]));
-        options.extend(slurm.sbatch.iter().cloned());
+        // As an array, the merge would run once for each shard.
+        let applies = |option: &&OsString| name == "render" || !is_array_option(option);
+        options.extend(slurm.sbatch.iter().filter(applies).cloned());
         Batch {
             path: folder.join(name).with_extension("sh"),
             script,
             options,
         }
     };
+    let throttle = slurm
+        .throttle
+        .map(|most| format!("%{most}"))
+        .unwrap_or_default();
     let mut task_options = vec![
-        flag("array", format!("0-{}", count - 1)),
+        flag("array", format!("0-{}{throttle}", count - 1)),
         flag("output", log_pattern(folder, "%a.log")),
     ];
     task_options.extend(given(&[
@@ -105,6 +112,11 @@ pub(super) fn batches(
     ))
 }
 
+fn is_array_option(option: &OsString) -> bool {
+    let word = option.as_encoded_bytes();
+    word.starts_with(b"--array") || word.starts_with(b"-a")
+}
+
 impl Batch {
     pub fn after(mut self, job: &str) -> Self {
         self.options
@@ -119,10 +131,7 @@ impl Batch {
             .words([&self.path]);
         let [script, command] =
             [&self.script, &command].map(|text| String::from_utf8_lossy(&text.0));
-        format!(
-            "==> {} <==\n{script}\n{command}\n",
-            console::path(&self.path)
-        )
+        format!("==> {} <==\n{script}\n{command}\n", shown(&self.path))
     }
 
     /// Returns the job's number.

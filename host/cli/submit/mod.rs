@@ -9,12 +9,16 @@ use clap::{ArgMatches, Args as _, value_parser};
 
 use self::batch::batches;
 use self::script::repeat_flag;
+use super::console::{self, Console};
 use super::kernels::KernelArgs;
-use super::outputs::check_outputs;
-use super::{Failure, console, movie, render};
-use crate::formats;
+use super::{Failure, render};
+use crate::batch::{Job, Shard, frame_format, shown};
+use crate::formats::NumberedName;
+use crate::formats::video::Video;
 use crate::formats::write::write_atomically;
-use crate::render::Shard;
+
+/// Slurm's default `MaxArraySize`.
+const USUAL_ARRAY_LIMIT: u32 = 1001;
 
 /// The flags of `render` that make no sense for each task of an array.
 const NOT_FOR_TASKS: [&str; 6] = [
@@ -43,6 +47,9 @@ struct SlurmArgs {
     /// The number of tasks
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=i64::from(Shard::MAX_COUNT)))]
     shards: u32,
+    /// Run at most this many tasks at once
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
+    throttle: Option<u32>,
     /// Print the job scripts and the sbatch commands, and do nothing else
     #[arg(long)]
     dry_run: bool,
@@ -73,24 +80,15 @@ struct SlurmArgs {
 }
 
 pub fn run(args: &Args, matches: &ArgMatches) -> Result<(), Failure> {
-    let (scene, mut output) = (args.render.scene(), args.render.output());
-    let mut flags = task_flags(matches)?;
-    flags.extend(movie::task_flags(&args.render, &output)?);
-    args.render.check_movie_format(&output)?;
-    let inputs = args.render.inputs();
-    for input in &inputs {
-        let unreadable =
-            |error| Failure::Job(format!("cannot read {}: {error}", console::path(input)));
+    let job = args.render.job();
+    let flags = [task_flags(matches)?, movie_flags(&job)?].concat();
+    for input in job.named_inputs() {
+        let unreadable = |error| Failure::Job(format!("cannot read {}: {error}", shown(&input)));
         input.metadata().map_err(unreadable)?;
     }
-    check_outputs(inputs, [&output])?;
-    if output.is_file() {
-        // Only reading the scene tells whether the merge would replace one of its textures.
-        let scene = formats::load_with(scene, &args.render.particles.options())?;
-        output = args.render.output_beside_textures(&scene)?;
-    }
+    let (scene, output) = (&job.scene, job.merged_output(&Console::default())?);
     let folder = std::path::absolute(output.with_added_extension("shards"))?;
-    let name = console::path(&folder);
+    let name = shown(&folder);
     let has_work = folder
         .read_dir()
         .into_iter()
@@ -102,7 +100,7 @@ pub fn run(args: &Args, matches: &ArgMatches) -> Result<(), Failure> {
                 .extension()
                 .is_none_or(|end| end != "sh" && end != "log")
         });
-    if has_work && !args.render.long.resume {
+    if has_work && !job.resume {
         return Err(Failure::Job(format!(
             "{name} holds the work of an earlier job; add --resume to carry on with it, or remove it"
         )));
@@ -114,6 +112,11 @@ pub fn run(args: &Args, matches: &ArgMatches) -> Result<(), Failure> {
         && !args.render.device.is_only_cpu()
     {
         console::note("note: without --gpus or --gres, most clusters give a task no GPU");
+    }
+    if args.slurm.shards > USUAL_ARRAY_LIMIT {
+        console::note(format_args!(
+            "warning: by default Slurm refuses an array of more than {USUAL_ARRAY_LIMIT} tasks; `scontrol show config` gives this cluster's MaxArraySize"
+        ));
     }
     if args.slurm.dry_run {
         return console::say(format_args!(
@@ -129,15 +132,31 @@ pub fn run(args: &Args, matches: &ArgMatches) -> Result<(), Failure> {
         write_atomically(&batch.path, |file| file.write_all(&batch.script.0))?;
     }
     let array = tasks.submit().map_err(Failure::Job)?;
-    let merge_script = console::path(&merge.path);
+    let merge_script = shown(&merge.path);
     let merging = merge.after(&array).submit().map_err(|cause| {
         Failure::Job(format!("the tasks are job {array}, but the merge is not submitted; run {merge_script} when they are done: {cause}"))
     })?;
     console::say(format_args!(
         "{}: submitted {} shards as job {array}, and their merge as job {merging}; parts and logs go to {name}",
-        console::path(&output),
+        shown(&output),
         args.slurm.shards
     ))
+}
+
+/// What a movie's tasks need besides the user's flags, since they do not see the output's name.
+fn movie_flags(job: &Job) -> Result<Vec<OsString>, Failure> {
+    let output = job.output();
+    if !job.is_movie() {
+        return Ok(Vec::new());
+    }
+    if !Video::is_named(&output) && NumberedName::of(&output).is_none() {
+        return Err(Failure::Usage(
+            "frames need an -o such as frame.####.png or movie.mp4".into(),
+        ));
+    }
+    let mut flags = vec![format!("--frame-format={}", frame_format(&output)).into()];
+    flags.extend(job.frames.is_none().then(|| "--frames=all".into()));
+    Ok(flags)
 }
 
 /// The flags of this command line that each task's `render` gets.

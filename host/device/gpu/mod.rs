@@ -1,56 +1,65 @@
-//! The GPU as a device.
+//! The GPU as a device. Nothing outside this folder names `cust`.
 
-pub mod driver;
+mod context;
+mod discovery;
+mod error;
+mod memory;
+mod modules;
+mod options;
+mod range_note;
+mod stream;
 
-pub use driver::GpuError;
-pub use driver::ptx::FINGERPRINT as PTX_FINGERPRINT;
+pub use discovery::{DeviceInfo, devices};
+pub use error::GpuError;
+pub use modules::LoadedKernel;
+pub use options::KernelOptions;
+pub use stream::CudaStream;
 
-use std::any::Any;
+/// The kernels that the build script embedded.
+pub mod ptx {
+    include!(concat!(env!("OUT_DIR"), "/ptx.rs"));
+}
+
 use std::sync::Arc;
-use std::time::Duration;
 
-use gridray_kernels::entry::Kernel;
-
-use self::driver::{Allocation, KernelOptions, Session};
-use super::{Device, DeviceError, Memory, layout_difference};
-
-const BLOCK_SIZE: u32 = 128;
-
-struct Gpu {
-    session: Session,
-    name: String,
-}
-
-pub fn open(ordinal: u32) -> Result<Arc<dyn Device>, GpuError> {
-    let options = KernelOptions::current()?;
-    // The embedded kernels were built with this program. A folder's may be of any age.
-    let folder = options.ptx_folder.as_ref();
-    let compares = folder.is_some_and(|folder| folder.join("layout.ptx").exists());
-    let device = device_of(Session::open_with(ordinal, options)?);
-    match compares.then(|| layout_difference(&device)) {
-        Some(Ok(Some(difference))) => Err(GpuError::OtherLayout { difference }),
-        Some(Err(DeviceError::Gpu(error))) => Err(error),
-        _ => Ok(device),
-    }
-}
-
-/// The device that works through a session.
-pub fn device_of(session: Session) -> Arc<dyn Device> {
-    let info = session.info();
-    let name = format!("gpu:{} ({})", info.ordinal, info.name);
-    Arc::new(Gpu { name, session })
-}
-
-/// How many GPUs the driver lists.
-pub fn count() -> Result<u32, GpuError> {
-    Ok(driver::devices()?.len() as u32)
-}
+use self::context::CudaContext;
+use self::memory::{Allocator, Pinned};
+use super::{Device, DeviceError, Location, Memory, Stream};
 
 /// The newest CUDA release that the driver supports, if there is a driver.
-pub fn driver_version() -> Option<String> {
-    driver::driver_version()
-        .ok()
-        .map(|version| format!("CUDA {version}"))
+pub fn driver_name() -> Option<String> {
+    Some(format!("CUDA {}", discovery::driver_version().ok()?))
+}
+
+pub struct Gpu {
+    name: String,
+    context: Arc<CudaContext>,
+    allocator: Arc<Allocator>,
+}
+
+impl Gpu {
+    /// Opens the primary context of `gpu:ordinal`, which other libraries in the process share.
+    pub fn open(ordinal: u32, options: KernelOptions) -> Result<Self, GpuError> {
+        let context = Arc::new(CudaContext::open(ordinal, options)?);
+        Ok(Self {
+            name: format!("gpu:{ordinal} ({})", context.info.name),
+            allocator: Arc::new(Allocator::new(CudaStream::new(&context)?)?),
+            context,
+        })
+    }
+
+    pub fn info(&self) -> &DeviceInfo {
+        &self.context.info
+    }
+
+    pub fn own_stream(&self) -> &CudaStream {
+        &self.allocator.stream
+    }
+
+    /// The kernels that have been wanted so far, in order of name.
+    pub fn loaded_kernels(&self) -> Result<Vec<LoadedKernel>, GpuError> {
+        self.context.loaded_kernels()
+    }
 }
 
 impl Device for Gpu {
@@ -58,59 +67,36 @@ impl Device for Gpu {
         &self.name
     }
 
+    fn location(&self) -> Location {
+        Location::Gpu(self.info().ordinal)
+    }
+
     fn batch_size(&self) -> u32 {
         1 << 22
     }
 
     fn allocate(&self, bytes: usize) -> Result<Box<dyn Memory>, DeviceError> {
-        Ok(Box::new(self.session.allocate(bytes)?))
+        Ok(Box::new(self.allocator.allocate(bytes)?))
     }
 
-    fn launch(&self, kernel: &dyn Kernel, threads: u32) -> Result<(), DeviceError> {
-        let mut blocks = threads.div_ceil(BLOCK_SIZE);
-        if kernel.is_persistent() {
-            let resident = self.session.resident_blocks(kernel.name(), BLOCK_SIZE)?;
-            blocks = blocks.min(resident * self.session.info().multiprocessors);
-        }
-        // SAFETY: a `Kernel` is the parameter of the function that it names, and the caller gives
-        // it views of this device's memory.
-        Ok(unsafe {
-            self.session
-                .launch(kernel.name(), blocks, BLOCK_SIZE, kernel, threads)
-        }?)
+    fn allocate_pinned(&self, bytes: usize) -> Result<Box<dyn Memory>, DeviceError> {
+        Ok(Box::new(Pinned::new(&self.context, bytes)?))
     }
 
-    fn time(
-        &self,
-        work: &mut dyn FnMut() -> Result<(), DeviceError>,
-    ) -> Result<Duration, DeviceError> {
-        let timer = self.session.start_timer()?;
-        work()?;
-        Ok(self.session.elapsed(&timer)?)
-    }
-}
-
-impl Memory for Allocation {
-    fn address(&self) -> u64 {
-        Allocation::address(self)
+    fn stream(&self) -> &dyn Stream {
+        self.own_stream()
     }
 
-    fn upload(&mut self, bytes: &[u8]) -> Result<(), DeviceError> {
-        Ok(Allocation::upload(self, 0, bytes)?)
+    fn new_stream(&self) -> Result<Box<dyn Stream>, DeviceError> {
+        Ok(Box::new(CudaStream::new(&self.context)?))
     }
 
-    fn download(&self, offset: usize, bytes: &mut [u8]) -> Result<(), DeviceError> {
-        Ok(Allocation::download(self, offset, bytes)?)
+    unsafe fn borrow_stream(&self, handle: usize) -> Box<dyn Stream> {
+        // SAFETY: the caller's promise.
+        Box::new(unsafe { CudaStream::borrowed(&self.context, handle) })
     }
 
-    fn zero(&mut self, bytes: usize) -> Result<(), DeviceError> {
-        Ok(Allocation::zero(self, 0, bytes)?)
-    }
-
-    fn copy_from(&mut self, source: &dyn Memory, bytes: usize) -> Result<(), DeviceError> {
-        let source = (source as &dyn Any)
-            .downcast_ref()
-            .expect("memory of the same device");
-        Ok(Allocation::copy_from(self, source, bytes)?)
+    fn wait_until_idle(&self) -> Result<(), DeviceError> {
+        Ok(self.context.synchronize()?)
     }
 }

@@ -43,8 +43,15 @@ pub fn encode(picture: &Picture, writer: &mut dyn Write) -> io::Result<()> {
     };
     // The encoder seeks, which a pipe cannot do.
     let mut bytes = Cursor::new(Vec::new());
-    exr::image::Image::from_encoded_channels(size, encoding, channels)
-        .write()
+    let mut file = exr::image::Image::from_encoded_channels(size, encoding, channels);
+    if let Some(stamp) = picture.stamp {
+        let digits = exr::meta::attribute::AttributeValue::Text(stamp.digits().as_str().into());
+        file.layer_data
+            .attributes
+            .other
+            .insert(super::label::STAMP_KEY.into(), digits);
+    }
+    file.write()
         .to_buffered(&mut bytes)
         .map_err(io::Error::other)?;
     writer.write_all(bytes.get_ref())

@@ -1,10 +1,12 @@
 //! Images in memory and on disk.
 
 mod exr;
+mod label;
 mod pfm;
 mod picture;
 mod png;
 
+pub use self::label::{Label, Stamp, read_label};
 pub use self::picture::Picture;
 
 use std::fs::File;

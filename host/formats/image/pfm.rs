@@ -5,9 +5,16 @@ use std::io::{self, Write};
 use super::{Decoded, Image};
 use gridray_scene::limits::check_image_size;
 
-pub fn encode(image: &Image, writer: &mut dyn Write) -> io::Result<()> {
+pub fn encode(
+    image: &Image,
+    stamp: Option<super::Stamp>,
+    writer: &mut dyn Write,
+) -> io::Result<()> {
     // A negative scale means little-endian.
-    write!(writer, "PF\n{} {}\n-1.0\n", image.width, image.height)?;
+    let scale = stamp.map_or("-1.0".into(), |stamp| {
+        super::label::PFM_SCALE.to_owned() + &stamp.digits()
+    });
+    write!(writer, "PF\n{} {}\n{scale}\n", image.width, image.height)?;
     image
         .pixels
         .chunks_exact(image.width as usize)

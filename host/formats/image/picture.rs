@@ -6,7 +6,7 @@ use std::path::Path;
 use gridray_scene::{Channel, Image, Tone};
 
 use super::{ImageError, ImageFormat, exr, pfm, png};
-use crate::write::write_atomically;
+use crate::write::Output;
 
 /// What is written. Each format takes the parts that it has room for.
 #[derive(Clone, Copy, Debug)]
@@ -19,6 +19,7 @@ pub struct Picture<'a> {
     pub channels: &'a [Channel],
     /// For PNG.
     pub tone: Tone,
+    pub stamp: Option<super::Stamp>,
 }
 
 impl<'a> From<&'a Image> for Picture<'a> {
@@ -28,6 +29,7 @@ impl<'a> From<&'a Image> for Picture<'a> {
             alpha: None,
             channels: &[],
             tone: Tone::default(),
+            stamp: None,
         }
     }
 }
@@ -39,9 +41,11 @@ impl Picture<'_> {
     /// The extension is unknown or writing failed. An existing file is then as it was.
     pub fn write(&self, path: &Path) -> Result<(), ImageError> {
         let format = ImageFormat::from_path(path)?;
-        Ok(write_atomically(path, |writer| {
-            self.encode(format, writer)
-        })?)
+        let output = Output::create(path)?;
+        let is_attached =
+            |stamp: &super::Stamp| format == ImageFormat::Pfm && stamp.attach_to(&output);
+        let stamp = self.stamp.filter(|stamp| !is_attached(stamp));
+        Ok(output.fill(|writer| Self { stamp, ..*self }.encode(format, writer))?)
     }
 
     /// Writes it to any sink. The same picture always gives the same bytes.
@@ -58,7 +62,7 @@ impl Picture<'_> {
         match format {
             ImageFormat::Png => png::encode(self, writer),
             ImageFormat::Exr => exr::encode(self, writer),
-            ImageFormat::Pfm => pfm::encode(self.image, writer),
+            ImageFormat::Pfm => pfm::encode(self.image, self.stamp, writer),
         }
     }
 }

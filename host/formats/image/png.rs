@@ -78,6 +78,9 @@ pub fn encode(picture: &Picture, writer: &mut dyn Write) -> io::Result<()> {
     encoder.set_color(color_type);
     encoder.set_source_srgb(SrgbRenderingIntent::Perceptual);
     encoder.set_compression(Compression::Fast);
+    if let Some(stamp) = picture.stamp {
+        encoder.add_text_chunk(super::label::STAMP_KEY.into(), stamp.digits())?;
+    }
     let mut writer = encoder.write_header()?;
     writer.write_image_data(&codes)?;
     Ok(writer.finish()?)

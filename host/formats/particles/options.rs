@@ -70,6 +70,11 @@ impl LoadOptions {
         "assets",
     ];
 
+    /// An option as the caller spells it.
+    pub fn spell(&self, key: &str) -> String {
+        name(key, true)
+    }
+
     /// These options, with `other` filling in what they leave open.
     pub(crate) fn or(&self, other: &Self) -> Self {
         let (own, other) = (self.clone(), other.clone());

@@ -2,8 +2,6 @@
 
 use core::ops::Range;
 
-use crate::trace::{Mesh, Particles, World};
-
 /// The `#[repr(C)]` parameters of a kernel, which a device runs once for each thread index.
 pub trait Kernel: Sync {
     /// The GPU function that takes these parameters.
@@ -38,17 +36,6 @@ pub(super) fn with_fma(work: impl FnOnce()) {
     work();
 }
 
-/// The most specialised of a kernel's variants that can trace a world.
-pub(super) fn variant_for<T>(world: &World, [mesh, particles, general]: [T; 3]) -> T {
-    if world.suits::<Mesh>() {
-        mesh
-    } else if world.suits::<Particles>() {
-        particles
-    } else {
-        general
-    }
-}
-
 macro_rules! kernel {
     ($type:ty, $step:ident => $name:expr, $threads:ident => $body:expr) => {
         impl Kernel for $type {
@@ -68,45 +55,52 @@ macro_rules! kernel {
     };
 }
 
-macro_rules! steps {
-    ($($name:ident: $module:ident::$step:ident,)*) => {$(
-        cpu::kernel!($module::$step<'_>, _step => stringify!($name), threads => {
-            for index in threads {
-                _step.run(index);
-            }
+/// The name of the most specialised of a kernel's variants that can trace a scene.
+macro_rules! name_for {
+    ($accel:expr, $module:ident, $name:ident) => {{
+        let mut name = None;
+        for_each_variant!(cpu::name_for!(name, $accel, $module, $name));
+        name.expect("the last variant suits any scene")
+    }};
+    ($found:ident, $accel:expr, $module:ident, $name:ident; $word:ident $variant:ident) => {
+        if $accel.suits::<crate::trace::$variant>() {
+            $found = $found.or(Some(kernel_name!($module $word $name)));
+        }
+    };
+}
+
+macro_rules! step {
+    ($name:ident, $type:ty) => {
+        cpu::kernel!($type, _step => stringify!($name), threads => for index in threads {
+            _step.run(index);
         });
-    )*};
+    };
 }
 
 /// The CPU predicts the branches that a variant would save, so it always runs the general one.
-macro_rules! tracers {
-    ($($tracer:ident: $mesh:ident, $particles:ident, $general:ident, $counted:ident;)*) => {
-        use crate::trace::General;
-        $(
-            cpu::kernel!(
-                $tracer<'_>,
-                step => cpu::variant_for(step.world(), [stringify!($mesh), stringify!($particles), stringify!($general)]),
-                threads => for index in threads {
-                    step.trace::<General>(index, &mut ());
-                }
-            );
-            cpu::kernel!(Counted<'_, $tracer<'_>>, _step => stringify!($counted), threads => {
-                let (first, mut recorder) = (threads.start, Recorder::new(&_step.log));
-                for index in threads {
-                    _step.kernel.trace::<General>(index, &mut recorder);
-                }
-                _step.record(first, recorder.counters);
-            });
-        )*
+macro_rules! tracer {
+    ($module:ident, $name:ident, $type:ty) => {
+        cpu::kernel!($type, step => cpu::name_for!(step.accel(), $module, $name), threads => {
+            for index in threads {
+                step.trace::<crate::trace::General>(index, &mut ());
+            }
+        });
+        cpu::kernel!(Counted<'_, $type>, _step => kernel_name!($module counted $name), threads => {
+            let (first, mut recorder) = (threads.start, Recorder::new(&_step.log));
+            for index in threads {
+                _step.kernel.trace::<crate::trace::General>(index, &mut recorder);
+            }
+            _step.record(first, recorder.counters);
+        });
     };
 }
 
 /// The CPU has no lanes to keep busy, so it runs the query as it is.
-macro_rules! persistent_kernels {
-    ($($query:ident: $mesh:ident, $particles:ident, $general:ident;)*) => {$(
-        impl Kernel for Persistent<'_, $query<'_>> {
+macro_rules! persistent {
+    ($module:ident, $name:ident, $type:ty) => {
+        impl Kernel for Persistent<'_, $type> {
             fn name(&self) -> &'static str {
-                cpu::variant_for(&self.query.world, [stringify!($mesh), stringify!($particles), stringify!($general)])
+                cpu::name_for!(self.query.accel(), $module, $name)
             }
 
             fn is_persistent(&self) -> bool {
@@ -117,7 +111,7 @@ macro_rules! persistent_kernels {
                 self.query.run_on_cpu(threads);
             }
         }
-    )*};
+    };
 }
 
-pub(super) use {kernel, persistent_kernels, steps, tracers};
+pub(super) use {kernel, name_for, persistent, step, tracer};

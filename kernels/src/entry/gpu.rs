@@ -10,55 +10,58 @@ pub(super) fn thread_below(count: u32) -> Option<u32> {
 }
 
 macro_rules! entry {
-    ($name:ident, $step:ident: $type:ty, $index:ident => $body:expr) => {
-        /// # Safety
-        /// The step's views must be of memory on this GPU.
-        #[cuda_std::kernel]
-        pub unsafe fn $name($step: &$type, count: u32) {
-            if let Some($index) = gpu::thread_below(count) {
+    ($name:expr, $step:ident: $type:ty, $count:ident => $body:expr) => {
+        const _: () = {
+            /// # Safety
+            /// The step's slices must be of memory on this GPU, and blocks must be whole warps.
+            #[cuda_std::kernel($name)]
+            pub unsafe fn entry($step: &$type, $count: u32) {
                 $body
             }
-        }
+        };
     };
 }
 
-macro_rules! steps {
-    ($($name:ident: $step:ty,)*) => {$(
-        gpu::entry!($name, step: $step, index => step.run(index));
-    )*};
+macro_rules! step {
+    ($name:ident, $type:ty) => {
+        gpu::entry!(stringify!($name), step: $type, count => {
+            if let Some(index) = gpu::thread_below(count) {
+                step.run(index);
+            }
+        });
+    };
 }
 
-macro_rules! tracers {
-    ($($tracer:ident: $mesh:ident, $particles:ident, $general:ident, $counted:ident;)*) => {
-        use crate::trace::{General, Mesh, Particles};
-        $(
-            gpu::entry!($mesh, step: $tracer, index => step.trace::<Mesh>(index, &mut ()));
-            gpu::entry!($particles, step: $tracer, index => step.trace::<Particles>(index, &mut ()));
-            gpu::entry!($general, step: $tracer, index => step.trace::<General>(index, &mut ()));
-            gpu::entry!($counted, step: Counted<$tracer>, index => {
+macro_rules! tracer {
+    ($module:ident, $name:ident, $type:ty) => {
+        for_each_variant!(gpu::tracer!($module, $name, $type));
+        gpu::entry!(kernel_name!($module counted $name), step: Counted<$type>, count => {
+            if let Some(index) = gpu::thread_below(count) {
                 let mut recorder = Recorder::new(&step.log);
-                step.kernel.trace::<General>(index, &mut recorder);
+                step.kernel.trace::<crate::trace::General>(index, &mut recorder);
                 step.record(index, recorder.counters);
-            });
-        )*
+            }
+        });
+    };
+    ($module:ident, $name:ident, $type:ty; $word:ident $variant:ident) => {
+        gpu::entry!(kernel_name!($module $word $name), step: $type, count => {
+            if let Some(index) = gpu::thread_below(count) {
+                step.trace::<crate::trace::$variant>(index, &mut ());
+            }
+        });
     };
 }
 
-macro_rules! persistent_kernels {
-    ($($query:ident: $mesh:ident, $particles:ident, $general:ident;)*) => {$(
-        gpu::persistent_kernels!(@variant $mesh, $query, Mesh);
-        gpu::persistent_kernels!(@variant $particles, $query, Particles);
-        gpu::persistent_kernels!(@variant $general, $query, General);
-    )*};
-    (@variant $name:ident, $query:ident, $variant:ident) => {
-        /// # Safety
-        /// The query's views must be of memory on this GPU, and blocks must be whole warps.
-        #[cuda_std::kernel]
-        pub unsafe fn $name(persistent: &Persistent<$query>, count: u32) {
+macro_rules! persistent {
+    ($module:ident, $name:ident, $type:ty) => {
+        for_each_variant!(gpu::persistent!($module, $name, $type));
+    };
+    ($module:ident, $name:ident, $type:ty; $word:ident $variant:ident) => {
+        gpu::entry!(kernel_name!($module $word $name), step: Persistent<$type>, count => {
             // SAFETY: every lane comes here.
-            unsafe { persistent::answer_rays::<$variant, _>(persistent, count) }
-        }
+            unsafe { warps::answer_rays::<crate::trace::$variant, _>(step, count) }
+        });
     };
 }
 
-pub(super) use {entry, persistent_kernels, steps, tracers};
+pub(super) use {entry, persistent, step, tracer};

@@ -9,26 +9,28 @@ mod cpu;
 mod gpu;
 #[cfg(target_os = "cuda")]
 pub mod intrinsics;
-#[cfg(target_os = "cuda")]
-mod persistent;
 pub mod probe;
+#[cfg(target_os = "cuda")]
+mod warps;
 
 #[cfg(not(target_os = "cuda"))]
-pub use cpu::Kernel;
+use cpu as target;
 #[cfg(not(target_os = "cuda"))]
-use cpu::{persistent_kernels, steps, tracers};
+pub use cpu::Kernel;
 #[cfg(target_os = "cuda")]
-use gpu::{persistent_kernels, steps, tracers};
+use gpu as target;
 
 use crate::film;
 use crate::grid::build;
 use crate::integrators::path::{self, Megakernel};
-use crate::integrators::{self, FindHits, FindOcclusion, PlainWhitted, RichWhitted};
+use crate::integrators::{self, PlainWhitted, RichWhitted};
 use crate::layout::{self, DeviceLayout, Layout};
 use crate::observer::{Counters, Observer};
+use crate::query::packed::{FindHits, FindOcclusion};
+use crate::query::{CastHits, CastOcclusion, CastSurfaces};
 use crate::recorder::{Log, Recorder};
 use crate::slice::SliceMut;
-use crate::trace::{Variant, World};
+use crate::trace::{Accel, Variant};
 
 /// Work that is done once for each index of a range, in any order.
 pub trait Step {
@@ -37,7 +39,7 @@ pub trait Step {
 
 /// A [`Step`] that traces rays. It is compiled for each [`Variant`], and once more to count.
 pub trait Tracing {
-    fn world(&self) -> &World<'_>;
+    fn accel(&self) -> &Accel<'_>;
 
     fn trace<V: Variant>(&self, index: u32, observer: &mut impl Observer);
 }
@@ -94,25 +96,52 @@ pub struct Persistent<'a, K> {
     pub taken: SliceMut<'a, u32>,
 }
 
-/// Hands a list of kernels to the device's own macro, and names the layouts of their parameters.
-macro_rules! declare {
-    ($layouts:ident = steps! { $($name:ident: $module:ident::$step:ident,)* }) => {
-        steps! { $($name: $module::$step,)* }
-        pub(crate) const $layouts: &[&Layout] = &[$($module::$step::LAYOUT),*];
-    };
-    ($layouts:ident = $kind:ident!($wrapper:ident) { $($type:ident: $($name:ident),*;)* }) => {
-        $kind! { $($type: $($name),*;)* }
-        pub(crate) const $layouts: &[&Layout] = &[$($wrapper::<$type>::LAYOUT),*];
+/// Calls `$then!(…; variant Variant)` for each variant that tracing kernels are compiled for, from
+/// the most specialised. The first word goes into the kernel's name.
+macro_rules! for_each_variant {
+    ($($then:ident)::+ ! ($($arguments:tt)*)) => {
+        $($then)::+!($($arguments)*; mesh Mesh);
+        $($then)::+!($($arguments)*; particles Particles);
+        $($then)::+!($($arguments)*; general General);
     };
 }
 
-declare!(PERSISTENT_LAYOUTS = persistent_kernels!(Persistent) {
-    FindHits: pool_mesh_hits, pool_particles_hits, pool_general_hits;
-    FindOcclusion: pool_mesh_occlusion, pool_particles_occlusion, pool_general_occlusion;
-});
+macro_rules! kernel_name {
+    ($module:ident $variant:ident $name:ident) => {
+        concat!(
+            stringify!($module),
+            "_",
+            stringify!($variant),
+            "_",
+            stringify!($name)
+        )
+    };
+}
 
-declare!(
-    STEP_LAYOUTS = steps! {
+/// Declares every kernel for the device that is being compiled for, and lists their layouts.
+///
+/// A step has one kernel. A tracer `module, name` has `module_VARIANT_name` for each variant, and
+/// `module_counted_name`. A persistent query has one for each variant.
+macro_rules! kernels {
+    (
+        steps { $($step_name:ident: $step_module:ident::$step:ident,)* }
+        tracers { $($module:ident, $name:ident: $tracer:ident;)* }
+        persistent { $($query_module:ident, $query_name:ident: $query:ident;)* }
+    ) => {
+        $(target::step!($step_name, $step_module::$step<'_>);)*
+        $(target::tracer!($module, $name, $tracer<'_>);)*
+        $(target::persistent!($query_module, $query_name, $query<'_>);)*
+
+        pub(crate) const LAYOUTS: &[&Layout] = &[
+            $(Counted::<$tracer>::LAYOUT,)*
+            $(Persistent::<$query>::LAYOUT,)*
+            $($step_module::$step::LAYOUT,)*
+        ];
+    };
+}
+
+kernels! {
+    steps {
         build_extent: build::MeasureExtent,
         build_order: build::OrderPrimitives,
         build_count: build::CountItems,
@@ -128,11 +157,11 @@ declare!(
         build_reach: build::GrowReaches,
         build_sort: build::SortLists,
         film_resolve: film::Resolve,
-        layers_add: integrators::AccumulateAovs,
+        aov_accumulate: integrators::AccumulateAovs,
         wave_start: path::StartWave,
         wave_bounce: path::Bounce,
         wave_light: path::AddLight,
-        wave_develop: path::FinishWave,
+        wave_finish: path::FinishWave,
         check_printing: probe::PrintLine,
         check_reciprocals: probe::DigestReciprocals,
         check_textures: probe::SampleTextures,
@@ -140,14 +169,20 @@ declare!(
         check_walks: probe::ResumeWalks,
         layout_report: layout::ReportLayouts,
     }
-);
-
-declare!(TRACER_LAYOUTS = tracers!(Counted) {
-    FindHits: query_mesh_hits, query_particles_hits, query_general_hits, query_counted_hits;
-    FindOcclusion: query_mesh_occlusion, query_particles_occlusion, query_general_occlusion,
-        query_counted_occlusion;
-    PlainWhitted: whitted_mesh_render, whitted_particles_render, whitted_general_render,
-        whitted_counted_render;
-    RichWhitted: rich_mesh_render, rich_particles_render, rich_general_render, rich_counted_render;
-    Megakernel: path_mesh_render, path_particles_render, path_general_render, path_counted_render;
-});
+    tracers {
+        packed, hits: FindHits;
+        packed, occlusion: FindOcclusion;
+        query, hits: CastHits;
+        query, occlusion: CastOcclusion;
+        query_surface, hits: CastSurfaces;
+        whitted, render: PlainWhitted;
+        rich, render: RichWhitted;
+        path, render: Megakernel;
+    }
+    persistent {
+        persistent_packed, hits: FindHits;
+        persistent_packed, occlusion: FindOcclusion;
+        persistent_query, hits: CastHits;
+        persistent_query, occlusion: CastOcclusion;
+    }
+}

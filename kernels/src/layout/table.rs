@@ -3,7 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::{DeviceLayout, Layout, mix_text};
-use crate::entry::{PERSISTENT_LAYOUTS, STEP_LAYOUTS, Step, TRACER_LAYOUTS, probe};
+use crate::entry::{LAYOUTS, Step, probe};
 use crate::slice::SliceMut;
 
 /// A struct, or one of its fields.
@@ -69,9 +69,7 @@ const FOUND: &Found = &{
         count: 0,
         rows: 0,
     };
-    found.add_each(TRACER_LAYOUTS);
-    found.add_each(PERSISTENT_LAYOUTS);
-    found.add_each(STEP_LAYOUTS);
+    found.add_each(LAYOUTS);
     found.add(probe::Params::LAYOUT);
     found
 };

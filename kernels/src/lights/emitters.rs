@@ -31,7 +31,7 @@ impl Emitters<'_> {
         from: &Surface,
         [u, v]: [u32; 2],
     ) -> Illumination {
-        let (shapes, origin) = (&scene.world.shapes, from.above());
+        let (shapes, origin) = (&scene.accel.shapes, from.above());
         let pick = Distribution1D::whole(self.ends).pick(u);
         let (shape, square) = (self.shapes.get(pick.index), [pick.rest, unit(v)]);
         let (hit, position) = choose_point(shapes, content, shape, origin, square);

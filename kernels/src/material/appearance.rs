@@ -217,7 +217,7 @@ impl<'a> Point<'a> {
 
     /// On a sphere u runs east from -z and v down from +y; on a cone they run round and to the base.
     #[inline(always)]
-    fn coordinates(&self) -> [f32; 2] {
+    pub fn coordinates(&self) -> [f32; 2] {
         let (east, front, v) = match self.primitive {
             Primitive::Pair(_) => {
                 let ([u, v], first, second) = self.corner_steps();

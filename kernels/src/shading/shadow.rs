@@ -4,7 +4,7 @@ use crate::math::{Vec3, largest_magnitude};
 use crate::observer::{Observer, RayKind};
 use crate::ray::{Ray, ShearedRay};
 use crate::shapes::{Hit, Shapes};
-use crate::trace::{HitAction, HitFilter, Traversal, Variant, World};
+use crate::trace::{Accel, HitAction, HitFilter, Traversal, Variant};
 
 use super::Surface;
 
@@ -21,16 +21,16 @@ pub trait Filter {
 /// however many cells it lies in.
 #[inline(always)]
 pub fn transmittance<V: Variant>(
-    world: &World,
+    accel: &Accel,
     ray: &Ray,
     filter: &impl Filter,
     observer: &mut impl Observer,
 ) -> Vec3 {
     observer.ray(RayKind::Shadow, ray);
     let sheared = ShearedRay::new(ray);
-    let mut traversal = Traversal::<V>::new(world, &sheared);
+    let mut traversal = Traversal::<V>::new(accel, &sheared);
     let mut next = NextSurface {
-        shapes: &world.shapes,
+        shapes: &accel.shapes,
         filter,
         passed: Hit::none(f32::NEG_INFINITY),
     };
@@ -44,7 +44,7 @@ pub fn transmittance<V: Variant>(
                 filter.passes(&sheared, &hit)
             };
             if largest_magnitude(passes) == 0.0
-                || !is_same_crossing(&world.shapes, &next.passed, &hit)
+                || !is_same_crossing(&accel.shapes, &next.passed, &hit)
             {
                 light.component_mul_assign(&passes);
             }

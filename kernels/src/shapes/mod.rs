@@ -102,7 +102,26 @@ pub struct Shapes<'a> {
     pub first_cone: u32,
 }
 
-impl Shapes<'_> {
+impl<'a> Shapes<'a> {
+    pub fn new(
+        pair_rows: Slice<'a, Float4>,
+        triangle_sources: Slice<'a, TriangleSource>,
+        spheres: Slice<'a, Sphere>,
+        cones: Slice<'a, Cone>,
+        outliers: Slice<'a, Outlier>,
+    ) -> Self {
+        let first_sphere = pair_rows.len() / 3;
+        Self {
+            pair_rows,
+            triangle_sources,
+            spheres,
+            cones,
+            outliers,
+            first_sphere,
+            first_cone: first_sphere + spheres.len(),
+        }
+    }
+
     #[inline(always)]
     pub fn primitive_count(&self) -> u32 {
         self.first_cone + self.cones.len()

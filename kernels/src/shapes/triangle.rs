@@ -33,6 +33,17 @@ impl TriangleSource {
         self.0 >> 2
     }
 
+    /// Puts values for the three places that the pair gives a triangle into the order of its corners.
+    #[inline(always)]
+    pub fn in_scene_order(self, is_second_of_pair: bool, [a, b, c]: [f32; 3]) -> [f32; 3] {
+        let (b, c) = if is_second_of_pair { (c, b) } else { (b, c) };
+        match self.0 & 3 {
+            0 => [a, b, c],
+            1 => [c, a, b],
+            _ => [b, c, a],
+        }
+    }
+
     /// The scene triangle's corner at each of the three places that the pair gives it.
     pub fn corners(self, is_second_of_pair: bool) -> [usize; 3] {
         let first = (self.0 & 3) as usize;

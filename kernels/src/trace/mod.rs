@@ -48,16 +48,16 @@ impl Variant for General {
     const GRID: Option<GridKind> = None;
 }
 
-/// Shapes and the grid over them.
+/// The acceleration structure: shapes and the grid over them.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, DeviceLayout)]
-pub struct World<'a> {
+pub struct Accel<'a> {
     pub grid: Grid<'a>,
     pub shapes: Shapes<'a>,
 }
 
-impl World<'_> {
-    /// Whether a kernel of variant `V` can trace this world.
+impl Accel<'_> {
+    /// Whether a kernel of variant `V` can trace it.
     pub fn suits<V: Variant>(&self) -> bool {
         let has_content = match V::CONTENT {
             Content::Triangles => self.shapes.first_sphere == self.shapes.primitive_count(),
@@ -68,9 +68,9 @@ impl World<'_> {
     }
 }
 
-/// One line's way through a world.
+/// One ray's way through the grid.
 pub struct Traversal<'a, V> {
-    world: &'a World<'a>,
+    accel: &'a Accel<'a>,
     sheared: &'a ShearedRay,
     walk: Walk,
     meets_grid: bool,
@@ -79,10 +79,10 @@ pub struct Traversal<'a, V> {
 
 impl<'a, V: Variant> Traversal<'a, V> {
     #[inline(always)]
-    pub fn new(world: &'a World<'a>, sheared: &'a ShearedRay) -> Self {
-        let (walk, meets_grid) = Walk::enter(&world.grid, V::grid_kind(&world.grid), sheared);
+    pub fn new(accel: &'a Accel<'a>, sheared: &'a ShearedRay) -> Self {
+        let (walk, meets_grid) = Walk::enter(&accel.grid, V::grid_kind(&accel.grid), sheared);
         Self {
-            world,
+            accel,
             sheared,
             walk,
             meets_grid,
@@ -96,7 +96,7 @@ impl<'a, V: Variant> Traversal<'a, V> {
     /// up to this one, resumes from there.
     #[inline(always)]
     pub fn search<J: HitFilter>(&mut self, filter: &mut J, observer: &mut impl Observer) -> Hit {
-        let World { grid, shapes } = self.world;
+        let Accel { grid, shapes } = self.accel;
         let kind = V::grid_kind(grid);
         let mut search = Search::new(shapes, self.sheared, filter);
         let mut walking = self.meets_grid;

@@ -24,8 +24,10 @@ pub trait HitFilter {
 }
 
 /// Finds the closest hit.
+#[derive(Default)]
 pub struct Closest;
 /// Finds any hit.
+#[derive(Default)]
 pub struct AnyHit;
 
 impl HitFilter for Closest {
@@ -56,7 +58,7 @@ impl<J: HitFilter> HitFilter for &mut J {
 /// The best hit so far.
 pub(super) struct Search<'a, J> {
     shapes: &'a Shapes<'a>,
-    filter: J,
+    pub filter: J,
     near: f32,
     pub best: Hit,
     pub is_stopped: bool,

@@ -3,14 +3,14 @@
 use core::marker::PhantomData;
 
 use super::search::Search;
-use super::{HitFilter, Variant, World};
+use super::{Accel, HitFilter, Variant};
 use crate::grid::{GridKind, ReferenceList, Walk};
-use crate::ray::{Ray, ShearedRay};
+use crate::ray::ShearedRay;
 use crate::shapes::Hit;
 
-/// A ray on its way. It ends with the same hit as [`super::Traversal::search`].
+/// The traversal of one ray. It ends with the same hit as [`super::Traversal::search`].
 pub struct TraversalState<'a, V, J> {
-    world: &'a World<'a>,
+    accel: &'a Accel<'a>,
     pub sheared: ShearedRay,
     walk: Walk,
     search: Search<'a, J>,
@@ -25,12 +25,11 @@ const DONE: ReferenceList = ReferenceList(u32::MAX);
 
 impl<'a, V: Variant, J: HitFilter> TraversalState<'a, V, J> {
     #[inline(always)]
-    pub fn new(world: &'a World<'a>, ray: &Ray, filter: J) -> Self {
-        let sheared = ShearedRay::new(ray);
-        let mut search = Search::new(&world.shapes, &sheared, filter);
-        // First, while the lanes that took off together are still in step.
+    pub fn new(accel: &'a Accel<'a>, sheared: ShearedRay, filter: J) -> Self {
+        let mut search = Search::new(&accel.shapes, &sheared, filter);
+        // First, while the lanes that started together are still in step.
         search.test_outliers(V::CONTENT, &sheared, &mut ());
-        let (walk, meets_grid) = Walk::enter(&world.grid, V::grid_kind(&world.grid), &sheared);
+        let (walk, meets_grid) = Walk::enter(&accel.grid, V::grid_kind(&accel.grid), &sheared);
         let untested = if meets_grid && !search.is_stopped {
             UNVISITED
         } else {
@@ -38,7 +37,7 @@ impl<'a, V: Variant, J: HitFilter> TraversalState<'a, V, J> {
         };
         search.is_stopped = false;
         Self {
-            world,
+            accel,
             sheared,
             walk,
             search,
@@ -65,14 +64,14 @@ impl<'a, V: Variant, J: HitFilter> TraversalState<'a, V, J> {
     /// Looks up the next cell, and moves on if it is empty.
     #[inline(always)]
     pub fn visit(&mut self) {
-        self.untested = self.walk.visit(&self.world.grid, self.kind());
+        self.untested = self.walk.visit(&self.accel.grid, self.kind());
         self.leave_if_tested();
     }
 
     /// Tests one primitive, and moves on if it was the cell's last.
     #[inline(always)]
     pub fn test(&mut self) {
-        let World { grid, shapes } = self.world;
+        let Accel { grid, shapes } = self.accel;
         let primitive = self.untested.pop(&grid.references);
         shapes.intersect(V::CONTENT, primitive, &self.sheared, &mut self.search);
         if core::mem::take(&mut self.search.is_stopped) {
@@ -81,7 +80,12 @@ impl<'a, V: Variant, J: HitFilter> TraversalState<'a, V, J> {
         self.leave_if_tested();
     }
 
-    /// The result, once it has landed.
+    #[inline(always)]
+    pub fn filter(&self) -> &J {
+        &self.search.filter
+    }
+
+    /// The result, once the traversal is done.
     #[inline(always)]
     pub fn hit(&self) -> Hit {
         self.search.best
@@ -96,6 +100,6 @@ impl<'a, V: Variant, J: HitFilter> TraversalState<'a, V, J> {
 
     #[inline(always)]
     fn kind(&self) -> GridKind {
-        V::grid_kind(&self.world.grid)
+        V::grid_kind(&self.accel.grid)
     }
 }

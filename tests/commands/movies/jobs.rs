@@ -11,7 +11,8 @@ pub fn tests() -> Vec<Test> {
     let groups = [
         device_tests![a_frame_has_the_same_bits_however_it_is_reached],
         tests![
-            resuming_keeps_finished_frames_and_says_so,
+            resuming_keeps_only_this_jobs_frames,
+            frames_of_another_movie_are_named,
             resuming_refuses_frames_that_do_not_fit,
             an_interrupted_movie_carries_on_to_the_same_bits,
             parts_merge_into_numbered_pictures,
@@ -44,19 +45,62 @@ fn a_frame_has_the_same_bits_however_it_is_reached(on: On) {
     assert_eq!(take_frames(&sandbox), whole);
 }
 
-fn resuming_keeps_finished_frames_and_says_so() {
+fn resuming_keeps_only_this_jobs_frames() {
+    let scene = |color| {
+        format!(
+            "sphere = [{{ center = [1, 0, 0], radius = 1, material.color = {color} }}, {{ radius = 0.3 }}]"
+        )
+    };
+    for (output, frame) in [
+        ("f##.png", "f0@.png"),
+        ("f##.exr", "f0@.exr"),
+        ("f##.pfm", "f0@.pfm"),
+        ("s.part --shard 0/1", "s.000@.png"),
+    ] {
+        let sandbox = Sandbox::with("a.toml", scene(0.2));
+        let run = |flags: &str| {
+            sandbox
+                .run(&format!("a.toml {SMALL} --turntable=5 -o {output} {flags}"))
+                .succeeds()
+        };
+        let name = |number: u32| frame.replace('@', &number.to_string());
+        let frames = || Vec::from_iter((0..5).map(|number| sandbox.read(&name(number))));
+        run("");
+        let old = frames();
+
+        // As if the run in another colour had been stopped after two frames.
+        sandbox.write("a.toml", scene(0.9));
+        run("--frames 0..1");
+        assert!(frames()[2..] == old[2..]);
+        run("--resume").says("3 frames").fails(0, "kept 2 frames");
+        run("--resume").says("no frames left");
+        let resumed = frames();
+        run("");
+        assert!(resumed == frames() && resumed[4] != old[4], "{output}");
+
+        // A frame of this job under another frame's name is not kept either.
+        std::fs::rename(sandbox.path(&name(4)), sandbox.path(&name(1))).unwrap();
+        run("--resume").says("2 frames");
+        assert!(resumed == frames(), "{output}");
+    }
+}
+
+fn frames_of_another_movie_are_named() {
     let sandbox = five_frames();
-    let whole = movie(&sandbox, On::Cpu, "run.xyz");
-    sandbox
-        .run(&format!("run.xyz {SMALL} --frames 4 -o f0001.pfm"))
-        .succeeds();
-    let words = format!("run.xyz {SMALL} -o f####.pfm --resume");
-    let outcome = sandbox.run(&words).says("4 frames");
-    assert!(outcome.stderr.contains("keeping 1 frame "), "{outcome:#?}");
-    sandbox.run(&words).says("no frames left");
-    assert_eq!(
-        take_frames(&sandbox),
-        [0, 4, 2, 3, 4].map(|k| whole[k].clone())
+    let run = |flags: &str| {
+        sandbox
+            .run(&format!("run.xyz --size 8x6 --spp 1 -o f##.png {flags}"))
+            .succeeds()
+    };
+    run("--turntable=12");
+    assert!(
+        !run("--turntable=12 --frames 0..3")
+            .stderr
+            .contains("warning")
+    );
+    run("").fails(
+        0,
+        "warning: frames of another movie are left among this one's: f05.png to f11.png",
     );
 }
 
@@ -133,7 +177,11 @@ fn parts_merge_into_numbered_pictures() {
     let mut other = wander(12, 5);
     other[4][0][0] += 1.0;
     sandbox.write("other.xyz", xyz(&other));
+    other = wander(12, 5);
+    other[2].swap(0, 1);
+    sandbox.write("middle.xyz", xyz(&other));
     for words in [
+        "middle.xyz --frame-format pfm",
         "other.xyz --frame-format pfm",
         &format!("{words} --turntable --from 9,9,9"),
     ] {

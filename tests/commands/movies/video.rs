@@ -16,6 +16,9 @@ pub fn tests() -> Vec<Test> {
     let with_ffmpeg = tests![
         a_video_shows_the_frames_in_order,
         a_failure_keeps_the_old_video_and_the_frames_so_far,
+        an_unfinished_video_stays_until_a_longer_one_exists,
+        runs_at_once_each_write_a_whole_video_and_keep_its_mode,
+        the_codec_is_h264_or_a_warning_says_why_not,
     ];
     let with_ffmpeg = with_ffmpeg
         .into_iter()
@@ -67,6 +70,87 @@ fn a_failure_keeps_the_old_video_and_the_frames_so_far() {
         .fails(1, "a.unfinished.mp4");
     assert_eq!(sandbox.read("a.mp4"), b"old");
     assert_eq!(decode(&sandbox, "a.unfinished.mp4").len(), 3);
+}
+
+fn an_unfinished_video_stays_until_a_longer_one_exists() {
+    let sandbox = Sandbox::new();
+    let unfinished_after = |frames: usize, end: &str| {
+        sandbox.write("run.xyz", xyz(&wander(3, frames)) + end);
+        sandbox.run(&format!(
+            "run.xyz {SMALL} --from 4,4,30 --at 4,4,4 -o a.mp4"
+        ));
+        let exists = sandbox.path("a.unfinished.mp4").exists();
+        exists.then(|| decode(&sandbox, "a.unfinished.mp4").len())
+    };
+    let broken = "1\n\nC 0 zero 0\n";
+    let steps = [(3, broken), (2, broken), (2, ""), (4, broken), (4, "")];
+    assert_eq!(
+        steps.map(|(frames, end)| unfinished_after(frames, end)),
+        [Some(3), Some(3), Some(3), Some(4), None]
+    );
+}
+
+fn runs_at_once_each_write_a_whole_video_and_keep_its_mode() {
+    use std::os::unix::fs::PermissionsExt;
+    let sandbox = five_frames();
+    let run = |frames: u32, name: &str| {
+        sandbox
+            .run(&format!("run.xyz {SMALL} --turntable={frames} -o {name}"))
+            .succeeds()
+    };
+    let alone = [20, 30].map(|frames| {
+        run(frames, "a.mp4");
+        sandbox.read("a.mp4")
+    });
+    std::fs::set_permissions(sandbox.path("a.mp4"), PermissionsExt::from_mode(0o640)).unwrap();
+    std::thread::scope(|scope| {
+        scope.spawn(|| run(20, "a.mp4"));
+        run(30, "a.mp4");
+    });
+    assert!(alone.contains(&sandbox.read("a.mp4")));
+    assert_eq!(
+        sandbox
+            .path("a.mp4")
+            .metadata()
+            .unwrap()
+            .permissions()
+            .mode()
+            & 0o777,
+        0o640
+    );
+    assert_eq!(sandbox.files(), ["a.mp4", "run.xyz"]);
+}
+
+fn the_codec_is_h264_or_a_warning_says_why_not() {
+    let sandbox = five_frames();
+    for name in ["a.mp4", "a.mkv", "a.mov"] {
+        let outcome = sandbox
+            .run(&format!("run.xyz {SMALL} -o {name}"))
+            .succeeds();
+        let described = Outcome::of(Command::new("ffmpeg").arg("-i").arg(sandbox.path(name)));
+        assert_ne!(
+            described.stderr.contains("Video: h264"),
+            outcome.stderr.contains("no H.264"),
+            "{described:?}"
+        );
+    }
+    // The same ffmpeg, which now lists no encoder.
+    sandbox.write_script(
+        "bin/ffmpeg",
+        "[ \"$2\" = -encoders ] || PATH=${PATH#*:} exec ffmpeg \"$@\"",
+    );
+    let path = format!(
+        "{}:{}",
+        sandbox.path("bin").display(),
+        std::env::var("PATH").unwrap()
+    );
+    Outcome::of(
+        sandbox
+            .command(["run.xyz", "--size=8x8", "-o", "b.mp4"])
+            .env("PATH", path),
+    )
+    .fails(0, "no H.264 encoder");
+    assert_eq!(decode(&sandbox, "b.mp4").len(), 5);
 }
 
 fn a_missing_ffmpeg_is_named() {

@@ -1,6 +1,8 @@
 //! The public items, used as another crate would. A release must pass these tests unchanged.
 
+mod arrays;
 mod errors;
+mod jobs;
 mod moving;
 mod pictures;
 mod queries;
@@ -11,7 +13,9 @@ use crate::support::harness::{On, Test};
 
 pub fn tests() -> Vec<Test> {
     let groups = [
+        arrays::tests(),
         errors::tests(),
+        jobs::tests(),
         moving::tests(),
         pictures::tests(),
         queries::tests(),

@@ -14,8 +14,10 @@ use syn::{Error, FnArg, Ident, ItemFn, ItemStatic, Type, parse_macro_input, pars
 /// rustc would pass a struct as an array of integers and copy it to the stack. So each
 /// parameter becomes a reference here, and the lowering points it at parameter space.
 /// A parameter declared as `&T` is that reference itself: the host still passes a `T`.
+///
+/// The kernel has the function's name, unless the attribute's argument gives another as a string.
 #[proc_macro_attribute]
-pub fn kernel(_hints: TokenStream, item: TokenStream) -> TokenStream {
+pub fn kernel(name: TokenStream, item: TokenStream) -> TokenStream {
     let mut function = parse_macro_input!(item as ItemFn);
     if function.sig.unsafety.is_none() {
         let error = Error::new_spanned(&function.sig, "a kernel must be an `unsafe fn`");
@@ -36,9 +38,15 @@ pub fn kernel(_hints: TokenStream, item: TokenStream) -> TokenStream {
     let (attributes, visibility, body) = (&function.attrs, &function.vis, &function.block.stmts);
     let signature = &mut function.sig;
     signature.abi = Some(parse_quote!(extern "ptx-kernel"));
+    let name = proc_macro2::TokenStream::from(name);
+    let symbol = if name.is_empty() {
+        quote!(no_mangle)
+    } else {
+        quote!(export_name = #name)
+    };
     quote! {
         #(#attributes)*
-        #[unsafe(no_mangle)]
+        #[unsafe(#symbol)]
         #visibility #signature { #(#bindings)* #(#body)* }
     }
     .into()

@@ -46,7 +46,7 @@ impl Project {
         Ok(manifest)
     }
 
-    /// The launch bounds and register caps under `[package.metadata.ptx]`.
+    /// The launch bounds under `[package.metadata.ptx]`.
     pub(crate) fn limits(&self) -> Result<Vec<Limit>> {
         limits(&self.library_manifest("kernels")?).context("kernels/Cargo.toml")
     }
@@ -59,10 +59,9 @@ fn limits(manifest: &Table) -> Result<Vec<Limit>> {
     let mut limits = Vec::new();
     for (key, kernels) in tables.into_iter().flatten() {
         let annotation = match key.as_str() {
-            "max-registers" => "maxnreg",
             "max-threads" => "maxntidx",
             "min-blocks" => "minctasm",
-            _ => bail!("`{key}` is not max-registers, max-threads or min-blocks"),
+            _ => bail!("`{key}` is not max-threads or min-blocks"),
         };
         let kernels = kernels.as_table();
         for (kernel, value) in kernels.context(format!("`{key}` must be a table of kernels"))? {
@@ -86,10 +85,10 @@ mod tests {
     #[test]
     fn limits_are_read_and_misspelt_ones_refused() {
         let read = |line| limits(&format!("[package.metadata.ptx]\n{line}").parse().unwrap());
-        let limit = &read("max-registers.path_trace = 64").unwrap()[0];
-        assert_eq!((limit.annotation, limit.value), ("maxnreg", 64));
+        let limit = &read("max-threads.path_trace = 64").unwrap()[0];
+        assert_eq!((limit.annotation, limit.value), ("maxntidx", 64));
         assert_eq!(limit.kernel, "path_trace");
-        assert!(read("max-register.path_trace = 64").is_err());
+        assert!(read("max-registers.path_trace = 64").is_err());
         assert!(read("min-blocks.path_trace = 0").is_err());
     }
 }

@@ -7,9 +7,10 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use clap::Parser;
+use gridray::cli::bench::{Measure, Workload, cases};
 use gridray::internals::accel::GridOptions;
-use gridray::internals::bench::{Measure, Workload, cases};
 use gridray::internals::device::cpu;
+use gridray::internals::{closest_hits, occlusions};
 use serde_json::json;
 
 use peer::Peer;
@@ -64,11 +65,12 @@ fn medians(mut run_both: impl FnMut() -> Result<[Duration; 2]>) -> Result<[f64; 
 }
 
 fn compare_builds(workload: &mut Workload) -> Result<Figure> {
-    let Workload { world, scene, .. } = workload;
+    let Workload { scene, packed, .. } = workload;
+    let geometry = &packed.source().geometry;
     Ok(Figure {
         measure: Measure::Build,
-        count: scene.geometry.triangles.len() as u64,
-        seconds: medians(|| Ok([world.rebuild_grid()?, Peer::new(&scene.geometry).1]))?,
+        count: geometry.triangles.len() as u64,
+        seconds: medians(|| Ok([scene.accel.build(&packed.plan)?, Peer::new(geometry).1]))?,
         differing: 0.0,
     })
 }
@@ -79,24 +81,26 @@ fn compare_rays(workload: &mut Workload, peer: &Peer, measure: Measure) -> Resul
         Measure::Shadow => (&workload.rays.shadow, true),
         _ => (&workload.rays.bounce, false),
     };
-    let mut tracer = workload.tracer(false)?;
+    let (caster, scene) = (
+        &mut workload.caster,
+        (&mut workload.scene, &workload.packed),
+    );
     let ours: Vec<_> = if any_hit {
-        tracer
-            .occluded(rays)?
+        occlusions(caster, scene, rays, None)?
             .into_iter()
             .map(|is_hit| is_hit.then_some(0.0))
             .collect()
     } else {
-        tracer
-            .closest_hits(rays)?
+        closest_hits(caster, scene, rays, None)?
             .into_iter()
             .map(|hit| Some(hit?.t))
             .collect()
     };
-    drop(tracer);
+
     let rays: Vec<_> = rays.iter().map(peer::pack).collect();
     let diagonal = workload
-        .scene
+        .packed
+        .source()
         .geometry
         .bounds()
         .ok_or("the scene is empty")?
@@ -155,7 +159,7 @@ fn main() -> Result<()> {
         let case = known.iter().find(|case| case.name == name);
         let case = case.ok_or(format!("there is no case {name}; the suite needs --data"))?;
         let mut workload = Workload::new(case, &device, size, GridOptions::default())?;
-        let geometry = &workload.scene.geometry;
+        let geometry = &workload.packed.source().geometry;
         if geometry.triangles.len() != geometry.primitive_count() {
             return Err(format!("{name} is not all triangles").into());
         }

@@ -2,7 +2,6 @@
 
 use std::time::{Duration, Instant};
 
-use gridray::internals::query;
 use gridray_scene::Geometry;
 use obvhs::BvhBuildParams;
 use obvhs::cwbvh::CwBvh;
@@ -65,7 +64,7 @@ impl Peer {
 }
 
 /// The origin, direction and far limit. A benchmark's rays are f32 already, so nothing is lost.
-pub fn pack(ray: &query::Ray) -> [f32; 7] {
+pub fn pack(ray: &gridray::Ray) -> [f32; 7] {
     let (from, along) = (ray.origin, ray.direction);
     [from.x, from.y, from.z, along.x, along.y, along.z, ray.far].map(|number| number as f32)
 }

@@ -8,7 +8,7 @@ use crate::math::hash;
 use crate::ray::{Ray, ShearedRay};
 use crate::shapes::{Content, Hit, HitSink};
 use crate::slice::{Slice, SliceMut};
-use crate::trace::World;
+use crate::trace::Accel;
 
 /// How far a ray has come. All zeros is a ray that has not started.
 #[repr(C)]
@@ -27,7 +27,7 @@ pub struct PausedWalk {
 #[repr(C)]
 #[derive(DeviceLayout)]
 pub struct ResumeWalks<'a> {
-    pub world: World<'a>,
+    pub accel: Accel<'a>,
     pub rays: Slice<'a, Ray>,
     pub walks: SliceMut<'a, PausedWalk>,
     pub most_cells: u32,
@@ -36,7 +36,7 @@ pub struct ResumeWalks<'a> {
 impl Step for ResumeWalks<'_> {
     #[inline(always)]
     fn run(&self, index: u32) {
-        let World { grid, shapes, .. } = &self.world;
+        let Accel { grid, shapes, .. } = &self.accel;
         let mut paused = self.walks.get(index);
         if paused.has_ended != 0 {
             return;

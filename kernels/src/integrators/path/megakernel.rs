@@ -10,7 +10,7 @@ use crate::ray::{Ray, ShearedRay};
 use crate::scene_view::SceneView;
 use crate::shading::{Filter, transmittance};
 use crate::shapes::{Content, Hit};
-use crate::trace::{Variant, World};
+use crate::trace::{Accel, Variant};
 
 /// Adds path-traced samples to a film. Unlike the wavefront, it sees through holes and panes.
 #[repr(C)]
@@ -21,8 +21,8 @@ pub struct Megakernel<'a> {
 }
 
 impl Tracing for Megakernel<'_> {
-    fn world(&self) -> &World<'_> {
-        &self.tracer.scene.world
+    fn accel(&self) -> &Accel<'_> {
+        &self.tracer.scene.accel
     }
 
     #[inline(always)]
@@ -63,7 +63,7 @@ impl Tracing for Megakernel<'_> {
                     scene,
                     content: V::CONTENT,
                 };
-                let passed = transmittance::<V>(&scene.world, &next.shadow_ray, &filter, observer);
+                let passed = transmittance::<V>(&scene.accel, &next.shadow_ray, &filter, observer);
                 if largest_magnitude(passed) > 0.0 {
                     sample.radiance += next.light.component_mul(&passed);
                 }
@@ -144,7 +144,7 @@ impl Filter for Sheer<'_> {
             let mut surface =
                 scene
                     .surfaces
-                    .at(&scene.world.shapes, content, position, direction, hit);
+                    .at(&scene.accel.shapes, content, position, direction, hit);
             surface.shading_normal = point.shading_normal(&surface);
             through = scene.bsdf(&surface, &point, direction).0.straight_through();
         }

@@ -128,7 +128,7 @@ impl PathTracer<'_> {
             let rival = self.lights.pmf.emitters
                 * point.material.emitter_density
                 * Emitters::area_per_steradian(
-                    &self.scene.world.shapes,
+                    &self.scene.accel.shapes,
                     content,
                     hit,
                     &surface,

@@ -76,7 +76,7 @@ impl<V: Variant, O: Observer, const RICH: bool> Tree<'_, V, O, RICH> {
                         content: V::CONTENT,
                     };
                     let passed = transmittance::<V>(
-                        &whitted.scene.world,
+                        &whitted.scene.accel,
                         &light.shadow_ray,
                         &filter,
                         self.observer,
@@ -139,7 +139,7 @@ impl<const RICH: bool> MaterialFilter<'_, RICH> {
         self.whitted.materials.get(
             scene
                 .surfaces
-                .material(&scene.world.shapes, self.content, hit),
+                .material(&scene.accel.shapes, self.content, hit),
         )
     }
 }

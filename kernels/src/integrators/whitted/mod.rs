@@ -18,7 +18,7 @@ use crate::sampling::Sampler;
 use crate::scene_view::SceneView;
 use crate::shading::{PhongMaterial, Surface, fresnel, refract};
 use crate::slice::{Slice, SliceMut};
-use crate::trace::{Closest, Traversal, Variant, World};
+use crate::trace::{Accel, Closest, Traversal, Variant};
 
 /// For scenes that need nothing of [`RichWhitted`]. It takes far fewer registers.
 pub type PlainWhitted<'a> = Whitted<'a, false>;
@@ -66,8 +66,8 @@ pub struct Branch {
 const FAINTEST: f32 = 1.0 / 4096.0;
 
 impl<const RICH: bool> Tracing for Whitted<'_, RICH> {
-    fn world(&self) -> &World<'_> {
-        &self.scene.world
+    fn accel(&self) -> &Accel<'_> {
+        &self.scene.accel
     }
 
     #[inline(always)]
@@ -152,7 +152,7 @@ impl<V: Variant, O: Observer, const RICH: bool> Tree<'_, V, O, RICH> {
             let hit = if RICH {
                 scene.first_hit::<V>(&sheared, self.observer)
             } else {
-                Traversal::<V>::new(&scene.world, &sheared).search(&mut Closest, self.observer)
+                Traversal::<V>::new(&scene.accel, &sheared).search(&mut Closest, self.observer)
             };
             self.observer.outcome(kind, &hit);
 
@@ -165,7 +165,7 @@ impl<V: Variant, O: Observer, const RICH: bool> Tree<'_, V, O, RICH> {
                 let mut surface =
                     scene
                         .surfaces
-                        .at(&scene.world.shapes, V::CONTENT, position, direction, &hit);
+                        .at(&scene.accel.shapes, V::CONTENT, position, direction, &hit);
                 let mut varied = PhongMaterial::zeroed();
                 if RICH {
                     let point = scene.point(V::CONTENT, &hit, position);

@@ -94,11 +94,11 @@ fn a_module_depends_on_neither_hashes_nor_other_modules() {
 fn limits_become_annotations_of_real_kernels() {
     let limit = |kernel: &str| Limit {
         kernel: kernel.to_owned(),
-        annotation: "maxnreg",
+        annotation: "maxntidx",
         value: 40,
     };
     let modules = lower(&kernel("a_k", ""), &[limit("a_k")]).unwrap();
-    assert_holds(&modules["a"], "@a_k, !\"maxnreg\", i32 40}");
+    assert_holds(&modules["a"], "@a_k, !\"maxntidx\", i32 40}");
     assert!(lower(&kernel("a_k", ""), &[limit("a_typo")]).is_err());
 }
 

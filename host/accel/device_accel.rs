@@ -1,0 +1,198 @@
+//! Geometry and its grid on one device.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use gridray_kernels::math::Float4;
+use gridray_kernels::shading::{Surfaces, TriangleShading};
+use gridray_kernels::shapes::{Cone, Outlier, Shapes, Sphere, TriangleSource};
+use gridray_kernels::trace::Accel;
+
+use super::builder::GridBuilder;
+use super::{DeviceGrid, GridKind, GridPlan, PackedGeometry, RenderSpace};
+use crate::device::{Device, DeviceError, Mirror};
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct BuildOptions {
+    /// Whether more grids will be built, so that the builder's buffers are worth their memory.
+    pub keeps_scratch: bool,
+    /// Whether each cell's references are sorted, so that every device and every run makes the same
+    /// tests in the same order.
+    pub sorts_references: bool,
+}
+
+/// What a device needs to trace rays through a scene and find the surfaces that they hit.
+pub struct DeviceAccel {
+    device: Arc<dyn Device>,
+    pub options: BuildOptions,
+    space: RenderSpace,
+    shapes: ShapeArrays,
+    triangle_shading: Mirror<TriangleShading>,
+    normals: Mirror<Float4>,
+    round_materials: Mirror<u32>,
+    /// The plan of the grid, if that is built and fits the shapes.
+    plan: Option<GridPlan>,
+    builder: GridBuilder,
+    grid: DeviceGrid,
+    /// The grids that have been built, and the time that they took on the device's clock.
+    pub builds: (usize, Duration),
+}
+
+struct ShapeArrays {
+    pair_rows: Mirror<Float4>,
+    triangle_sources: Mirror<TriangleSource>,
+    spheres: Mirror<Sphere>,
+    cones: Mirror<Cone>,
+    outliers: Mirror<Outlier>,
+}
+
+impl ShapeArrays {
+    /// Returns whether any shape has changed.
+    fn update(&mut self, geometry: &PackedGeometry) -> Result<bool, DeviceError> {
+        Ok(self.pair_rows.update(&geometry.pair_rows)?
+            | self.triangle_sources.update(&geometry.triangle_sources)?
+            | self.spheres.update(&geometry.spheres)?
+            | self.cones.update(&geometry.cones)?
+            | self.outliers.update(&geometry.outliers)?)
+    }
+
+    fn view(&self) -> Shapes<'_> {
+        Shapes::new(
+            self.pair_rows.slice(),
+            self.triangle_sources.slice(),
+            self.spheres.slice(),
+            self.cones.slice(),
+            self.outliers.slice(),
+        )
+    }
+}
+
+impl DeviceAccel {
+    /// It holds nothing until [`DeviceAccel::update`].
+    pub fn new(device: &Arc<dyn Device>, options: BuildOptions) -> Self {
+        Self {
+            device: Arc::clone(device),
+            options,
+            space: RenderSpace::around(None),
+            shapes: ShapeArrays {
+                pair_rows: Mirror::new(device),
+                triangle_sources: Mirror::new(device),
+                spheres: Mirror::new(device),
+                cones: Mirror::new(device),
+                outliers: Mirror::new(device),
+            },
+            triangle_shading: Mirror::new(device),
+            normals: Mirror::new(device),
+            round_materials: Mirror::new(device),
+            plan: None,
+            builder: GridBuilder::new(device),
+            grid: DeviceGrid::unbuilt(device, GridKind::Nested),
+            builds: (0, Duration::ZERO),
+        }
+    }
+
+    /// Uploads the arrays that have changed, and builds the grid again if its shapes or its plan have.
+    pub fn update(
+        &mut self,
+        geometry: &PackedGeometry,
+        plan: &GridPlan,
+    ) -> Result<(), DeviceError> {
+        let built = self.plan.take();
+        self.space = geometry.space;
+        self.triangle_shading.update(&geometry.triangle_shading)?;
+        self.normals.update(&geometry.normals)?;
+        self.round_materials.update(&geometry.round_materials)?;
+        if self.shapes.update(geometry)? || built.as_ref() != Some(plan) {
+            self.build(plan)?;
+        }
+        self.plan = Some(plan.clone());
+        Ok(())
+    }
+
+    /// Builds the grid from the shapes on the device, waits for it, and returns how long that took.
+    pub fn build(&mut self, plan: &GridPlan) -> Result<Duration, DeviceError> {
+        if plan.kind != self.grid.kind {
+            self.grid = DeviceGrid::unbuilt(&self.device, plan.kind);
+        }
+        // Loading the kernels is no part of the build's time.
+        self.builder.load_kernels(&self.shapes.view())?;
+        let time = Arc::clone(&self.device)
+            .stream()
+            .time(&mut || self.build_to_fit(plan.clone()))?;
+        self.builds = (self.builds.0 + 1, self.builds.1 + time);
+        if !self.options.keeps_scratch {
+            self.builder = GridBuilder::new(&self.device);
+        }
+        if self.options.sorts_references {
+            self.grid.sort_lists(&*self.device)?;
+            self.device.stream().synchronize()?;
+        }
+        Ok(time)
+    }
+
+    /// Makes the plan coarser until the grid fits the budget and the device.
+    fn build_to_fit(&mut self, mut plan: GridPlan) -> Result<(), DeviceError> {
+        loop {
+            match self
+                .builder
+                .build(&self.shapes.view(), &plan, &mut self.grid)
+            {
+                Ok(true) => return Ok(()),
+                Ok(false) if self.grid.levels > 0 => plan.split_less(),
+                Ok(false) => plan.coarsen(),
+                Err(error) if error.is_out_of_memory() && !plan.is_coarsest() => {
+                    self.builder = GridBuilder::new(&self.device);
+                    self.grid = DeviceGrid::unbuilt(&self.device, plan.kind);
+                    plan.coarsen();
+                }
+                Err(error) => return Err(error),
+            }
+        }
+    }
+
+    pub fn space(&self) -> &RenderSpace {
+        &self.space
+    }
+
+    /// The device memory of the shapes and the grid.
+    pub fn bytes(&self) -> u64 {
+        let ShapeArrays {
+            pair_rows,
+            triangle_sources,
+            spheres,
+            cones,
+            outliers,
+        } = &self.shapes;
+        let shapes = pair_rows.bytes()
+            + triangle_sources.bytes()
+            + spheres.bytes()
+            + cones.bytes()
+            + outliers.bytes();
+        let surfaces =
+            self.triangle_shading.bytes() + self.normals.bytes() + self.round_materials.bytes();
+        shapes + surfaces + self.grid.summary().bytes
+    }
+
+    pub fn device(&self) -> &Arc<dyn Device> {
+        &self.device
+    }
+
+    pub fn grid(&self) -> &DeviceGrid {
+        &self.grid
+    }
+
+    pub fn view(&self) -> Accel<'_> {
+        Accel {
+            grid: self.grid.view(),
+            shapes: self.shapes.view(),
+        }
+    }
+
+    pub fn surfaces(&self) -> Surfaces<'_> {
+        Surfaces {
+            triangles: self.triangle_shading.slice(),
+            normals: self.normals.slice(),
+            round_materials: self.round_materials.slice(),
+        }
+    }
+}

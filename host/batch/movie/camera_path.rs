@@ -1,0 +1,77 @@
+//! The camera of each frame.
+
+use std::sync::Arc;
+
+use nalgebra::Vector3;
+
+use super::geometry_sequence::GeometrySequence;
+use crate::engine::{CameraError, Frame, Overrides, PackedScene, View};
+use crate::scene::{Camera, CameraKeys, Projection, rotation};
+
+/// Leaves nothing open for a frame's own shapes to decide, so that the view holds still.
+#[derive(Debug)]
+pub struct CameraPath {
+    /// What the user fixes, whatever the keys say.
+    pinned: Camera,
+    keys: CameraKeys,
+    /// The automatic view of the whole movie.
+    view: View,
+    vertical: Vector3<f64>,
+    /// The frames of one turn about the point that is looked at.
+    turn: Option<usize>,
+}
+
+impl CameraPath {
+    pub fn new(
+        sequence: &GeometrySequence,
+        overrides: &Overrides,
+        turn: Option<usize>,
+    ) -> Result<Self, CameraError> {
+        let first = &sequence.first.scene;
+        Ok(Self {
+            pinned: overrides.camera.clone(),
+            keys: first.source().camera_keys.clone(),
+            view: overrides.view(first, turn.is_some())?,
+            vertical: first.source().conventions.up,
+            turn,
+        })
+    }
+
+    /// The picture of frame `number`, whose shapes are those of `scene`.
+    pub fn frame(
+        &self,
+        number: usize,
+        scene: &Arc<PackedScene>,
+        overrides: &Overrides,
+    ) -> Result<Frame, CameraError> {
+        let camera = self.camera(number, &scene.source().camera);
+        Frame::new(
+            scene,
+            &Overrides {
+                camera,
+                ..overrides.clone()
+            },
+        )
+    }
+
+    /// `own` is the camera that the frame's file gives.
+    pub fn camera(&self, frame: usize, own: &Camera) -> Camera {
+        let mut camera = self.pinned.or(&self.keys.at(frame)).or(own);
+        let from = *camera.from.get_or_insert(self.view.from);
+        let at = *camera.at.get_or_insert(self.view.at);
+        if let None | Some(Projection::Orthographic { height: None }) = camera.projection {
+            camera.projection = Some(self.view.projection);
+        }
+        let Some(length) = self.turn.filter(|length| !frame.is_multiple_of(*length)) else {
+            return camera;
+        };
+        let axis = camera.up.unwrap_or(self.vertical).normalize();
+        // The camera goes clockwise, so the scene seems to turn the other way.
+        let turn = rotation(&axis, -360.0 * (frame % length) as f64 / length as f64);
+        Camera {
+            from: Some(at + turn * (from - at)),
+            up: Some(camera.up.unwrap_or(turn * self.view.up)),
+            ..camera
+        }
+    }
+}

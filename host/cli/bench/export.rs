@@ -1,0 +1,79 @@
+//! Writing a workload out, so that a peer can trace the very same rays and check the answers.
+
+use std::error::Error;
+use std::io::{self, Write};
+use std::path::Path;
+
+use super::Workload;
+use super::rays::narrow;
+use crate::batch::TraceJob;
+use crate::device::{DeviceError, ElementType};
+use crate::engine::RayRecord;
+use crate::formats::npy;
+use crate::formats::write::write_atomically;
+use crate::scene::Geometry;
+
+/// Writes `mesh.ply`, and `SET.npy` and `SET-answers.npy` for each set of rays.
+pub fn export(workload: &mut Workload, folder: &Path) -> Result<(), Box<dyn Error>> {
+    std::fs::create_dir_all(folder)?;
+    write_atomically(&folder.join("mesh.ply"), |sink| {
+        write_ply(sink, &workload.packed.source().geometry)
+    })?;
+    let sets = &workload.rays;
+    for (name, rays, fields) in [
+        ("primary", &sets.primary, Some(&[][..])),
+        ("shadow", &sets.shadow, None),
+        ("bounce", &sets.bounce, Some(&[])),
+    ] {
+        let (rays, record) = (narrow(rays), TraceJob::record(fields, ElementType::F32));
+        let mut answers = npy::header(&TraceJob::numpy_type(&record), &[rays.len()], false);
+        workload.caster.stream_records(
+            (&mut workload.scene, &workload.packed),
+            (
+                rays.len(),
+                RayRecord {
+                    element: ElementType::F32,
+                    numbers: 8,
+                },
+                &record,
+            ),
+            None,
+            |items, bytes| {
+                bytes.copy_from_slice(bytemuck::cast_slice(&rays[items]));
+                Ok::<_, DeviceError>(())
+            },
+            |bytes| {
+                answers.extend_from_slice(bytes);
+                Ok(())
+            },
+        )?;
+        write_atomically(&folder.join(format!("{name}.npy")), |sink| {
+            sink.write_all(&npy::header("'<f4'", &[rays.len(), 8], false))?;
+            sink.write_all(bytemuck::cast_slice(&rays))
+        })?;
+        write_atomically(&folder.join(format!("{name}-answers.npy")), |sink| {
+            sink.write_all(&answers)
+        })?;
+    }
+    Ok(())
+}
+
+fn write_ply(sink: &mut dyn Write, geometry: &Geometry) -> io::Result<()> {
+    writeln!(sink, "ply\nformat binary_little_endian 1.0")?;
+    writeln!(sink, "element vertex {}", geometry.positions.len())?;
+    writeln!(sink, "property float x\nproperty float y\nproperty float z")?;
+    writeln!(sink, "element face {}", geometry.triangles.len())?;
+    writeln!(sink, "property list uchar int vertex_indices\nend_header")?;
+    for position in &geometry.positions {
+        sink.write_all(
+            [position.x, position.y, position.z]
+                .map(|value| (value as f32).to_le_bytes())
+                .as_flattened(),
+        )?;
+    }
+    for triangle in &geometry.triangles {
+        sink.write_all(&[3])?;
+        sink.write_all(triangle.corners.map(u32::to_le_bytes).as_flattened())?;
+    }
+    Ok(())
+}

@@ -1,0 +1,273 @@
+//! The same work on a GPU and on the CPU, which must give the same bits.
+
+use std::sync::Arc;
+
+use gridray_kernels::observer::Counters;
+
+use super::scenes::{self, MESH, MIXED, PARTICLES};
+use super::{Check, Finding, scattered, textures};
+use crate::accel::GridKind;
+use crate::batch::{self, Scheduler};
+use crate::device::{ArrayMut, Buffer, Device, DeviceError, ElementType, Launcher, Profiler, cpu};
+use crate::engine::{
+    Aov, CameraError, Field, Frame, HitsMut, Overrides, PackedScene, QueryError, RayCaster, Rays,
+    Schedule, describe_pixel,
+};
+use crate::scene::{Integrator, Texture, compare};
+
+/// Each takes another variant of the tracing kernels, or the other walk of the general one.
+const CASES: [(&str, &str, GridKind); 4] = [
+    ("mixed", MIXED, GridKind::Nested),
+    ("uniform", MIXED, GridKind::Uniform),
+    ("mesh", MESH, GridKind::Nested),
+    ("particles", PARTICLES, GridKind::Uniform),
+];
+const RAYS: u32 = 5000;
+const INTEGRATORS: [Integrator; 3] = [Integrator::Whitted, Integrator::Ao, Integrator::Path];
+
+type Task = fn(&mut Pair) -> Finding;
+
+pub fn checks<'a>(gpu: &Arc<dyn Device>, full: bool) -> Vec<Check<'a>> {
+    let quick: &[(&str, Task)] = &[("render", |pair| {
+        pair.render(pair.frame(Integrator::Whitted)?, false)
+    })];
+    let all: &[(&str, Task)] = &[
+        ("renders", Pair::renders),
+        ("queries", Pair::queries),
+        ("debug pixels", Pair::debug_pixels),
+    ];
+    let (cases, tasks) = if full {
+        (&CASES[..], all)
+    } else {
+        (&CASES[..1], quick)
+    };
+    let mut checks = Vec::new();
+    for &(case, shapes, kind) in cases {
+        for &(name, task) in tasks {
+            let gpu = Arc::clone(gpu);
+            checks.push(Check::new(format!("{case} {name}"), move || {
+                let plain = scenes::in_studio(shapes)?;
+                let mut textured = plain.clone();
+                for material in &mut textured.materials {
+                    material.textures.color = Some(Texture::image(Arc::new(textures::bitmap())));
+                }
+                task(&mut Pair {
+                    plain: scenes::pack(plain, kind),
+                    textured: scenes::pack(textured, kind),
+                    schedulers: [&gpu, &cpu::open()].map(scenes::scheduler),
+                })
+            }));
+        }
+    }
+    checks
+}
+
+/// One scene on a GPU and on the CPU.
+struct Pair {
+    plain: Arc<PackedScene>,
+    textured: Arc<PackedScene>,
+    schedulers: [Scheduler; 2],
+}
+
+impl Pair {
+    fn on_both<T, E>(
+        &mut self,
+        work: impl Fn(&mut Scheduler) -> Result<T, E>,
+    ) -> Result<[T; 2], E> {
+        let [gpu, cpu] = &mut self.schedulers;
+        Ok([work(gpu)?, work(cpu)?])
+    }
+
+    fn frame(&self, integrator: Integrator) -> Result<Frame, CameraError> {
+        let mut overrides = Overrides::default();
+        overrides.settings.integrator = Some(integrator);
+        // Whitted shading has simpler kernels for scenes without textures.
+        let is_plain = integrator == Integrator::Whitted;
+        Frame::new(
+            if is_plain {
+                &self.plain
+            } else {
+                &self.textured
+            },
+            &overrides,
+        )
+    }
+
+    fn render(&mut self, frame: Frame, counts: bool) -> Finding {
+        let (integrator, frame) = (frame.settings.integrator, Arc::new(frame));
+        let task = || batch::Task {
+            counts,
+            ..batch::Task::whole(&frame)
+        };
+        let [gpu, cpu] = self.on_both(|scheduler| scheduler.render(&frame, task(), &mut ()))?;
+        let difference = compare(&gpu.image, &cpu.image);
+        if let Some([x, y]) = difference.first {
+            let count = difference.differing_pixels;
+            return Err(format!(
+                "{integrator:?}: {count} pixels differ from the CPU's, first {x},{y}"
+            )
+            .into());
+        }
+        let [ours, theirs] = [&gpu, &cpu].map(|rendered| (rendered.rays, rendered.counters));
+        if ours != theirs {
+            return Err(format!(
+                "{integrator:?}: the GPU counted {ours:?}, but the CPU {theirs:?}"
+            )
+            .into());
+        }
+        Ok(format!(
+            "{} pixels of {} rays equal the CPU's",
+            cpu.image.pixels.len(),
+            cpu.rays
+        ))
+    }
+
+    fn renders(&mut self) -> Finding {
+        for integrator in INTEGRATORS {
+            let mut frame = self.frame(integrator)?;
+            for (schedule, counts) in [
+                (Schedule::Wavefront, false),
+                (Schedule::Megakernel, false),
+                (Schedule::Megakernel, true),
+            ] {
+                frame.settings.schedule = Some(schedule);
+                self.render(frame.clone(), counts)?;
+            }
+        }
+        let frame = self.frame(Integrator::Ao)?;
+        let all = Aov::NAMES.map(|(_, aov)| aov);
+        let [gpu, cpu] =
+            self.on_both(|scheduler| scheduler.aovs(&frame, &all, frame.settings.spp))?;
+        if gpu != cpu {
+            return Err("the AOVs differ from the CPU's".into());
+        }
+        Ok("each integrator's pixels and counts, and the AOVs, equal the CPU's".to_owned())
+    }
+
+    fn queries(&mut self) -> Finding {
+        let point = |first: u32| {
+            let point =
+                |index| [0, 1, 2].map(|axis| (4.0 * scattered(index, first + axis) - 2.0) as f32);
+            (0..RAYS).map(point).collect::<Vec<_>>()
+        };
+        // A far origin takes the kernels' f64 route, and rays that scatter take persistent warps.
+        let (inside, far, directions) = (point(0), [[0.0, 0.0, 900.0]], point(3));
+        let beam: Vec<_> = directions
+            .iter()
+            .map(|&[x, y, _]| [x, y, -1800.0])
+            .collect();
+        let scene = Arc::clone(&self.textured);
+        for (origins, directions, is_coherent, counts) in [
+            (&inside[..], &directions, false, false),
+            (&far, &beam, true, false),
+            (&inside, &directions, true, true),
+        ] {
+            let rays = (origins, &directions[..], is_coherent);
+            let [gpu, cpu] = self.on_both(|scheduler| answer(scheduler, &scene, rays, counts))?;
+            if gpu != cpu {
+                return Err("hits, occlusion or counts differ from the CPU's".into());
+            }
+        }
+        Ok(format!("the answers to {} rays equal the CPU's", 2 * RAYS))
+    }
+
+    fn debug_pixels(&mut self) -> Finding {
+        let mut count = 0;
+        for integrator in INTEGRATORS {
+            let frame = self.frame(integrator)?;
+            let [gpu, cpu] = self.on_both(|scheduler| {
+                let mut text = String::new();
+                describe_pixel::<DeviceError>(
+                    &mut scheduler.first().scene,
+                    &frame,
+                    [20, 28],
+                    &mut |lines| {
+                        text += lines;
+                        Ok(())
+                    },
+                )?;
+                Ok::<_, DeviceError>(text)
+            })?;
+            if gpu != cpu {
+                let first = gpu.lines().zip(cpu.lines()).find(|(gpu, cpu)| gpu != cpu);
+                return Err(format!(
+                    "{integrator:?}: the GPU's text leaves the CPU's at {first:?}"
+                )
+                .into());
+            }
+            count += cpu.lines().count();
+        }
+        Ok(format!("{count} lines equal the CPU's"))
+    }
+}
+
+/// The bits of each kind of query's answers to rays on the device, and what they counted.
+fn answer(
+    scheduler: &mut Scheduler,
+    packed: &Arc<PackedScene>,
+    (origins, directions, is_coherent): (&[[f32; 3]], &[[f32; 3]], bool),
+    counts: bool,
+) -> Result<(Vec<Vec<u8>>, Option<Counters>), QueryError> {
+    const QUERIES: [&[Field]; 2] = [
+        &[Field::T, Field::Face, Field::Triangle, Field::Barycentric],
+        &[
+            Field::Object,
+            Field::Position,
+            Field::Normal,
+            Field::ShadingNormal,
+            Field::Uv,
+            Field::Color,
+        ],
+    ];
+    let scene = &mut scheduler.first().scene;
+    let device = Arc::clone(scene.device());
+    let (origins, directions) = (
+        Buffer::from_slice(&device, origins)?,
+        Buffer::from_slice(&device, directions)?,
+    );
+    let rays = Rays::new(origins.array(), directions.array())
+        .near(0.01)
+        .far(4.0)
+        .coherent(is_coherent);
+    let mut profiler = if counts {
+        Profiler::counting(&device)?
+    } else {
+        Profiler::new(&device)
+    };
+    let (mut caster, mut launcher) = (
+        RayCaster::new(&device),
+        Launcher::profiled(device.stream(), &mut profiler),
+    );
+
+    let mut outputs = Vec::new();
+    let mut output = |element: ElementType, width: usize| {
+        let len = width * RAYS as usize;
+        let buffer = Buffer::from_slice(&device, &vec![0_u8; len * element.size()])?;
+        // SAFETY: the buffer has that room, and is only read when all queries are done.
+        let array =
+            unsafe { ArrayMut::from_raw(device.location(), buffer.address(), element, len) };
+        outputs.push(buffer);
+        Ok::<_, DeviceError>(array)
+    };
+    caster.occluded(
+        (scene, packed),
+        &rays,
+        &mut output(ElementType::Bool, 1)?,
+        &mut launcher,
+    )?;
+    for fields in QUERIES {
+        let mut hits = HitsMut::new();
+        for &field in fields {
+            hits = hits.with(
+                field,
+                output(field.element(ElementType::F32), field.width())?,
+            );
+        }
+        caster.intersect((scene, packed), &rays, &mut hits, &mut launcher)?;
+    }
+    let bits = outputs
+        .iter()
+        .map(Buffer::to_vec)
+        .collect::<Result<_, _>>()?;
+    Ok((bits, profiler.counters()?))
+}

@@ -1,0 +1,172 @@
+//! All that one pixel's samples do, as text in the scene's own coordinates.
+
+use std::fmt::Write;
+
+use gridray_kernels::grid::{GridKind, Lattice};
+use gridray_kernels::observer::RayKind;
+use gridray_kernels::ray::{Ray, ShearedRay};
+use gridray_kernels::recorder::Event;
+use gridray_kernels::shapes::{Content, Hit, Primitive};
+use nalgebra::Vector3;
+
+use super::{DeviceFilm, DeviceScene, Frame, Renderer};
+use crate::accel::PackedGeometry;
+use crate::device::{DeviceError, Launcher, Profiler};
+use crate::scene::printable;
+use crate::scene::{Geometry, Labels};
+use gridray_kernels::film::Region;
+
+/// Hands `emit` whole lines: the rays, cells and tests of each sample, and then the pixel's value.
+/// Every device gives the same text if the scene's references are sorted.
+pub fn describe_pixel<E: From<DeviceError>>(
+    scene: &mut DeviceScene,
+    frame: &Frame,
+    pixel: [u32; 2],
+    emit: &mut dyn FnMut(&str) -> Result<(), E>,
+) -> Result<(), E> {
+    scene.set_frame(frame)?;
+    let (device, spp) = (scene.device(), frame.settings.spp);
+    let (mut renderer, mut film) = (Renderer::new(device), DeviceFilm::new(device));
+    film.clear(Region {
+        corner: pixel,
+        size: [1, 1],
+    })?;
+    let mut trace = |sample: u32, profiler: &mut Profiler| {
+        let mut launcher = Launcher::profiled(device.stream(), profiler);
+        renderer.accumulate(scene, frame, sample..sample + 1, &mut film, &mut launcher)?;
+        profiler.take_events()
+    };
+    // A first round finds how much room the longest sample needs.
+    let (mut profiler, mut room) = (Profiler::recording(device, 1)?, 1);
+    for sample in 0..spp {
+        room = room.max(trace(sample, &mut profiler)?.1);
+    }
+    let mut profiler = Profiler::recording(device, room)?;
+    let grid = scene.accel.view().grid;
+    let (geometry, packed) = (&frame.scene.source().geometry, frame.scene.geometry());
+    let mut formatter = TraceFormatter {
+        geometry,
+        packed,
+        nested_shift: (grid.kind == GridKind::Nested).then_some(grid.shift),
+        ray: bytemuck::Zeroable::zeroed(),
+    };
+    for sample in 0..spp {
+        let mut text = format!("sample {sample}\n");
+        for event in trace(sample, &mut profiler)?.0 {
+            writeln!(text, "{}", formatter.line(event)).expect("a string takes any text");
+        }
+        emit(&text)?;
+    }
+    let [sum] = film.sums.read(0)?;
+    let ([x, y], mean) = (pixel, Vector3::from(sum.radiance) / f64::from(spp));
+    emit(&format!(
+        "pixel {x},{y} is {}\n",
+        triple(mean.cast::<f32>())
+    ))
+}
+
+struct TraceFormatter<'a> {
+    geometry: &'a Geometry,
+    packed: &'a PackedGeometry,
+    /// In a nested grid, the log of a top-level cell's width in lattice units.
+    nested_shift: Option<u32>,
+    /// The ray that is under way.
+    ray: Ray,
+}
+
+impl TraceFormatter<'_> {
+    fn line(&mut self, event: Event) -> String {
+        match event {
+            Event::Ray(kind, ray) => {
+                self.ray = ray;
+                let kind = match kind {
+                    RayKind::Primary => "eye".to_owned(),
+                    _ => format!("{kind:?}").to_lowercase(),
+                };
+                let along = triple(ray.direction.normalize());
+                let mut line = format!("  {kind} ray from {} along {along}", self.point(ray.near));
+                if ray.far.is_finite() {
+                    line += &format!(" for {}", self.distance(ray.far));
+                }
+                line
+            }
+            Event::Cell(voxel, exit) => {
+                let exit = self.distance(ShearedRay::new(&self.ray).t(exit));
+                format!("    cell {} until {exit}", self.cell(voxel))
+            }
+            Event::Test(primitive) => format!("      test {}", self.shapes(primitive, &[0, 1])),
+            Event::Outcome(RayKind::Shadow, hit) if hit.is_some() => {
+                format!("    blocked by {}", self.hit(&hit))
+            }
+            Event::Outcome(RayKind::Shadow, _) => "    not blocked".to_owned(),
+            Event::Outcome(_, hit) if hit.is_some() => format!("    hit {}", self.hit(&hit)),
+            Event::Outcome(..) => "    miss".to_owned(),
+        }
+    }
+
+    fn cell(&self, voxel: [u32; 3]) -> String {
+        let Some(shift) = self.nested_shift else {
+            return voxel.map(|index| index.to_string()).join(",");
+        };
+        let units =
+            voxel.map(|bits| bits.wrapping_sub(Lattice::wall_bits(0)) >> Lattice::FRACTION_BITS);
+        let top = units.map(|unit| (unit >> shift).to_string()).join(",");
+        let inside = units
+            .map(|unit| (unit % (1 << shift)).to_string())
+            .join(",");
+        format!("{top} + {inside} / {}", 1 << shift)
+    }
+
+    fn hit(&self, hit: &Hit) -> String {
+        let shape = self.shapes(hit.primitive(), &[hit.is_second_of_pair().into()]);
+        let t = ShearedRay::new(&self.ray).t(hit.w);
+        format!("{shape} at {} after {}", self.point(t), self.distance(t))
+    }
+
+    /// Names a sphere, a cone, or some halves of a pair of triangles.
+    fn shapes(&self, primitive: u32, halves: &[usize]) -> String {
+        let (kind, index, halves) =
+            match self.packed.shapes().classify(Content::Anything, primitive) {
+                Primitive::Pair(_) => ("triangle", None, halves),
+                Primitive::Sphere(index) => ("sphere", Some(index as usize), &[0][..]),
+                Primitive::Cone(index) => ("cone", Some(index as usize), &[0][..]),
+            };
+        let name = |&half: &usize| {
+            let source = self
+                .packed
+                .source_of(self.geometry, 2 * primitive + half as u32);
+            let Labels { object, face, .. } = self.geometry.shape(source).labels();
+            let (index, name) = (
+                index.unwrap_or(source),
+                printable(&self.geometry.objects[object as usize]),
+            );
+            format!("{kind} {index} (object {object} \"{name}\", face {face})")
+        };
+        let mut names: Vec<_> = halves.iter().map(name).collect();
+        // A triangle without a partner fills both halves.
+        names.dedup();
+        names.join(" and ")
+    }
+
+    fn point(&self, t: f32) -> String {
+        let space = &self.packed.space;
+        let point = self.ray.origin.cast::<f64>() + self.ray.direction.cast() * f64::from(t);
+        // As many decimals as the f32 of the frame has.
+        let decimals = (7.0 + space.scale.log10()).ceil().max(0.0) as usize;
+        let point = space.center.coords + point / space.scale;
+        let round = |value: f64| format!("{value:.decimals$}").parse().unwrap_or(value);
+        triple(point.map(round))
+    }
+
+    /// From the ray's start, in the scene's units.
+    fn distance(&self, t: f32) -> f32 {
+        let length = self.ray.direction.cast::<f64>().norm() / self.packed.space.scale;
+        ((f64::from(t) - f64::from(self.ray.near)) * length) as f32 + 0.0
+    }
+}
+
+fn triple<T: nalgebra::RealField + Copy>(vector: Vector3<T>) -> String {
+    // Adding zero drops the sign of a zero, on which devices may differ.
+    let [x, y, z] = [0, 1, 2].map(|axis| vector[axis] + T::zero());
+    format!("{x},{y},{z}")
+}

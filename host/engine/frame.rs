@@ -1,0 +1,108 @@
+//! All that decides one picture, and is the same on every device.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use gridray_kernels::camera::RayGenerator;
+use gridray_kernels::math::hash;
+
+use super::auto::{Lighting, choose_integrator, fit_view};
+use super::camera::{CameraError, View};
+use super::packed_scene::PackedScene;
+use super::settings::RenderSettings;
+use super::shading::PackedLights;
+use super::spd;
+use crate::scene::limits::MAX_SAMPLES;
+use crate::scene::{Camera, Color, Environment, Integrator, Settings};
+
+/// What a caller asks of a picture. The scene's own values fill in the rest, and then automatic ones.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Overrides {
+    pub camera: Camera,
+    pub settings: Settings,
+    pub environment: Option<Environment>,
+    /// With a time limit, only these overrides' `spp` bounds the samples, not the scene's.
+    pub time_limit: Option<Duration>,
+    /// Whether the conditions of the Standard Procedural Databases apply.
+    pub spd: bool,
+}
+
+/// It shares the scene's arrays, so making another for a new camera copies nothing large.
+#[derive(Clone)]
+pub struct Frame {
+    pub scene: Arc<PackedScene>,
+    pub settings: RenderSettings,
+    pub view: View,
+    pub lighting: Lighting,
+    pub(super) camera: RayGenerator,
+    pub(super) lights: PackedLights,
+}
+
+impl Overrides {
+    /// The size of the picture, before [`Overrides::spd`] widens it.
+    pub fn size(&self, scene: &PackedScene) -> [u32; 2] {
+        let size = self.settings.size.or(scene.source().settings.size);
+        size.unwrap_or(RenderSettings::DEFAULT_SIZE)
+    }
+
+    /// The camera, completed so that the scene fills the picture. If `is_turning`, it does so however
+    /// the scene is turned about the up axis.
+    pub fn view(&self, scene: &PackedScene, is_turning: bool) -> Result<View, CameraError> {
+        let camera = self.camera.or(&scene.source().camera);
+        fit_view(scene.survey(), &camera, self.size(scene), is_turning)
+    }
+}
+
+impl Frame {
+    pub fn new(scene: &Arc<PackedScene>, overrides: &Overrides) -> Result<Self, CameraError> {
+        let (survey, space) = (scene.survey(), &scene.geometry().space);
+        let given = overrides.settings.or(&survey.scene.settings);
+        let environment = overrides
+            .environment
+            .as_ref()
+            .or(survey.scene.environment.as_ref());
+        let integrator = (overrides
+            .spd
+            .then_some(Integrator::Whitted)
+            .or(given.integrator))
+        .unwrap_or_else(|| choose_integrator(survey, environment));
+        let mut settings = RenderSettings::new(&given, integrator);
+        if overrides.time_limit.is_some() {
+            settings.time_limit = overrides.time_limit;
+            settings.spp = overrides.settings.spp.unwrap_or(MAX_SAMPLES);
+        }
+
+        let view = overrides.view(scene, false)?;
+        let mut frustum = view.frustum()?;
+        if overrides.spd {
+            spd::impose(&mut settings, &mut frustum);
+        }
+        let lighting = Lighting::new(survey, environment, &frustum, integrator);
+        let backdrop = (settings.transparent.then(Color::zeros)).or(lighting.environment.backdrop);
+        // Emissive shapes are not sampled beside punctual lights, which keeps a Whitted picture
+        // free of noise.
+        let samples_emitters = integrator != Integrator::Whitted || survey.scene.lights.is_empty();
+        Ok(Self {
+            camera: RayGenerator {
+                projection: frustum.pack(space, settings.size),
+                lens: view.lens(&frustum.axes, space),
+                seed: settings.seed as u32 ^ hash((settings.seed >> 32) as u32),
+                backdrop: backdrop.unwrap_or_default(),
+                has_backdrop: backdrop.is_some(),
+                is_regular: integrator == Integrator::Whitted,
+            },
+            lights: PackedLights::new(
+                &lighting.lights,
+                space,
+                samples_emitters
+                    .then(|| scene.materials().emitters.clone())
+                    .unwrap_or_default(),
+                scene.pack_environment(&lighting.environment),
+            ),
+            scene: Arc::clone(scene),
+            settings,
+            view,
+            lighting,
+        })
+    }
+}

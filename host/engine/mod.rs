@@ -1,0 +1,32 @@
+//! Scenes on devices, and the pictures and ray queries made from them. Nothing here knows a file.
+//!
+//! A [`PackedScene`] is ready for any device, and a [`DeviceScene`] is its copy on one, which
+//! answers queries. A [`Frame`] adds a view, lights and settings, and a [`Renderer`] traces it into
+//! a [`DeviceFilm`].
+
+mod aov;
+mod auto;
+mod camera;
+mod debug;
+mod device_scene;
+mod film;
+mod frame;
+mod once;
+mod packed_scene;
+mod query;
+mod renderer;
+mod settings;
+mod shading;
+mod spd;
+
+pub use aov::Aov;
+pub use auto::Lighting;
+pub use camera::{CameraError, Frustum, View};
+pub use debug::describe_pixel;
+pub use device_scene::DeviceScene;
+pub use film::{DeviceFilm, Film, Framebuffer, TILE_ROWS, Tally, Tile};
+pub use frame::{Frame, Overrides};
+pub use packed_scene::PackedScene;
+pub use query::{Field, HitsMut, Limit, QueryError, RayCaster, RayRecord, Rays, Record};
+pub use renderer::Renderer;
+pub use settings::{RenderSettings, Schedule};

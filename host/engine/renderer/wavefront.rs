@@ -1,0 +1,191 @@
+//! Driving the wavefront: queues of rays pass between the query kernels and the shading steps.
+
+use std::sync::Arc;
+
+use gridray_kernels::entry::{Kernel, Persistent};
+use gridray_kernels::film::FilmSlice;
+use gridray_kernels::integrators::path::{
+    AddLight, Bounce, FinishWave, OutputQueues, Path, PathSum, PathTracer, ShadowWorkItem,
+    StartWave, Wave,
+};
+use gridray_kernels::query::packed::Query;
+use gridray_kernels::ray::Ray;
+use gridray_kernels::shapes::Hit;
+
+use crate::device::{Buffer, Device, DeviceError};
+
+/// The queues of one wave. Each has room for all its slots.
+pub struct Wavefront {
+    device: Arc<dyn Device>,
+    /// Those that are traced now, and those that follow.
+    rays: [Buffer<Ray>; 2],
+    paths: [Buffer<Path>; 2],
+    hits: Buffer<Hit>,
+    shadow_rays: Buffer<Ray>,
+    shadow_items: Buffer<ShadowWorkItem>,
+    occluded: Buffer<u8>,
+    sums: Buffer<PathSum>,
+    counts: Buffer<u32>,
+    taken: Buffer<u32>,
+}
+
+impl Wavefront {
+    pub fn new(device: &Arc<dyn Device>) -> Self {
+        Self {
+            device: Arc::clone(device),
+            rays: [Buffer::empty(device), Buffer::empty(device)],
+            paths: [Buffer::empty(device), Buffer::empty(device)],
+            hits: Buffer::empty(device),
+            shadow_rays: Buffer::empty(device),
+            shadow_items: Buffer::empty(device),
+            occluded: Buffer::empty(device),
+            sums: Buffer::empty(device),
+            counts: Buffer::empty(device),
+            taken: Buffer::empty(device),
+        }
+    }
+
+    /// Makes room for a wave of so many slots.
+    pub fn reserve(&mut self, slots: u32) -> Result<(), DeviceError> {
+        self.rays
+            .iter_mut()
+            .try_for_each(|rays| rays.prepare(slots))?;
+        self.paths
+            .iter_mut()
+            .try_for_each(|paths| paths.prepare(slots))?;
+        self.hits.prepare(slots)?;
+        self.shadow_rays.prepare(slots)?;
+        self.shadow_items.prepare(slots)?;
+        self.occluded.prepare(slots)?;
+        self.sums.prepare(slots)
+    }
+
+    /// Launches each kernel without threads, so that loading it is no part of a wave's time.
+    pub fn load_kernels(
+        &mut self,
+        tracer: &PathTracer,
+        film: FilmSlice,
+    ) -> Result<(), DeviceError> {
+        self.trace(
+            tracer,
+            FilmSlice {
+                end_sample: film.first_sample,
+                ..film
+            },
+        )?;
+        let wave = Wave {
+            region: film.region,
+            first_sample: 0,
+        };
+        self.advance(tracer, wave, 1, 0).map(drop)
+    }
+
+    /// Adds the film's samples, which must fit one wave.
+    pub fn trace(&mut self, tracer: &PathTracer, film: FilmSlice) -> Result<(), DeviceError> {
+        let device = Arc::clone(&self.device);
+        let wave = Wave {
+            region: film.region,
+            first_sample: film.first_sample,
+        };
+        let slots = film.region.threads() * (film.end_sample - film.first_sample);
+        device.launch(
+            &StartWave {
+                camera: tracer.camera,
+                wave,
+                rays: self.rays[0].slice_mut(),
+            },
+            slots,
+        )?;
+        let mut paths = slots;
+        for depth in 0..tracer.segments {
+            paths = self.advance(tracer, wave, depth, paths)?;
+            if paths == 0 {
+                break;
+            }
+        }
+        device.launch(
+            &FinishWave {
+                sums: self.sums.slice(),
+                film,
+            },
+            slots.min(film.region.threads()),
+        )
+    }
+
+    /// Traces one segment of `count` paths and its shadow rays, and returns how many paths go on.
+    fn advance(
+        &mut self,
+        tracer: &PathTracer,
+        wave: Wave,
+        depth: u32,
+        count: u32,
+    ) -> Result<u32, DeviceError> {
+        let (device, accel) = (&*self.device, tracer.scene.accel);
+        let ([rays, next_rays], [paths, next_paths]) = (&mut self.rays, &mut self.paths);
+        let hits = Query {
+            accel,
+            rays: rays.slice(),
+            answers: self.hits.slice_mut(),
+        };
+        answer(device, hits, count, depth == 0, &mut self.taken)?;
+        self.counts.prepare_zeroed(OutputQueues::COUNTS)?;
+        let bounce = Bounce {
+            tracer: *tracer,
+            wave,
+            depth,
+            rays: rays.slice(),
+            hits: self.hits.slice(),
+            paths: paths.slice(),
+            sums: self.sums.slice_mut(),
+            queues: OutputQueues {
+                rays: next_rays.slice_mut(),
+                paths: next_paths.slice_mut(),
+                shadow_rays: self.shadow_rays.slice_mut(),
+                shadow_items: self.shadow_items.slice_mut(),
+                counts: self.counts.slice_mut(),
+            },
+        };
+        device.launch(&bounce, count)?;
+        self.rays.swap(0, 1);
+        self.paths.swap(0, 1);
+
+        let [going_on, .., shadows] = self.counts.read::<{ OutputQueues::COUNTS as usize }>(0)?;
+        let occlusion = Query {
+            accel,
+            rays: self.shadow_rays.slice(),
+            answers: self.occluded.slice_mut(),
+        };
+        answer(device, occlusion, shadows, depth == 0, &mut self.taken)?;
+        let add = AddLight {
+            occluded: self.occluded.slice(),
+            shadow_items: self.shadow_items.slice(),
+            sums: self.sums.slice_mut(),
+        };
+        device.launch(&add, shadows)?;
+        Ok(going_on)
+    }
+}
+
+/// Rays that go their own ways get persistent warps, so that a warp's lanes do not wait for its longest.
+fn answer<K: Kernel>(
+    device: &dyn Device,
+    query: K,
+    count: u32,
+    is_coherent: bool,
+    taken: &mut Buffer<u32>,
+) -> Result<(), DeviceError>
+where
+    for<'a> Persistent<'a, K>: Kernel,
+{
+    if is_coherent {
+        return device.launch(&query, count);
+    }
+    taken.prepare_zeroed(1)?;
+    device.launch(
+        &Persistent {
+            query,
+            taken: taken.slice_mut(),
+        },
+        count,
+    )
+}

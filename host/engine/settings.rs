@@ -1,0 +1,65 @@
+//! How a picture is rendered, with every default filled in.
+
+use std::time::Duration;
+
+use crate::scene::{Integrator, Settings, Tone};
+
+#[derive(Clone, Copy, Debug)]
+pub struct RenderSettings {
+    pub integrator: Integrator,
+    /// The pixels that are traced.
+    pub size: [u32; 2],
+    /// With a time limit, the most samples.
+    pub spp: u32,
+    /// The render ends with the last whole pass that fits in this time, but not before the first.
+    pub time_limit: Option<Duration>,
+    /// The most surface hits along a path.
+    pub depth: u32,
+    pub seed: u64,
+    /// Whether the conditions of the Standard Procedural Databases apply.
+    pub spd: bool,
+    /// Whether the picture gets an alpha channel.
+    pub transparent: bool,
+    /// How far away a shape still occludes ambient light, if the user says.
+    pub ao_range: Option<f64>,
+    /// The most that indirect light adds to a sample at a time.
+    pub clamp: Option<f32>,
+    pub tone: Tone,
+    /// `None` takes the one that suits the device.
+    pub schedule: Option<Schedule>,
+}
+
+/// The order in which a device does the work of path tracing. The picture is the same in each.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Schedule {
+    /// One thread follows all paths of a pixel. It suits a CPU, and any scene.
+    Megakernel,
+    /// All paths go one bounce further at a time. It is faster on a GPU, where the scene allows it.
+    Wavefront,
+}
+
+impl RenderSettings {
+    pub const DEFAULT_SIZE: [u32; 2] = [1280, 720];
+
+    pub(super) fn new(given: &Settings, integrator: Integrator) -> Self {
+        let (spp, depth) = match integrator {
+            Integrator::Whitted => (4, 8),
+            Integrator::Ao => (16, 8),
+            _ => (64, 16),
+        };
+        Self {
+            integrator,
+            size: given.size.unwrap_or(Self::DEFAULT_SIZE),
+            spp: given.spp.unwrap_or(spp),
+            time_limit: None,
+            depth: given.depth.unwrap_or(depth),
+            seed: given.seed.unwrap_or(0),
+            spd: false,
+            transparent: given.transparent == Some(true),
+            ao_range: given.ao_range,
+            clamp: given.clamp,
+            tone: Tone::of(given),
+            schedule: None,
+        }
+    }
+}

@@ -1,0 +1,326 @@
+//! What a caller can ask of a hit, and writing it.
+
+use bytemuck::{Pod, Zeroable};
+use cuda_std::GpuFloat;
+
+use super::space::{dot, each, narrow};
+use crate::math::{Vec3, max, normalize_or};
+use crate::ray::Ray;
+use crate::scene_view::SceneView;
+use crate::shapes::{Content, Hit, Primitive, Shapes};
+use crate::slice::{Slice, SliceMut};
+
+/// Where a shape came from.
+#[repr(C, align(16))]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable, DeviceLayout)]
+pub struct ShapeIds {
+    pub object: u32,
+    pub face: u32,
+    /// Twice the triangle's index in its object, plus 1 if a mirror has swapped its corners 1 and
+    /// 2. For other shapes it is [`ShapeIds::NONE`].
+    pub triangle: u32,
+    pub label: u32,
+}
+
+impl ShapeIds {
+    /// As an i32 it is −1.
+    pub const NONE: u32 = u32::MAX;
+}
+
+/// What the traversal's own arrays do not tell of each shape. An array that no field needs may be
+/// empty.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, DeviceLayout)]
+pub struct ShapeSources<'a> {
+    /// Two for each pair of triangles, then one for each other primitive.
+    pub ids: Slice<'a, ShapeIds>,
+    /// Two for each pair: unit normals from the corners before they were rounded, or zero.
+    pub triangle_normals: Slice<'a, [f32; 3]>,
+    /// In render space, before they were rounded.
+    pub sphere_centers: Slice<'a, [f64; 3]>,
+}
+
+/// Where one field goes: ray number `i` has its words from `i * stride` on. So fields may be
+/// separate arrays, or parts of a record.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, DeviceLayout)]
+pub struct Field<'a> {
+    pub words: SliceMut<'a, u32>,
+    /// Zero if the field is not wanted.
+    pub stride: u32,
+}
+
+impl Field<'_> {
+    pub const UNWANTED: Self = Self {
+        words: SliceMut::EMPTY,
+        stride: 0,
+    };
+
+    #[inline(always)]
+    fn is_wanted(&self) -> bool {
+        self.stride != 0
+    }
+
+    #[inline(always)]
+    fn word(&self, index: u32, place: u32, word: u32) {
+        if self.is_wanted() {
+            self.words.set(index * self.stride + place, word);
+        }
+    }
+
+    #[inline(always)]
+    fn float(&self, index: u32, place: u32, value: f32) {
+        self.word(index, place, value.to_bits());
+    }
+
+    #[inline(always)]
+    fn double(&self, index: u32, place: u32, value: f64) {
+        self.word(index, 2 * place, value.to_bits() as u32);
+        self.word(index, 2 * place + 1, (value.to_bits() >> 32) as u32);
+    }
+
+    #[inline(always)]
+    fn vector(&self, index: u32, vector: Vec3) {
+        self.float(index, 0, vector.x);
+        self.float(index, 1, vector.y);
+        self.float(index, 2, vector.z);
+    }
+}
+
+/// The outputs of a closest-hit query. docs/ray-queries.md gives the meaning of each.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, DeviceLayout)]
+pub struct HitFields<'a> {
+    pub t: Field<'a>,
+    pub t_f64: Field<'a>,
+    pub object: Field<'a>,
+    pub instance: Field<'a>,
+    pub label: Field<'a>,
+    pub face: Field<'a>,
+    pub triangle: Field<'a>,
+    pub barycentric: Field<'a>,
+    /// The last two of those three weights.
+    pub weights: Field<'a>,
+    pub position: Field<'a>,
+    pub position_f64: Field<'a>,
+    pub normal: Field<'a>,
+    pub shading_normal: Field<'a>,
+    pub uv: Field<'a>,
+    pub color: Field<'a>,
+    /// The `t` of a miss.
+    pub miss: f32,
+    /// Which groups of fields are wanted, so that a ray skips the others with one test each.
+    /// [`HitFields::grouped`] sets them.
+    pub wants_ids: bool,
+    pub wants_weights: bool,
+}
+
+impl HitFields<'_> {
+    pub const NONE: Self = Self {
+        t: Field::UNWANTED,
+        t_f64: Field::UNWANTED,
+        object: Field::UNWANTED,
+        instance: Field::UNWANTED,
+        label: Field::UNWANTED,
+        face: Field::UNWANTED,
+        triangle: Field::UNWANTED,
+        barycentric: Field::UNWANTED,
+        weights: Field::UNWANTED,
+        position: Field::UNWANTED,
+        position_f64: Field::UNWANTED,
+        normal: Field::UNWANTED,
+        shading_normal: Field::UNWANTED,
+        uv: Field::UNWANTED,
+        color: Field::UNWANTED,
+        miss: f32::INFINITY,
+        wants_ids: false,
+        wants_weights: false,
+    };
+
+    pub fn grouped(self) -> Self {
+        let any = |fields: &[Field]| fields.iter().any(Field::is_wanted);
+        let wants_weights = any(&[self.barycentric, self.weights]);
+        Self {
+            wants_ids: wants_weights
+                || any(&[
+                    self.object,
+                    self.instance,
+                    self.label,
+                    self.face,
+                    self.triangle,
+                ]),
+            wants_weights,
+            ..self
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn write_miss<const SURFACE: bool>(&self, index: u32) {
+        self.write_t(index, self.miss, self.miss.into());
+        let none = ShapeIds::NONE;
+        self.write_ids(index, &bytemuck::cast([none; 4]));
+        if self.wants_weights {
+            self.write_weights(index, Vec3::zeros());
+        }
+        if SURFACE {
+            self.position.vector(index, Vec3::repeat(f32::NAN));
+            self.write_wide_position(index, [f64::NAN; 3]);
+            self.normal.vector(index, Vec3::zeros());
+            self.write_shading(index, Vec3::zeros(), [0.0; 2], Vec3::zeros());
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn write_t(&self, index: u32, narrow: f32, wide: f64) {
+        self.t.float(index, 0, narrow);
+        if self.t_f64.is_wanted() {
+            self.t_f64.double(index, 0, wide);
+        }
+    }
+
+    /// Writes which shape was hit, and where on a triangle.
+    #[inline(always)]
+    pub(super) fn write_shape(
+        &self,
+        index: u32,
+        shapes: &Shapes,
+        sources: &ShapeSources,
+        content: Content,
+        hit: &Hit,
+    ) {
+        if !self.wants_ids {
+            return;
+        }
+        let is_triangle = matches!(
+            shapes.classify(content, hit.primitive()),
+            Primitive::Pair(_)
+        );
+        let ids = sources.ids.get(if is_triangle {
+            hit.shape
+        } else {
+            hit.primitive() + shapes.first_sphere
+        });
+        self.write_ids(index, &ids);
+        if !self.wants_weights {
+            return;
+        }
+        let mut weights = Vec3::zeros();
+        if is_triangle {
+            let source = shapes.triangle_sources.get(hit.shape);
+            let in_pair = [max(1.0 - hit.u - hit.v, 0.0), hit.u, hit.v];
+            let [first, second, third] = source.in_scene_order(hit.is_second_of_pair(), in_pair);
+            weights = match ids.triangle & 1 {
+                0 => Vec3::new(first, second, third),
+                _ => Vec3::new(first, third, second),
+            };
+        }
+        self.write_weights(index, weights);
+    }
+
+    #[inline(always)]
+    pub(super) fn write_position(&self, index: u32, position: impl FnOnce() -> [f64; 3]) {
+        if self.position.is_wanted() | self.position_f64.is_wanted() {
+            let position = position();
+            self.position.vector(index, narrow(position));
+            self.write_wide_position(index, position);
+        }
+    }
+
+    /// Writes the normals, texture coordinates and colour of a hit whose `w` is the ray's `t`.
+    #[inline(always)]
+    pub(super) fn write_surface(
+        &self,
+        index: u32,
+        scene: &SceneView,
+        sources: &ShapeSources,
+        content: Content,
+        ray: &Ray,
+        hit: &Hit,
+    ) {
+        if self.normal.is_wanted() {
+            let normal = geometric_normal(&scene.accel.shapes, sources, content, ray, hit);
+            self.normal.vector(index, normal);
+        }
+        if self.shading_normal.is_wanted() | self.uv.is_wanted() | self.color.is_wanted() {
+            let direction = normalize_or(ray.direction, Vec3::z());
+            let (surface, point) = scene.surface(content, ray, direction, hit);
+            let outwards = if surface.is_entering { 1.0 } else { -1.0 };
+            let uv = if self.uv.is_wanted() {
+                point.coordinates()
+            } else {
+                [0.0; 2]
+            };
+            let color = point.material.params.color.component_mul(&point.dye());
+            // Adding zero drops the sign of a zero, on which devices may differ.
+            let normal = (surface.shading_normal * outwards).add_scalar(0.0);
+            self.write_shading(index, normal, uv, color);
+        }
+    }
+
+    #[inline(always)]
+    fn write_ids(&self, index: u32, ids: &ShapeIds) {
+        self.object.word(index, 0, ids.object);
+        self.instance.word(index, 0, ids.object);
+        self.label.word(index, 0, ids.label);
+        self.face.word(index, 0, ids.face);
+        let triangle = ids.triangle.cast_signed() >> 1;
+        self.triangle.word(index, 0, triangle.cast_unsigned());
+    }
+
+    #[inline(always)]
+    fn write_weights(&self, index: u32, weights: Vec3) {
+        self.barycentric.vector(index, weights);
+        self.weights.float(index, 0, weights.y);
+        self.weights.float(index, 1, weights.z);
+    }
+
+    #[inline(always)]
+    fn write_wide_position(&self, index: u32, [x, y, z]: [f64; 3]) {
+        self.position_f64.double(index, 0, x);
+        self.position_f64.double(index, 1, y);
+        self.position_f64.double(index, 2, z);
+    }
+
+    #[inline(always)]
+    fn write_shading(&self, index: u32, normal: Vec3, [u, v]: [f32; 2], color: Vec3) {
+        self.shading_normal.vector(index, normal);
+        self.uv.float(index, 0, u);
+        self.uv.float(index, 1, v);
+        self.color.vector(index, color);
+    }
+}
+
+/// The shape's outward unit normal, or the direction back along the ray where it has none.
+#[inline(always)]
+fn geometric_normal(
+    shapes: &Shapes,
+    sources: &ShapeSources,
+    content: Content,
+    ray: &Ray,
+    hit: &Hit,
+) -> Vec3 {
+    let widen = |vector: Vec3| each(|axis| f64::from(vector[axis]));
+    let (origin, direction) = (widen(ray.origin), widen(ray.direction));
+    let position = each(|axis| origin[axis] + direction[axis] * f64::from(hit.w));
+    let outwards = match shapes.classify(content, hit.primitive()) {
+        Primitive::Pair(_) => {
+            let normal = Vec3::from(sources.triangle_normals.get(hit.shape));
+            if normal.x != 0.0 || normal.y != 0.0 || normal.z != 0.0 {
+                return normal;
+            }
+            [0.0; 3]
+        }
+        Primitive::Sphere(index) => {
+            let center = sources.sphere_centers.get(index);
+            each(|axis| position[axis] - center[axis])
+        }
+        Primitive::Cone(index) => widen(shapes.cones.get(index).normal(narrow(position))),
+    };
+    let outwards = if dot(outwards, outwards) > 0.0 {
+        outwards
+    } else {
+        each(|axis| -direction[axis])
+    };
+    let length = GpuFloat::sqrt(dot(outwards, outwards));
+    narrow(each(|axis| outwards[axis] / length))
+}
