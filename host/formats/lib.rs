@@ -20,7 +20,6 @@ mod panorama;
 mod particles;
 mod ply;
 mod points;
-mod polygon;
 mod range;
 mod scene_file;
 mod sequence;
@@ -49,7 +48,7 @@ use self::capacity::{check_counts, counts, reserve};
 use self::format::{Format, extension};
 use self::sequence::{FrameContext, Memory};
 use self::source::Source;
-use gridray_scene::{Geometry, Scene};
+use gridray_scene::{Geometry, Scene, polygon};
 
 type Result<T> = std::result::Result<T, LoadError>;
 

@@ -14,7 +14,11 @@ pub mod limits;
 mod material;
 mod merge;
 mod particles;
+pub mod pattern;
+pub mod polygon;
 mod printable;
+mod rotation;
+pub mod shapes;
 mod smooth;
 mod sweep;
 mod texture;
@@ -33,11 +37,11 @@ pub use light::{Environment, Light};
 pub use material::{AlphaMode, Material, Phong};
 pub use particles::Particles;
 pub use printable::printable;
+pub use rotation::{perpendicular, quaternion_rotation, rotation, sin_cos_degrees};
 pub use smooth::FLAT;
-pub use sweep::{Circle, sweep};
 pub use texture::{Bitmap, Texels, Texture, Textures, Wrap};
 pub use tone::Tone;
-pub use transform::{Transform, perpendicular, rotation, sin_cos_degrees};
+pub use transform::Transform;
 pub use view::{Camera, Integrator, Projection, Settings, ToneMapping};
 
 /// Linear RGB.

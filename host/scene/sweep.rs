@@ -2,8 +2,7 @@
 
 use nalgebra::{Point3, Vector3};
 
-use super::transform::{perpendicular, sin_cos_degrees};
-use super::{Geometry, NO_INDEX, Triangle};
+use super::{Geometry, NO_INDEX, Triangle, perpendicular, sin_cos_degrees};
 
 /// One cross-section of a swept surface.
 #[derive(Clone, Copy, Debug)]
@@ -16,6 +15,18 @@ pub struct Circle {
     pub radius: f64,
     /// Whether shading has a sharp edge here.
     pub crease: bool,
+}
+
+impl Circle {
+    /// A circle without a crease.
+    pub fn smooth(center: Point3<f64>, axis: Vector3<f64>, radius: f64) -> Self {
+        Self {
+            center,
+            axis,
+            radius,
+            crease: false,
+        }
+    }
 }
 
 /// Joins each circle to the next by `segments` quads, and the last to the first if `closed`.

@@ -1,44 +1,15 @@
 //! Moving, turning and scaling shapes.
-//!
-//! Only arithmetic that IEEE 754 fixes and the portable `libm` are used, so that a scene is the
-//! same to the bit on every platform.
 
-use nalgebra::{Matrix3, Point3, Vector3};
+use nalgebra::{Matrix3, Matrix4, Point3, Vector3};
 
-use super::sweep::{Circle, sweep};
-use super::{Cone, Geometry, Light, Sphere};
+use super::{Cone, Geometry, Light, perpendicular, shapes};
 
 /// Relative differences in scale below this are rounding errors.
 const ROUNDING: f64 = 1e-9;
-/// About how many triangles may stand in for the stretched spheres and cones of one geometry.
-const STAND_IN_BUDGET: usize = 4_000_000;
+/// About how many triangles the stretched spheres and cones of one geometry may become.
+const TESSELLATION_BUDGET: usize = 4_000_000;
 
-/// Sine and cosine, exact at multiples of 90°.
-pub fn sin_cos_degrees(degrees: f64) -> (f64, f64) {
-    let degrees = degrees % 360.0;
-    let quarters = (degrees / 90.0).round();
-    let (sin, cos) = libm::sincos((degrees - 90.0 * quarters).to_radians());
-    match quarters as i32 & 3 {
-        0 => (sin, cos),
-        1 => (cos, -sin),
-        2 => (-sin, -cos),
-        _ => (-cos, sin),
-    }
-}
-
-/// A unit vector at right angles to a non-zero `axis`.
-pub fn perpendicular(axis: &Vector3<f64>) -> Vector3<f64> {
-    axis.cross(&Vector3::ith(axis.iamin(), 1.0)).normalize()
-}
-
-/// The counter-clockwise turn about a unit `axis`.
-pub fn rotation(axis: &Vector3<f64>, degrees: f64) -> Matrix3<f64> {
-    let (sin, cos) = sin_cos_degrees(degrees);
-    let along = axis * axis.transpose();
-    along + (Matrix3::identity() - along) * cos + axis.cross_matrix() * sin
-}
-
-/// An invertible linear map followed by a translation.
+/// A linear map followed by a translation.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Transform {
     /// Applied first.
@@ -47,7 +18,33 @@ pub struct Transform {
     pub translation: Vector3<f64>,
 }
 
+impl std::ops::Mul for &Transform {
+    type Output = Transform;
+
+    /// Applies `inner` first.
+    fn mul(self, inner: Self) -> Transform {
+        Transform {
+            linear: self.linear * inner.linear,
+            translation: self.linear * inner.translation + self.translation,
+        }
+    }
+}
+
 impl Transform {
+    /// The transform that changes nothing.
+    pub const IDENTITY: Self = Self {
+        linear: Matrix3::new(1.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0),
+        translation: Vector3::new(0.0, 0.0, 0.0),
+    };
+
+    /// The affine part of a 4×4 matrix that acts on column vectors.
+    pub fn from_matrix(matrix: &Matrix4<f64>) -> Self {
+        Self {
+            linear: matrix.fixed_view::<3, 3>(0, 0).into(),
+            translation: matrix.fixed_view::<3, 1>(0, 3).into(),
+        }
+    }
+
     /// Where `point` ends up.
     pub fn point(&self, point: &Point3<f64>) -> Point3<f64> {
         self.linear * point + self.translation
@@ -170,13 +167,19 @@ impl Geometry {
         let cones: Vec<_> = self.cones.extract_if(.., is_stretched).collect();
         let count = spheres.len() + cones.len();
         // A sphere takes about segments² triangles.
-        let segments = (STAND_IN_BUDGET / count.max(1)).isqrt().clamp(8, 96) as u32 & !3;
-        let spheres = spheres
-            .iter()
-            .map(|s| (mesh_sphere(s, segments), (s.material, s.object, s.face)));
-        let cones = cones
-            .iter()
-            .map(|c| (mesh_cone(c, segments), (c.material, c.object, c.face)));
+        let segments = (TESSELLATION_BUDGET / count.max(1)).isqrt().clamp(8, 96) as u32 & !3;
+        let spheres = spheres.iter().map(|s| {
+            (
+                shapes::sphere_mesh(s, segments),
+                (s.material, s.object, s.face),
+            )
+        });
+        let cones = cones.iter().map(|c| {
+            (
+                shapes::cone_mesh(c, segments),
+                (c.material, c.object, c.face),
+            )
+        });
         for (index, (mut mesh, labels)) in spheres.chain(cones).enumerate() {
             if let Some(&color) = colors.get(index) {
                 mesh.colors = vec![color; mesh.positions.len()];
@@ -186,39 +189,4 @@ impl Geometry {
         }
         count
     }
-}
-
-fn mesh_sphere(sphere: &Sphere, segments: u32) -> Geometry {
-    let circle = |k| {
-        let (sin, cos) = sin_cos_degrees(360.0 * f64::from(k) / f64::from(segments));
-        let center = sphere.center - Vector3::y() * (sphere.radius * cos);
-        Circle {
-            center,
-            axis: Vector3::y(),
-            radius: sphere.radius * sin.abs(),
-            crease: false,
-        }
-    };
-    sweep(
-        &(0..=segments / 2).map(circle).collect::<Vec<_>>(),
-        segments,
-        false,
-    )
-}
-
-fn mesh_cone(cone: &Cone, segments: u32) -> Geometry {
-    let axis = (cone.apex - cone.base)
-        .try_normalize(0.0)
-        .unwrap_or_else(Vector3::y);
-    let ends = [(cone.base, cone.base_radius), (cone.apex, cone.apex_radius)];
-    sweep(
-        &ends.map(|(center, radius)| Circle {
-            center,
-            axis,
-            radius,
-            crease: false,
-        }),
-        segments,
-        false,
-    )
 }

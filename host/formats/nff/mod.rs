@@ -1,10 +1,9 @@
 //! Eric Haines' Neutral File Format. Records are read by words, wherever the lines break.
 
-mod fill;
-mod finish;
-mod shapes;
+mod material;
 
 use std::collections::HashMap;
+use std::f32::consts::PI;
 
 use nalgebra::Point3;
 
@@ -12,7 +11,8 @@ use super::tokens::Tokens;
 use super::warnings::Warnings;
 use super::{Result, Source, text};
 use gridray_scene::limits::check_image_size;
-use gridray_scene::{Color, Scene};
+use gridray_scene::polygon::{self, Corner, Label};
+use gridray_scene::{Color, Cone, Environment, Light, Material, Projection, Scene, Sphere};
 
 pub fn read(source: &Source) -> Result<Scene> {
     let text = text::decode(source.bytes);
@@ -156,10 +156,158 @@ impl Reader<'_> {
                 .fills
                 .entry(fields.map(f32::to_bits))
                 .or_insert_with(|| {
-                    materials.push(fill::material(fields));
+                    materials.push(material::from_fill(fields));
                     materials.len() as u32 - 1
                 }),
         );
         Ok(())
+    }
+
+    fn sphere(&mut self) -> Result<()> {
+        let (center, radius) = (self.point()?, self.radius()?);
+        let Label {
+            material,
+            object,
+            face,
+        } = self.label();
+        self.scene.geometry.spheres.push(Sphere {
+            center,
+            radius,
+            material,
+            object,
+            face,
+        });
+        Ok(())
+    }
+
+    fn cone(&mut self) -> Result<()> {
+        let (base, base_radius) = (self.point()?, self.radius()?);
+        let (apex, apex_radius) = (self.point()?, self.radius()?);
+        let Label {
+            material,
+            object,
+            face,
+        } = self.label();
+        if base == apex {
+            self.warnings
+                .add("cones whose two ends are the same point are ignored");
+        } else {
+            self.scene.geometry.cones.push(Cone {
+                base,
+                base_radius,
+                apex,
+                apex_radius,
+                material,
+                object,
+                face,
+            });
+        }
+        Ok(())
+    }
+
+    fn polygon(&mut self, has_normals: bool) -> Result<()> {
+        // The count is not trusted: the list grows only as corners are found.
+        let mut corners = Vec::new();
+        for _ in 0..self.count("the number of corners")? {
+            let mut corner = Corner::flat(self.scene.geometry.positions.len() as u32);
+            let position = self.point()?;
+            self.scene.geometry.positions.push(position);
+            if has_normals {
+                corner.normal = self.scene.geometry.normals.len() as u32;
+                let normal = self.point()?.coords.cast();
+                self.scene.geometry.normals.push(normal);
+            }
+            corners.push(corner);
+        }
+        if corners.len() < 3 {
+            self.warnings
+                .add("polygons with fewer than three corners are ignored");
+        }
+        let label = self.label();
+        polygon::push_fan(&mut self.scene.geometry.triangles, &corners, label);
+        Ok(())
+    }
+
+    fn radius(&mut self) -> Result<f64> {
+        let radius = self.number("a radius")?;
+        if radius < 0.0 {
+            self.warnings.add(
+                "shapes with a negative radius are shown from both sides, not only from inside",
+            );
+        }
+        Ok(radius.abs())
+    }
+
+    fn label(&mut self) -> Label {
+        let materials = &mut self.scene.materials;
+        let material = *self.material.get_or_insert_with(|| {
+            materials.push(Material::default());
+            materials.len() as u32 - 1
+        });
+        self.next_face += 1;
+        Label {
+            material,
+            object: 0,
+            face: self.next_face - 1,
+        }
+    }
+
+    /// Whether a corner or a sphere is nearer to the eye than the distance that NFF clips at.
+    fn hither_matters(&self) -> bool {
+        let geometry = &self.scene.geometry;
+        self.scene.camera.from.is_some_and(|eye| {
+            geometry
+                .positions
+                .iter()
+                .any(|position| (position - eye).norm() < self.hither)
+                || geometry.spheres.iter().any(|sphere| {
+                    ((sphere.center - eye).norm() - sphere.radius).abs() < self.hither
+                })
+        })
+    }
+
+    /// The angle of view and the lights' strength depend on records that may come after them.
+    fn finish(mut self) -> Scene {
+        if self.hither_matters() {
+            self.warnings
+                .add("`hither` is ignored, so shapes close to the eye are not clipped");
+        }
+        let mut scene = self.scene;
+        polygon::split_concave(&mut scene.geometry);
+        self.warnings.flatten_bad_normals(&mut scene.geometry);
+        scene.warnings = self.warnings.into_messages();
+
+        // NFF's angle spans the centres of the first and last rows; ours spans their outer edges.
+        let rows = scene
+            .settings
+            .size
+            .map(|[_, height]| f64::from(height))
+            .filter(|&rows| rows > 1.0);
+        scene.camera.projection = self.angle.map(|angle| {
+            let widen = |rows: f64| {
+                2.0 * libm::atan(libm::tan(angle.to_radians() / 2.0) * rows / (rows - 1.0))
+                    .to_degrees()
+            };
+            Projection::Perspective {
+                fov: rows.map_or(angle, widen),
+            }
+        });
+
+        let count = self.lights.len() as f32;
+        let strength = Color::repeat(count.sqrt() / (2.0 * count));
+        let light = |&(position, color): &(_, Option<Color>)| Light::Unattenuated {
+            position,
+            irradiance: color.unwrap_or(strength) * PI,
+        };
+        scene.lights = self.lights.iter().map(light).collect();
+        let ambient = (count > 0.0).then_some(strength);
+        if self.background.is_some() || ambient.is_some() {
+            scene.environment = Some(Environment {
+                color: self.background.unwrap_or_default(),
+                ambient,
+                ..Environment::default()
+            });
+        }
+        scene
     }
 }

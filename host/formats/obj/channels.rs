@@ -4,11 +4,36 @@ use std::sync::Arc;
 
 use nalgebra::Vector3;
 
-use super::maps::Slot;
 use gridray_scene::Bitmap;
 
 /// The height of white over black in a bump map, as a share of its width. MTL gives it no unit.
-const RELIEF: f32 = 1.0 / 256.0;
+const BUMP_HEIGHT: f32 = 1.0 / 256.0;
+
+/// What a map varies.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Slot {
+    Color,
+    Alpha,
+    Emission,
+    Roughness,
+    Metallic,
+    Normal,
+}
+
+impl Slot {
+    /// `keyword` is in lower case.
+    pub fn named(keyword: &[u8]) -> Option<Self> {
+        Some(match keyword {
+            b"map_kd" => Self::Color,
+            b"map_d" | b"map_opacity" => Self::Alpha,
+            b"map_ke" => Self::Emission,
+            b"map_pr" => Self::Roughness,
+            b"map_pm" => Self::Metallic,
+            b"norm" | b"map_norm" | b"map_kn" | b"bump" | b"map_bump" => Self::Normal,
+            _ => return None,
+        })
+    }
+}
 
 /// What `-imfchan` selects.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -47,7 +72,7 @@ pub fn adapt(bitmap: &Arc<Bitmap>, slot: Slot, channel: Option<Channel>) -> Arc<
         Slot::Color | Slot::Emission => return bitmap.clone(),
         Slot::Alpha if channel.is_none() && has_alpha() => return bitmap.clone(),
         Slot::Normal if channel.is_none() && is_normal_map(bitmap) => return bitmap.clone(),
-        Slot::Normal => slopes(bitmap, chosen),
+        Slot::Normal => normals_from_heights(bitmap, chosen),
         _ => bitmap
             .texels
             .iter()
@@ -69,7 +94,7 @@ fn is_normal_map(bitmap: &Bitmap) -> bool {
 }
 
 /// The normal map of the heights in `channel`, from central differences that wrap around.
-fn slopes(bitmap: &Bitmap, channel: Channel) -> Vec<[u8; 4]> {
+fn normals_from_heights(bitmap: &Bitmap, channel: Channel) -> Vec<[u8; 4]> {
     let (width, height) = (bitmap.width as usize, bitmap.height as usize);
     let heights: Vec<_> = bitmap
         .texels
@@ -77,7 +102,7 @@ fn slopes(bitmap: &Bitmap, channel: Channel) -> Vec<[u8; 4]> {
         .map(|&texel| channel.of(texel))
         .collect();
     let level = |x: usize, y: usize| f32::from(heights[y % height * width + x % width]);
-    let steepness = RELIEF * width as f32 / (2.0 * 255.0);
+    let steepness = BUMP_HEIGHT * width as f32 / (2.0 * 255.0);
     let normal = |index: usize| {
         let (x, y) = (index % width, index / width);
         let rightwards = level(x + 1, y) - level(x + width - 1, y);

@@ -2,39 +2,13 @@
 
 use std::sync::Arc;
 
-use super::channels::{self, Channel};
+use super::channels::{self, Channel, Slot};
 use crate::assets::{Asset, Assets};
 use crate::text::{quote, to_text};
 use crate::tokens::Tokens;
 use crate::uv;
 use crate::warnings::Warnings;
 use gridray_scene::{Bitmap, Texels, Texture, Textures, Wrap};
-
-/// What a map varies.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Slot {
-    Color,
-    Alpha,
-    Emission,
-    Roughness,
-    Metallic,
-    Normal,
-}
-
-impl Slot {
-    /// `keyword` is in lower case.
-    fn named(keyword: &[u8]) -> Option<Self> {
-        Some(match keyword {
-            b"map_kd" => Self::Color,
-            b"map_d" | b"map_opacity" => Self::Alpha,
-            b"map_ke" => Self::Emission,
-            b"map_pr" => Self::Roughness,
-            b"map_pm" => Self::Metallic,
-            b"norm" | b"map_norm" | b"map_kn" | b"bump" | b"map_bump" => Self::Normal,
-            _ => return None,
-        })
-    }
-}
 
 #[derive(Clone)]
 pub struct Map {
@@ -76,11 +50,11 @@ impl Map {
             });
         }
         // The file of an ignored map is still looked for, which keeps outputs from replacing it.
-        let mut unheard = Warnings::default();
+        let mut discarded = Warnings::default();
         let warnings = if slot.is_some() {
             warnings
         } else {
-            &mut unheard
+            &mut discarded
         };
         let mut options = Options {
             offset: [0.0; 2],

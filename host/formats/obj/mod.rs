@@ -2,15 +2,15 @@
 
 mod attributes;
 mod channels;
-mod library;
 mod maps;
+mod materials;
 mod mtl;
 mod objects;
 
 use nalgebra::{Point3, Vector3};
 
 use self::attributes::Attributes;
-use self::library::Library;
+use self::materials::MaterialTable;
 use self::objects::Objects;
 use super::assets::Assets;
 use super::polygon::{self, Corner, Label};
@@ -29,12 +29,12 @@ pub fn read(source: &Source) -> Result<Scene> {
         geometry: Geometry::default(),
         warnings: Warnings::default(),
         attributes: Attributes::default(),
-        library: Library::default(),
+        materials: MaterialTable::default(),
         objects: Objects::new(source.stem()),
         smoothing: Vec::new(),
         corners: Vec::new(),
-        highest_position: Highest::default(),
-        highest_normal: Highest::default(),
+        max_position: MaxIndex::default(),
+        max_normal: MaxIndex::default(),
     };
     while reader.tokens.seek_word() {
         reader.statement()?;
@@ -46,12 +46,12 @@ pub fn read(source: &Source) -> Result<Scene> {
 /// The highest index that a face uses, from 1, and where. A face may come before its vertices, so
 /// this can only be checked at the end.
 #[derive(Default)]
-struct Highest {
+struct MaxIndex {
     index: usize,
     offset: usize,
 }
 
-impl Highest {
+impl MaxIndex {
     /// Turns an index from 1, or a negative one from the end of `count` items, into one from 0.
     #[inline]
     fn resolve(&mut self, index: i64, count: usize, tokens: &Tokens) -> Result<u32> {
@@ -95,14 +95,14 @@ struct Reader<'a> {
     geometry: Geometry,
     warnings: Warnings,
     attributes: Attributes,
-    library: Library,
+    materials: MaterialTable,
     objects: Objects,
     /// For each `s` statement, the index of the next triangle and its smoothing group.
     smoothing: Vec<(usize, u32)>,
     /// The corners of the current face, kept to reuse the allocation.
     corners: Vec<Corner>,
-    highest_position: Highest,
-    highest_normal: Highest,
+    max_position: MaxIndex,
+    max_normal: MaxIndex,
 }
 
 impl Reader<'_> {
@@ -118,8 +118,8 @@ impl Reader<'_> {
             b"o" => self.objects.start_object(&to_text(self.tokens.name())),
             b"g" => self.objects.start_group(&to_text(self.tokens.name())),
             b"s" => self.smoothing_group(),
-            b"usemtl" => self.library.select(&to_text(self.tokens.name())),
-            b"mtllib" => self.library.load(Assets::of(self.source), &to_text(self.tokens.name()), &mut self.warnings)?,
+            b"usemtl" => self.materials.select(&to_text(self.tokens.name())),
+            b"mtllib" => self.materials.load(Assets::of(self.source), &to_text(self.tokens.name()), &mut self.warnings)?,
             b"l" => self.warnings.add("lines (`l`) have no surface and are ignored"),
             b"p" => self.warnings.add("point statements (`p`) are ignored; vertices are drawn only in a file with no faces"),
             b"vp" | b"cstype" | b"deg" | b"bmat" | b"step" | b"curv" | b"curv2" | b"surf" | b"parm" | b"trim" | b"hole"
@@ -171,16 +171,14 @@ impl Reader<'_> {
                 let word = start.word();
                 return Err(start.unexpected(word, "a corner such as 7, 7/2, 7//3 or 7/2/3"));
             };
-            let position = self.highest_position.resolve(
-                position,
-                self.geometry.positions.len(),
-                &self.tokens,
-            )?;
+            let position =
+                self.max_position
+                    .resolve(position, self.geometry.positions.len(), &self.tokens)?;
             let normal = match normal {
                 // Some exporters write 0 for an attribute that they do not have.
                 0 => NO_INDEX,
                 index => {
-                    self.highest_normal
+                    self.max_normal
                         .resolve(index, self.geometry.normals.len(), &self.tokens)?
                 }
             };
@@ -193,7 +191,7 @@ impl Reader<'_> {
         }
         let (object, face) = self.objects.next_face();
         let label = Label {
-            material: self.library.current(),
+            material: self.materials.current(),
             object,
             face,
         };
@@ -226,15 +224,15 @@ impl Reader<'_> {
             smoothing,
             ..
         } = self;
-        self.highest_position
+        self.max_position
             .check(geometry.positions.len(), "vertex", text)?;
-        if geometry.normals.is_empty() && self.highest_normal.index > 0 {
+        if geometry.normals.is_empty() && self.max_normal.index > 0 {
             warnings.add("faces refer to normals, but the file has none");
             for triangle in &mut geometry.triangles {
                 triangle.normals = [NO_INDEX; 3];
             }
         } else {
-            self.highest_normal
+            self.max_normal
                 .check(geometry.normals.len(), "normal", text)?;
         }
 
@@ -254,7 +252,7 @@ impl Reader<'_> {
                         .map_or(FLAT, |&(_, group)| group)
                 });
             }
-            self.library.into_materials(
+            self.materials.into_materials(
                 &colors::plain_material(&geometry),
                 Assets::of(self.source),
                 &mut warnings,

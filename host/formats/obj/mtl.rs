@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use super::maps::{self, Map, Slot};
+use super::channels::Slot;
+use super::maps::{self, Map};
 use crate::assets::Assets;
 use crate::text::{self, quote, to_text};
 use crate::tokens::Tokens;
@@ -11,20 +12,24 @@ use crate::{Result, files};
 use gridray_scene::{AlphaMode, Color, Material, Phong, Textures};
 
 /// The materials of a library, with their names.
-pub fn read(path: &Path, assets: Assets, warnings: &mut Warnings) -> Result<Vec<(String, Entry)>> {
+pub fn read(
+    path: &Path,
+    assets: Assets,
+    warnings: &mut Warnings,
+) -> Result<Vec<(String, MtlMaterial)>> {
     let bytes = files::read(path)?;
     let text = text::decode(&bytes);
     let mut tokens = Tokens::new(&text);
     let is_from_blender = text.starts_with(b"# Blender");
-    let mut entries: Vec<(String, Entry)> = Vec::new();
+    let mut entries: Vec<(String, MtlMaterial)> = Vec::new();
     while tokens.seek_word() {
         let keyword = tokens.word().unwrap_or_default();
         if keyword.eq_ignore_ascii_case(b"newmtl") {
             entries.push((
                 to_text(tokens.name()).into_owned(),
-                Entry {
+                MtlMaterial {
                     is_from_blender,
-                    ..Entry::default()
+                    ..MtlMaterial::default()
                 },
             ));
         } else if let Some((_, entry)) = entries.last_mut() {
@@ -50,7 +55,7 @@ pub fn read(path: &Path, assets: Assets, warnings: &mut Warnings) -> Result<Vec<
 
 /// One material as the file states it.
 #[derive(Clone, Default)]
-pub struct Entry {
+pub struct MtlMaterial {
     kd: Option<Color>,
     ks: Color,
     ke: Color,
@@ -62,13 +67,13 @@ pub struct Entry {
     illum: Option<u8>,
     pr: Option<f32>,
     pm: Option<f32>,
-    /// There lamps shine from both sides, and `Ks` is the strength of a dielectric's sheen.
+    /// In Blender both sides emit, and `Ks` is the strength of a dielectric's specular lobe.
     is_from_blender: bool,
     /// At most one for each slot.
     pub maps: Vec<Map>,
 }
 
-impl Entry {
+impl MtlMaterial {
     fn statement(
         &mut self,
         keyword: &[u8],

@@ -1,7 +1,6 @@
 //! The `[[camera.key]]` tables.
 
-use super::table::Table;
-use super::value::Value;
+use super::value::{Table, Value};
 use super::view;
 use crate::Result;
 use gridray_scene::limits::MAX_FRAMES;

@@ -2,9 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::table::{Table, suggest};
 use super::textures::Images;
-use super::value::Value;
+use super::value::{Table, Value, suggest};
 use crate::Result;
 use crate::text::quote;
 use gridray_scene::{AlphaMode, Color, Material, Textures};
@@ -70,7 +69,8 @@ fn push(list: &mut Vec<Material>, material: Material) -> u32 {
 }
 
 fn material(value: Value, images: &Images) -> Result<Material> {
-    const FINISH: [&str; 7] = [
+    /// Any of these makes `specular` default to 1.
+    const SPECULAR_KEYS: [&str; 7] = [
         "metallic",
         "roughness",
         "transmission",
@@ -79,7 +79,7 @@ fn material(value: Value, images: &Images) -> Result<Material> {
         "roughness_texture",
         "transmission_texture",
     ];
-    const OTHERS: [&str; 12] = [
+    const OTHER_KEYS: [&str; 12] = [
         "color",
         "specular",
         "emission",
@@ -93,7 +93,9 @@ fn material(value: Value, images: &Images) -> Result<Material> {
         "emission_texture",
         "normal_texture",
     ];
-    let table = value.table()?.allow(&[&FINISH[..], &OTHERS].concat())?;
+    let table = value
+        .table()?
+        .allow(&[&SPECULAR_KEYS[..], &OTHER_KEYS].concat())?;
     let default = Material::default();
     let texture = |key: &str| table.optional(key, |value| images.texture(value));
     let textures = Textures {
@@ -107,7 +109,7 @@ fn material(value: Value, images: &Images) -> Result<Material> {
     };
     // A texture multiplies its factor, which therefore defaults to 1.
     let factor = |texture: &Option<_>| f32::from(texture.is_some());
-    let has_finish = FINISH.iter().any(|key| table.get(key).is_some());
+    let has_specular_key = SPECULAR_KEYS.iter().any(|key| table.get(key).is_some());
     let metallic = table.or("metallic", factor(&textures.metallic), Value::fraction)?;
     let transmission = table.or(
         "transmission",
@@ -116,7 +118,7 @@ fn material(value: Value, images: &Images) -> Result<Material> {
     )?;
     let specular = table.or(
         "specular",
-        if has_finish { 1.0 } else { 0.0 },
+        if has_specular_key { 1.0 } else { 0.0 },
         Value::fraction,
     )?;
     let plain_color = match (
@@ -129,7 +131,7 @@ fn material(value: Value, images: &Images) -> Result<Material> {
     };
     let is_polished = metallic > 0.0
         || transmission > 0.0
-        || specular > 0.0 && (table.get("ior").is_some() || !has_finish);
+        || specular > 0.0 && (table.get("ior").is_some() || !has_specular_key);
     Ok(Material {
         color: table.or("color", plain_color, |value| {
             value.one_or_three(Value::fraction).map(Color::from)

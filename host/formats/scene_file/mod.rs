@@ -5,23 +5,25 @@ mod materials;
 mod model;
 mod particles;
 mod patterns;
-mod placing;
 mod shapes;
-mod swept;
 mod syntax;
-mod table;
 mod textures;
+mod transform;
 mod value;
 mod view;
+
+use nalgebra::Point3;
+use rayon::prelude::*;
 
 use self::materials::Materials;
 use self::patterns::PATTERNS;
 use self::shapes::{SHAPES, Shape};
-use self::table::Table;
 use self::textures::Images;
-use self::value::Value;
+use self::value::{Table, Value};
 use super::warnings::Warnings;
-use super::{LoadOptions, Result, Source};
+use super::{ErrorKind, LoadError, LoadOptions, Result, Source, check_counts, counts};
+use gridray_scene::limits::MAX_COORDINATE;
+use gridray_scene::pattern::Pattern;
 use gridray_scene::{Camera, CameraKeys, Scene, Settings};
 
 const VERSION: u32 = 1;
@@ -140,4 +142,84 @@ impl Reader<'_> {
             ..Scene::default()
         })
     }
+
+    /// Adds the shapes and lights of `part` where `table` puts them.
+    fn place(&mut self, mut part: Scene, table: &Table) -> Result<()> {
+        if let Some(transform) = transform::read(table)? {
+            if part.geometry.transform(&transform) > 0 {
+                self.warnings.add("spheres and cones that a scale stretches out of round are drawn as smooth meshes");
+            }
+            part.lights = part
+                .lights
+                .iter()
+                .map(|light| light.transformed(&transform))
+                .collect();
+        }
+        for (key, read) in PATTERNS {
+            if let Some(value) = table.get(key) {
+                let pattern = read(value.table()?, &mut self.materials)?;
+                part = self
+                    .copies(part, &pattern)
+                    .map_err(|error| error.at(value.place()))?;
+            }
+        }
+        self.check_room(&part, 1)
+            .map_err(|error| error.at(table.place()))?;
+        if !is_in_range(&part) {
+            return Err(table.error(format!(
+                "this is scaled or moved beyond ±{MAX_COORDINATE:e}"
+            )));
+        }
+        self.scene.add_particles(part.particles);
+        self.scene.geometry.append(part.geometry);
+        self.scene.lights.append(&mut part.lights);
+        Ok(())
+    }
+
+    fn check_room(&self, part: &Scene, copies: usize) -> Result<()> {
+        let (present, added) = (counts(&self.scene), counts(part));
+        check_counts(std::array::from_fn(|k| {
+            added[k].saturating_mul(copies).saturating_add(present[k])
+        }))
+    }
+
+    fn copies(&self, part: Scene, Pattern { count, place }: &Pattern) -> Result<Scene> {
+        self.check_room(&part, *count)?;
+        let lights = part
+            .lights
+            .iter()
+            .flat_map(|light| (0..*count).map(|copy| light.transformed(&place(copy).transform())))
+            .collect();
+        let geometry = part.geometry.copies(*count, place).map_err(|_| {
+            LoadError::new(
+                ErrorKind::Limit,
+                format!("there is not enough memory for {count} copies"),
+            )
+        })?;
+        Ok(Scene {
+            geometry,
+            lights,
+            particles: part.particles.map(|particles| particles.times(*count)),
+            ..Scene::default()
+        })
+    }
+}
+
+/// Nested scales multiply, so coordinates can outgrow the limit on each number in a file.
+fn is_in_range(part: &Scene) -> bool {
+    let near =
+        |point: &Point3<f64>, radius: f64| point.iter().all(|x| x.abs() + radius <= MAX_COORDINATE);
+    let geometry = &part.geometry;
+    geometry
+        .positions
+        .par_iter()
+        .all(|position| near(position, 0.0))
+        && geometry
+            .spheres
+            .par_iter()
+            .all(|sphere| near(&sphere.center, sphere.radius))
+        && geometry
+            .cones
+            .par_iter()
+            .all(|cone| near(&cone.base, cone.base_radius) && near(&cone.apex, cone.apex_radius))
 }

@@ -1,7 +1,6 @@
 //! `[[model]]`, which brings in another file.
 
-use super::table::Table;
-use super::value::Value;
+use super::value::{Table, Value};
 use super::{Reader, particles};
 use crate::{NumberedName, Result, load_included};
 use gridray_scene::{Camera, Scene, Settings};

@@ -2,8 +2,7 @@
 
 use std::path::Path;
 
-use super::table::Table;
-use super::value::Value;
+use super::value::{Table, Value};
 use crate::{LoadOptions, Result, Style, files};
 
 pub fn options(table: &Table, folder: &Path) -> Result<LoadOptions> {

@@ -1,13 +1,14 @@
-//! The table of shapes, and the readers of the plain ones.
+//! The tables of the shapes, such as `[[sphere]]`.
 
 use nalgebra::{Point3, Vector3};
 
-use super::swept;
-use super::table::Table;
-use super::value::Value;
-use crate::Result;
-use crate::polygon::{self, Corner, Label};
+use super::value::{Table, Value};
+use crate::{Result, check_counts};
+use gridray_scene::shapes::{self, Knot};
 use gridray_scene::{Cone, Geometry, Sphere};
+
+const MAX_SEGMENTS: u32 = 4096;
+const MAX_STEPS: u32 = 1024;
 
 /// A kind of shape. Its reader leaves material and object indices 0.
 pub struct Shape {
@@ -50,7 +51,7 @@ pub const SHAPES: &[Shape] = &[
     Shape {
         name: "box",
         keys: &["min", "max", "center", "size"],
-        read: cuboid,
+        read: |table| corners(table).map(shapes::cuboid),
     },
     Shape {
         name: "mesh",
@@ -60,22 +61,22 @@ pub const SHAPES: &[Shape] = &[
     Shape {
         name: "disc",
         keys: &["center", "normal", "radius", "segments"],
-        read: swept::disc,
+        read: disc,
     },
     Shape {
         name: "lathe",
         keys: &["profile", "segments", "steps"],
-        read: swept::lathe,
+        read: lathe,
     },
     Shape {
         name: "torus",
         keys: &["center", "axis", "radius", "tube_radius", "segments"],
-        read: swept::torus,
+        read: torus,
     },
     Shape {
         name: "tube",
         keys: &["path", "radius", "segments", "steps", "caps"],
-        read: swept::tube,
+        read: tube,
     },
 ];
 
@@ -117,11 +118,11 @@ fn frustum(table: &Table, apex_radius: f64) -> Result<Geometry> {
     } else {
         radius.positive()?
     };
-    let Some(axis) = (apex - base).try_normalize(0.0) else {
+    if (apex - base).norm() == 0.0 {
         return Err(table
             .require("apex")?
             .must_be("a different point than `base`"));
-    };
+    }
     let cone = Cone {
         base,
         base_radius,
@@ -136,37 +137,9 @@ fn frustum(table: &Table, apex_radius: f64) -> Result<Geometry> {
         ..Geometry::default()
     };
     if table.or("caps", false, Value::flag)? {
-        for (index, center, normal, radius) in
-            [(1, base, -axis, base_radius), (2, apex, axis, apex_radius)]
-        {
-            if radius > 0.0 {
-                let mut cap = swept::cap(center, normal, radius);
-                cap.relabel(|_, _, face| *face = index);
-                geometry.append_shapes(cap);
-            }
-        }
+        geometry.append_shapes(shapes::caps(&cone));
     }
     Ok(geometry)
-}
-
-fn polygons<F: AsRef<[u32]>>(positions: Vec<Point3<f64>>, faces: &[F]) -> Geometry {
-    let mut geometry = Geometry {
-        positions,
-        ..Geometry::default()
-    };
-    for (indices, face) in faces.iter().zip(0..) {
-        let corners: Vec<_> = indices.as_ref().iter().copied().map(Corner::flat).collect();
-        polygon::push_fan(
-            &mut geometry.triangles,
-            &corners,
-            Label {
-                face,
-                ..Label::default()
-            },
-        );
-    }
-    polygon::split_concave(&mut geometry);
-    geometry
 }
 
 fn vertices(table: &Table, count: Option<usize>) -> Result<Vec<Point3<f64>>> {
@@ -184,7 +157,7 @@ fn vertices(table: &Table, count: Option<usize>) -> Result<Vec<Point3<f64>>> {
 fn flat(table: &Table, count: Option<usize>) -> Result<Geometry> {
     let positions = vertices(table, count)?;
     let face: Vec<_> = (0..positions.len() as u32).collect();
-    let mut geometry = polygons(positions, &[face]);
+    let mut geometry = shapes::polygons(positions, &[face]);
     // An image stands upright on a quad that is listed anticlockwise from its bottom left.
     let whole_image =
         (count == Some(4)).then(|| vec![[0.0, 1.0], [1.0, 1.0], [1.0, 0.0], [0.0, 0.0]]);
@@ -233,22 +206,6 @@ pub fn corners(table: &Table) -> Result<[Point3<f64>; 2]> {
     Ok([a.inf(&b), a.sup(&b)])
 }
 
-fn cuboid(table: &Table) -> Result<Geometry> {
-    let ends = corners(table)?;
-    let positions = (0..8)
-        .map(|k| Point3::new(ends[k & 1].x, ends[k >> 1 & 1].y, ends[k >> 2].z))
-        .collect();
-    let sides = [
-        [0, 4, 6, 2],
-        [1, 3, 7, 5],
-        [0, 1, 5, 4],
-        [2, 6, 7, 3],
-        [0, 2, 3, 1],
-        [4, 5, 7, 6],
-    ];
-    Ok(polygons(positions, &sides))
-}
-
 fn mesh(table: &Table) -> Result<Geometry> {
     let positions = vertices(table, None)?;
     let last = positions.len() as u32 - 1;
@@ -260,7 +217,7 @@ fn mesh(table: &Table) -> Result<Geometry> {
     if faces.is_empty() {
         return Err(list.must_be("a list of 1 or more faces"));
     }
-    let mut geometry = polygons(positions, &faces);
+    let mut geometry = shapes::polygons(positions, &faces);
     set_uvs(table, &mut geometry, None)?;
     let color = |value: Value| {
         value
@@ -272,4 +229,86 @@ fn mesh(table: &Table) -> Result<Geometry> {
         geometry.smooth(|_| 1);
     }
     Ok(geometry)
+}
+
+fn segments(table: &Table, default: u32) -> Result<u32> {
+    table.or("segments", default, |value| value.whole(3..=MAX_SEGMENTS))
+}
+
+fn disc(table: &Table) -> Result<Geometry> {
+    let normal = table.or("normal", Vector3::y(), Value::direction)?;
+    let radius = table.require("radius")?.positive()?;
+    Ok(shapes::disc(
+        center(table)?,
+        normal,
+        radius,
+        segments(table, 128)?,
+    ))
+}
+
+fn torus(table: &Table) -> Result<Geometry> {
+    let axis = table.or("axis", Vector3::y(), Value::direction)?;
+    let radius = table.require("radius")?.positive()?;
+    let tube = table
+        .require("tube_radius")?
+        .number_that("more than 0 and at most `radius`", |tube| {
+            tube > 0.0 && tube <= radius
+        })?;
+    Ok(shapes::torus(
+        center(table)?,
+        axis,
+        radius,
+        tube,
+        segments(table, 96)?,
+    ))
+}
+
+fn lathe(table: &Table) -> Result<Geometry> {
+    let profile = table.require("profile")?;
+    let knots = profile.list(|point| match point.array(Value::number)? {
+        [radius, y] if radius >= 0.0 => Ok(Knot::new(0.0, y, 0.0, radius)),
+        _ => Err(point.must_be("[radius, height] pairs with a radius of 0 or more")),
+    })?;
+    let segments = segments(table, 96)?;
+    let knots = spline(table, &knots, 1, segments)?;
+    if knots.len() < 2 || knots.iter().all(|knot| knot.w == 0.0) {
+        return Err(profile.must_be("2 or more different points, not all on the axis"));
+    }
+    Ok(shapes::lathe(knots, segments))
+}
+
+fn tube(table: &Table) -> Result<Geometry> {
+    let (path, radius) = (table.require("path")?, table.require("radius")?);
+    let points = path.list(Value::vector)?;
+    let radii = if radius.is_array() {
+        radius.list(Value::positive)?
+    } else {
+        vec![radius.positive()?; points.len()]
+    };
+    if radii.len() != points.len() {
+        return Err(radius.must_be("one number, or one for each point of `path`"));
+    }
+    let knots: Vec<_> = points
+        .iter()
+        .zip(radii)
+        .map(|(point, radius)| point.push(radius))
+        .collect();
+    let segments = segments(table, 32)?;
+    let knots = spline(table, &knots, 8, segments)?;
+    if points.iter().all(|point| *point == points[0]) {
+        return Err(path.must_be("2 or more different points"));
+    }
+    Ok(shapes::tube(
+        &knots,
+        segments,
+        table.or("caps", false, Value::flag)?,
+    ))
+}
+
+/// The spline through `knots`, if a surface of so many `segments` around it is within the limits.
+fn spline(table: &Table, knots: &[Knot], default_steps: u32, segments: u32) -> Result<Vec<Knot>> {
+    let steps = table.or("steps", default_steps, |value| value.whole(1..=MAX_STEPS))?;
+    check_counts([2 * knots.len() * (steps * segments) as usize, 0, 0, 0])
+        .map_err(|error| error.at(table.place()))?;
+    Ok(shapes::spline(knots, steps))
 }

@@ -5,8 +5,7 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::table::Table;
-use super::value::Value;
+use super::value::{Table, Value};
 use crate::{Result, Source, bitmap, files, load_panorama, uv};
 use gridray_scene::{Bitmap, Color, Image, Texels, Texture, Wrap, sin_cos_degrees};
 

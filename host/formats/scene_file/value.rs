@@ -1,13 +1,12 @@
-//! Typed access to parsed TOML, with errors that give the line.
+//! Typed access to the tables and values of parsed TOML, with errors that give the line.
 
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
 use nalgebra::{Point3, Vector3};
 use toml::Spanned;
-use toml::de::DeValue;
+use toml::de::{DeTable, DeValue};
 
-use super::table::Table;
 use crate::text::{DECIMAL_COMMA_ADVICE, has_decimal_comma, line_at, quote};
 use crate::{ErrorKind, LoadError, Place, Result, files};
 use gridray_scene::Color;
@@ -16,12 +15,12 @@ use gridray_scene::limits::MAX_COORDINATE;
 /// A value, with the key that it stands under.
 #[derive(Clone, Copy)]
 pub struct Value<'a> {
-    pub text: &'a str,
+    text: &'a str,
     pub key: &'a str,
-    pub value: &'a Spanned<DeValue<'a>>,
+    value: &'a Spanned<DeValue<'a>>,
 }
 
-pub fn place(text: &str, offset: usize) -> Place {
+fn place(text: &str, offset: usize) -> Place {
     Place::Line(line_at(text.as_bytes(), offset))
 }
 
@@ -71,7 +70,13 @@ impl<'a> Value<'a> {
     }
 
     pub fn table(self) -> Result<Table<'a>> {
-        Table::of(self).ok_or_else(|| self.must_be("a table"))
+        let table = self.value.get_ref().as_table();
+        Ok(Table {
+            text: self.text,
+            key: self.key,
+            offset: self.offset(),
+            table: table.ok_or_else(|| self.must_be("a table"))?,
+        })
     }
 
     /// The items of an array, each passed through `read`.
@@ -234,5 +239,111 @@ impl<'a> Value<'a> {
     pub fn light(self) -> Result<Color> {
         self.one_or_three(|channel| channel.non_negative().map(|value| value as f32))
             .map(Color::from)
+    }
+}
+
+/// A table of values.
+#[derive(Clone, Copy)]
+pub struct Table<'a> {
+    text: &'a str,
+    key: &'a str,
+    offset: usize,
+    table: &'a DeTable<'a>,
+}
+
+/// Advice for an unknown name: the nearest known one, or else all of them.
+pub fn suggest(name: &str, known: &[&str]) -> String {
+    let name = name.to_lowercase();
+    let likeness =
+        |known: &&&str| (1000.0 * strsim::jaro_winkler(&name, &known.to_lowercase())) as u32;
+    match known.iter().max_by_key(likeness) {
+        Some(nearest) if likeness(&nearest) >= 700 => {
+            format!("Did you mean {}?", quote(nearest.as_bytes()))
+        }
+        _ => format!("The choices are {}", known.join(", ")),
+    }
+}
+
+impl<'a> Table<'a> {
+    pub fn root(text: &'a str, table: &'a DeTable<'a>) -> Self {
+        Self {
+            text,
+            key: "",
+            offset: 0,
+            table,
+        }
+    }
+
+    /// Where the table starts.
+    pub fn place(&self) -> Place {
+        place(self.text, self.offset)
+    }
+
+    pub fn error(&self, cause: impl Into<String>) -> LoadError {
+        LoadError::malformed(cause).at(self.place())
+    }
+
+    /// Fails on the first key in the file that is not `known`.
+    pub fn allow(self, known: &[&str]) -> Result<Self> {
+        let unknown = self
+            .table
+            .keys()
+            .filter(|key| !known.contains(&key.get_ref().as_ref()));
+        let Some(key) = unknown.min_by_key(|key| key.span().start) else {
+            return Ok(self);
+        };
+        let within = if self.key.is_empty() {
+            String::new()
+        } else {
+            format!(" in {}", quote(self.key.as_bytes()))
+        };
+        let error = LoadError::malformed(format!(
+            "unknown key {}{within}",
+            quote(key.get_ref().as_bytes())
+        ));
+        Err(error
+            .at(place(self.text, key.span().start))
+            .advise(suggest(key.get_ref(), known)))
+    }
+
+    pub fn values(self) -> impl Iterator<Item = Value<'a>> {
+        self.table.iter().map(move |(key, value)| Value {
+            text: self.text,
+            key: key.get_ref(),
+            value,
+        })
+    }
+
+    pub fn get(&self, key: &str) -> Option<Value<'a>> {
+        let (key, value) = self.table.get_key_value(key)?;
+        Some(Value {
+            text: self.text,
+            key: key.get_ref(),
+            value,
+        })
+    }
+
+    pub fn require(&self, key: &str) -> Result<Value<'a>> {
+        self.get(key)
+            .ok_or_else(|| self.error(format!("`{}` needs the key `{key}`", self.key)))
+    }
+
+    /// Reads `key` if it is there.
+    pub fn optional<T>(
+        &self,
+        key: &str,
+        read: impl FnOnce(Value<'a>) -> Result<T>,
+    ) -> Result<Option<T>> {
+        self.get(key).map(read).transpose()
+    }
+
+    /// Reads `key`, or gives `default` if it is not there.
+    pub fn or<T>(
+        &self,
+        key: &str,
+        default: T,
+        read: impl FnOnce(Value<'a>) -> Result<T>,
+    ) -> Result<T> {
+        self.get(key).map_or(Ok(default), read)
     }
 }

@@ -1,8 +1,7 @@
 //! The `render`, `camera` and `environment` tables, and the lights.
 
-use super::table::Table;
 use super::textures::Images;
-use super::value::Value;
+use super::value::{Table, Value};
 use crate::Result;
 use gridray_scene::limits::{
     MAX_DEPTH, MAX_EXPOSURE, MAX_IMAGE_SIDE, MAX_SAMPLES, check_image_size,

@@ -3,7 +3,7 @@
 use gridray_scene::{Color, Material, Phong};
 
 /// The record's own Phong terms, and the nearest metallic-roughness surface.
-pub fn material([red, green, blue, kd, ks, shininess, t, ior]: [f32; 8]) -> Material {
+pub fn from_fill([red, green, blue, kd, ks, shininess, t, ior]: [f32; 8]) -> Material {
     let color = Color::new(red, green, blue);
     let total = (kd + ks + t).max(f32::MIN_POSITIVE);
     let polished = ks > 0.0 || t > 0.0;

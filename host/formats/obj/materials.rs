@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::channels;
 use super::maps::Map;
-use super::mtl::{self, Entry};
+use super::mtl::{self, MtlMaterial};
 use crate::Result;
 use crate::assets::{Asset, Assets};
 use crate::model_images::{self, Encoded};
@@ -13,11 +13,11 @@ use crate::warnings::Warnings;
 use gridray_scene::{Material, Textures};
 
 #[derive(Default)]
-pub struct Library {
+pub struct MaterialTable {
     /// The `mtllib` statements seen; some exporters repeat one for every object.
     statements: HashSet<String>,
     any_file_missing: bool,
-    defined: HashMap<String, Entry>,
+    defined: HashMap<String, MtlMaterial>,
     /// The name of each material that a face uses, in the order of the scene's materials.
     used: Vec<String>,
     indices: HashMap<String, u32>,
@@ -25,7 +25,7 @@ pub struct Library {
     current: Option<u32>,
 }
 
-impl Library {
+impl MaterialTable {
     /// Handles `mtllib`, where `names` is one path that may hold spaces, or else a list of paths.
     pub fn load(&mut self, assets: Assets, names: &str, warnings: &mut Warnings) -> Result<()> {
         if names.is_empty() || !self.statements.insert(names.to_owned()) {
@@ -119,7 +119,7 @@ impl Library {
         Ok(materials)
     }
 
-    fn entry(&self, name: &str, warnings: &mut Warnings) -> Option<&Entry> {
+    fn entry(&self, name: &str, warnings: &mut Warnings) -> Option<&MtlMaterial> {
         let entry = self.defined.get(name);
         let means_none = matches!(name, "" | "(null)");
         if entry.is_none() && !means_none && !self.any_file_missing {

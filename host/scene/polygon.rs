@@ -6,17 +6,19 @@
 use earcut::Earcut;
 use nalgebra::{Point3, Vector3};
 
-use gridray_scene::{Geometry, NO_INDEX, Triangle};
+use super::{Geometry, NO_INDEX, Triangle};
 
 /// The attribute indices of one corner of a polygon.
 #[derive(Clone, Copy)]
 pub struct Corner {
+    /// Index into [`Geometry::positions`].
     pub position: u32,
-    /// [`NO_INDEX`] if it has none.
+    /// Index into [`Geometry::normals`], or [`NO_INDEX`].
     pub normal: u32,
 }
 
 impl Corner {
+    /// A corner without a normal.
     pub fn flat(position: u32) -> Self {
         Self {
             position,
