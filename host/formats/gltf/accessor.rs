@@ -1,16 +1,14 @@
 //! Typed arrays in buffers: packed, interleaved, quantised or sparse.
 
 use super::buffers::Buffers;
-use super::component::Component;
-use super::document::{Attributes, Lookup, invalid};
-use super::sparse::{self, Replaced};
+use super::document::{Attributes, Lookup, Sparse, invalid};
 use crate::Result;
 use crate::text::quote;
 
 /// An accessor whose every element is known to lie within its buffer.
 #[derive(Clone, Copy)]
 pub struct Accessor<'a> {
-    /// Its place in the document.
+    /// Its index in the document.
     pub id: usize,
     pub count: usize,
     /// Components in an element.
@@ -19,7 +17,7 @@ pub struct Accessor<'a> {
     normalized: bool,
     bytes: &'a [u8],
     stride: usize,
-    replaced: Option<Replaced<'a>>,
+    sparse: Option<SparseValues<'a>>,
 }
 
 impl<'a> Accessor<'a> {
@@ -70,8 +68,8 @@ impl<'a> Accessor<'a> {
                 "declares {count} elements, but the file has room for only {room}"
             )));
         }
-        let replaced = (accessor.sparse.as_ref())
-            .map(|sparse| sparse::open(buffers, sparse, size, count)?.map_err(|f| fault(f.into())));
+        let sparse = (accessor.sparse.as_ref())
+            .map(|sparse| SparseValues::open(buffers, id, sparse, size, count));
         Ok(Self {
             id,
             count,
@@ -80,7 +78,7 @@ impl<'a> Accessor<'a> {
             normalized: accessor.normalized && component != Component::F32,
             bytes,
             stride,
-            replaced: replaced.transpose()?,
+            sparse: sparse.transpose()?,
         })
     }
 
@@ -128,10 +126,10 @@ impl<'a> Accessor<'a> {
     /// The bytes from the start of an element on.
     #[inline(always)]
     fn element(&self, index: usize) -> &'a [u8] {
-        if let Some(replaced) = &self.replaced
-            && let Some(k) = replaced.find(index)
+        if let Some(sparse) = &self.sparse
+            && let Some(k) = sparse.find(index)
         {
-            return &replaced.values[k * self.width * self.component.size()..];
+            return &sparse.values[k * self.width * self.component.size()..];
         }
         &self.bytes[index * self.stride..]
     }
@@ -159,7 +157,7 @@ impl<'a> Accessor<'a> {
     /// The elements, if they lie side by side and each has `SIZE` bytes.
     pub fn packed<const SIZE: usize>(&self) -> Option<&'a [[u8; SIZE]]> {
         let size = self.width * self.component.size();
-        (size == SIZE && self.stride == SIZE && self.replaced.is_none())
+        (size == SIZE && self.stride == SIZE && self.sparse.is_none())
             .then(|| &self.bytes.as_chunks().0[..self.count])
     }
 
@@ -167,5 +165,141 @@ impl<'a> Accessor<'a> {
     #[inline(always)]
     pub fn index(&self, index: usize) -> u32 {
         self.component.index(self.element(index))
+    }
+}
+
+/// The elements that a sparse accessor replaces.
+#[derive(Clone, Copy)]
+struct SparseValues<'a> {
+    count: usize,
+    index_type: Component,
+    indices: &'a [u8],
+    values: &'a [u8],
+}
+
+impl<'a> SparseValues<'a> {
+    /// `sparse` belongs to accessor `id`, which has `count` elements of `size` bytes.
+    fn open(
+        buffers: &'a Buffers,
+        id: usize,
+        sparse: &Sparse,
+        size: usize,
+        count: usize,
+    ) -> Result<Self> {
+        let fault = |fault: &str| invalid(format!("accessors[{id}] {fault}"));
+        let index_type = Component::from_code(sparse.indices.component_type)
+            .filter(|component| component.is_index())
+            .ok_or_else(|| fault("has sparse indices that are not unsigned integers"))?;
+        let [indices, values] =
+            [(&sparse.indices, index_type.size()), (&sparse.values, size)].map(|(array, size)| {
+                let bytes = buffers.view(array.buffer_view)?.0.get(array.byte_offset..);
+                bytes
+                    .filter(|bytes| bytes.len() / size >= sparse.count)
+                    .ok_or_else(|| {
+                        fault("declares more sparse elements than the file has room for")
+                    })
+            });
+        let opened = Self {
+            count: sparse.count,
+            index_type,
+            indices: indices?,
+            values: values?,
+        };
+        let indices = (0..sparse.count).map(|k| opened.index(k));
+        if indices.chain([count]).is_sorted_by(|a, b| a < b) {
+            Ok(opened)
+        } else {
+            Err(fault(
+                "has sparse indices that do not increase or are out of range",
+            ))
+        }
+    }
+
+    fn index(&self, k: usize) -> usize {
+        self.index_type
+            .index(&self.indices[k * self.index_type.size()..]) as usize
+    }
+
+    /// The position of `index` among the indices, which increase.
+    fn find(&self, index: usize) -> Option<usize> {
+        let (mut low, mut high) = (0, self.count);
+        while low < high {
+            let middle = low.midpoint(high);
+            match self.index(middle).cmp(&index) {
+                std::cmp::Ordering::Less => low = middle + 1,
+                std::cmp::Ordering::Equal => return Some(middle),
+                std::cmp::Ordering::Greater => high = middle,
+            }
+        }
+        None
+    }
+}
+
+/// The type of the numbers that an accessor holds.
+#[derive(Clone, Copy, PartialEq)]
+enum Component {
+    I8,
+    U8,
+    I16,
+    U16,
+    U32,
+    F32,
+}
+
+impl Component {
+    fn from_code(code: u32) -> Option<Self> {
+        Some(match code {
+            5120 => Self::I8,
+            5121 => Self::U8,
+            5122 => Self::I16,
+            5123 => Self::U16,
+            5125 => Self::U32,
+            5126 => Self::F32,
+            _ => return None,
+        })
+    }
+
+    fn size(self) -> usize {
+        match self {
+            Self::I8 | Self::U8 => 1,
+            Self::I16 | Self::U16 => 2,
+            Self::U32 | Self::F32 => 4,
+        }
+    }
+
+    /// The value that stands for 1 in a normalised accessor.
+    fn full_scale(self) -> f64 {
+        match self {
+            Self::I8 => i8::MAX.into(),
+            Self::U8 => u8::MAX.into(),
+            Self::I16 => i16::MAX.into(),
+            Self::U16 => u16::MAX.into(),
+            Self::U32 => u32::MAX.into(),
+            Self::F32 => 1.0,
+        }
+    }
+
+    fn is_index(self) -> bool {
+        matches!(self, Self::U8 | Self::U16 | Self::U32)
+    }
+
+    #[inline(always)]
+    fn index(self, bytes: &[u8]) -> u32 {
+        match self {
+            Self::I8 | Self::U8 => bytes[0].into(),
+            Self::I16 | Self::U16 => u16::from_le_bytes([bytes[0], bytes[1]]).into(),
+            Self::U32 | Self::F32 => u32::from_le_bytes([bytes[0], bytes[1], bytes[2], bytes[3]]),
+        }
+    }
+
+    #[inline(always)]
+    fn number(self, bytes: &[u8]) -> f64 {
+        let bits = self.index(bytes);
+        match self {
+            Self::I8 => (bits as i8).into(),
+            Self::I16 => (bits as i16).into(),
+            Self::F32 => f32::from_bits(bits).into(),
+            _ => bits.into(),
+        }
     }
 }

@@ -5,7 +5,7 @@ use nalgebra::{Matrix3, Vector3};
 use super::accessor::Accessor;
 use super::buffers::Buffers;
 use super::document::{Attributes, Lookup, invalid};
-use super::nodes::{IDENTITY, Tree, compose, from_columns};
+use super::nodes::{Tree, from_columns};
 use crate::Result;
 use gridray_scene::Transform;
 
@@ -38,18 +38,21 @@ pub fn morphed(base: &Accessor, offsets: &[(&Accessor, f64)], vertex: usize) -> 
 /// For each joint of a skin, the map from the mesh to the scene.
 pub fn pose(buffers: &Buffers, tree: &Tree, index: usize) -> Result<Vec<Transform>> {
     let skin = buffers.document.skins.item("skins", index)?;
-    let unbinds = (skin.inverse_bind_matrices).map(|id| Accessor::open(buffers, id, &["MAT4"]));
-    let unbinds = unbinds.transpose()?;
-    if unbinds.is_some_and(|matrices| matrices.count < skin.joints.len()) {
+    let inverse_binds =
+        (skin.inverse_bind_matrices).map(|id| Accessor::open(buffers, id, &["MAT4"]));
+    let inverse_binds = inverse_binds.transpose()?;
+    if inverse_binds.is_some_and(|matrices| matrices.count < skin.joints.len()) {
         return Err(invalid(format!(
             "skins[{index}] has fewer inverse bind matrices than joints"
         )));
     }
     let joint = |(k, &node): (usize, &usize)| {
-        let unbind = unbinds.map_or(IDENTITY, |matrices| from_columns(&matrices.get(k)));
+        let inverse_bind = inverse_binds.map_or(Transform::IDENTITY, |matrices| {
+            from_columns(&matrices.get(k))
+        });
         // A joint that is not in the scene leaves its vertices where they were bound.
         let place = tree.transforms.item("nodes", node)?;
-        Ok(place.map_or(IDENTITY, |place| compose(&place, &unbind)))
+        Ok(place.map_or(Transform::IDENTITY, |place| &place * &inverse_bind))
     };
     skin.joints.iter().enumerate().map(joint).collect()
 }

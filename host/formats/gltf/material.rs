@@ -1,91 +1,18 @@
 //! glTF's materials, with the extensions that the renderer has a use for.
 
-use serde::de::IgnoredAny;
-
 use super::buffers::Buffers;
-use super::document::optional_keys;
-use super::textures::{Library, TextureUse};
+use super::document::{Material, MaterialExtensions, SpecularGlossiness, TextureInfo};
+use super::textures::Images;
+use crate::Result;
 use crate::assets::Assets;
 use crate::colors::fraction;
 use crate::warnings::Warnings;
-use crate::{Result, Source};
 use gridray_scene::limits::MAX_COORDINATE;
 use gridray_scene::{AlphaMode, Color, Textures};
 
-optional_keys! {
-    pub struct Material {
-        pbr_metallic_roughness: MetallicRoughness,
-        normal_texture: Option<TextureUse>,
-        emissive_texture: Option<TextureUse>,
-        emissive_factor: [f32; 3],
-        occlusion_texture: Option<IgnoredAny>,
-        alpha_mode: Option<String>,
-        alpha_cutoff: Option<f32>,
-        extensions: Extensions,
-    }
-
-    struct MetallicRoughness {
-        base_color_factor: Option<[f32; 4]>,
-        base_color_texture: Option<TextureUse>,
-        metallic_factor: Option<f32>,
-        roughness_factor: Option<f32>,
-        metallic_roughness_texture: Option<TextureUse>,
-    }
-
-    struct Extensions {
-        #[serde(rename = "KHR_materials_emissive_strength")]
-        emission: Emission,
-        #[serde(rename = "KHR_materials_ior")]
-        refraction: Refraction,
-        #[serde(rename = "KHR_materials_pbrSpecularGlossiness")]
-        glossy: Option<SpecularGlossiness>,
-        #[serde(rename = "KHR_materials_specular")]
-        specular: Specular,
-        #[serde(rename = "KHR_materials_transmission")]
-        transmission: Transmission,
-        #[serde(rename = "KHR_materials_unlit")]
-        unlit: Option<IgnoredAny>,
-        #[serde(rename = "KHR_materials_volume")]
-        volume: Volume,
-    }
-
-    struct Emission {
-        emissive_strength: Option<f32>,
-    }
-
-    struct Refraction {
-        ior: Option<f32>,
-    }
-
-    struct SpecularGlossiness {
-        diffuse_factor: Option<[f32; 4]>,
-        diffuse_texture: Option<TextureUse>,
-        specular_factor: Option<[f32; 3]>,
-        glossiness_factor: Option<f32>,
-        specular_glossiness_texture: Option<IgnoredAny>,
-    }
-
-    struct Specular {
-        specular_factor: Option<f32>,
-        specular_color_factor: Option<[f32; 3]>,
-        specular_texture: Option<IgnoredAny>,
-        specular_color_texture: Option<IgnoredAny>,
-    }
-
-    struct Transmission {
-        transmission_factor: f32,
-        transmission_texture: Option<TextureUse>,
-    }
-
-    struct Volume {
-        thickness_factor: f32,
-        attenuation_distance: Option<f32>,
-    }
-}
-
-/// What a primitive is coloured with.
+/// Where a primitive's material comes from.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Paint {
+pub enum MaterialSource {
     /// One of the document's materials, whose index has been checked.
     Material(usize),
     /// No material, but vertex colours.
@@ -94,52 +21,29 @@ pub enum Paint {
     Plain,
 }
 
-/// A material for each paint. Only the images that these use are decoded.
+/// A material for each source. Only the images that these use are decoded.
 pub fn convert(
-    paints: &[Paint],
+    sources: &[MaterialSource],
     buffers: &Buffers,
-    source: &Source,
+    assets: Assets,
     warnings: &mut Warnings,
 ) -> Result<Vec<gridray_scene::Material>> {
     let materials = &buffers.document.materials;
-    let uses = paints.iter().flat_map(|paint| match *paint {
-        Paint::Material(index) => materials[index].textures(),
+    let uses = sources.iter().flat_map(|origin| match *origin {
+        MaterialSource::Material(index) => materials[index].textures(),
         _ => [None; 5],
     });
-    let library = Library::load(buffers, Assets::of(source), uses.flatten(), warnings)?;
-    let convert = |paint: &Paint| match *paint {
-        Paint::Material(index) => materials[index].convert(&library, warnings),
-        Paint::VertexColors => crate::colors::white_material(),
-        Paint::Plain => gridray_scene::Material::default(),
+    let images = Images::load(buffers, assets, uses.flatten(), warnings)?;
+    let convert = |origin: &MaterialSource| match *origin {
+        MaterialSource::Material(index) => materials[index].convert(&images, warnings),
+        MaterialSource::VertexColors => crate::colors::white_material(),
+        MaterialSource::Plain => gridray_scene::Material::default(),
     };
-    Ok(paints.iter().map(convert).collect())
+    Ok(sources.iter().map(convert).collect())
 }
 
 impl Material {
-    /// Colour, emission, metallic with roughness, transmission and normal, most telling first.
-    fn textures(&self) -> [Option<&TextureUse>; 5] {
-        let base = &self.pbr_metallic_roughness;
-        let (color, metallic_roughness) = match &self.extensions.glossy {
-            Some(glossy) => (&glossy.diffuse_texture, &None),
-            None => (&base.base_color_texture, &base.metallic_roughness_texture),
-        };
-        [
-            color,
-            &self.emissive_texture,
-            metallic_roughness,
-            &self.extensions.transmission.transmission_texture,
-            &self.normal_texture,
-        ]
-        .map(Option::as_ref)
-    }
-
-    /// The one set of texture coordinates that triangles keep.
-    pub fn uv_set(&self) -> u32 {
-        let first = self.textures().into_iter().flatten().next();
-        first.map_or(0, TextureUse::uv_set)
-    }
-
-    fn convert(&self, library: &Library, warnings: &mut Warnings) -> gridray_scene::Material {
+    fn convert(&self, images: &Images, warnings: &mut Warnings) -> gridray_scene::Material {
         self.warn_of_ignored(warnings);
         let (base, extensions) = (&self.pbr_metallic_roughness, &self.extensions);
         let [color, emission, metallic_roughness, transmission, normal] =
@@ -149,9 +53,9 @@ impl Material {
                     warnings.add("textures on a material's second set of coordinates are ignored");
                     return None;
                 }
-                library.texture(used)
+                images.texture(used)
             });
-        // With its map lost, the factor alone would make the whole surface a lamp or a metal.
+        // Without its map, the factor alone would make the whole surface emissive or metallic.
         let [_, lost_emission, lost_metallic, ..] = self.textures().map(|used| used.is_some());
         let lost_emission = lost_emission && emission.is_none();
         let lost_metallic = lost_metallic && metallic_roughness.is_none();
@@ -199,7 +103,7 @@ impl Material {
                 normal,
                 ..Textures::default()
             },
-            normal_scale: self.normal_texture.as_ref().map_or(1.0, TextureUse::scale),
+            normal_scale: self.normal_texture.as_ref().map_or(1.0, TextureInfo::scale),
             ..gridray_scene::Material::default()
         };
         if let Some(glossy) = &extensions.glossy {
@@ -212,7 +116,7 @@ impl Material {
     }
 
     fn warn_of_ignored(&self, warnings: &mut Warnings) {
-        let Extensions {
+        let MaterialExtensions {
             specular,
             glossy,
             volume,

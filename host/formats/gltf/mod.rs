@@ -2,18 +2,17 @@
 
 mod accessor;
 mod buffers;
-mod component;
+mod builder;
+mod camera;
 mod container;
 mod deform;
 mod document;
+mod lights;
 mod material;
+mod meshes;
 mod nodes;
-mod output;
-mod placing;
 mod primitive;
-mod sparse;
 mod textures;
-mod view;
 
 use self::buffers::Buffers;
 use self::nodes::Tree;
@@ -31,11 +30,11 @@ pub fn read(source: &Source) -> Result<Scene> {
     if !document.animations.is_empty() {
         warnings.add("animations are ignored; the nodes are drawn as they stand without them");
     }
-    let (geometry, paints) = placing::place_meshes(&buffers, &tree, source, &mut warnings)?;
+    let (geometry, sources) = meshes::place_meshes(&buffers, &tree, source, &mut warnings)?;
     Ok(Scene {
-        materials: material::convert(&paints, &buffers, source, &mut warnings)?,
-        lights: view::lights(&document, &tree, &geometry, &mut warnings)?,
-        camera: view::camera(&document, &tree, &geometry, &mut warnings)?,
+        materials: material::convert(&sources, &buffers, Assets::of(source), &mut warnings)?,
+        lights: lights::convert(&document, &tree, &geometry, &mut warnings)?,
+        camera: camera::convert(&document, &tree, &geometry, &mut warnings)?,
         geometry,
         warnings: warnings.into_messages(),
         ..Scene::default()

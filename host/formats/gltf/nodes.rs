@@ -1,35 +1,18 @@
 //! The node tree: which nodes are shown, and where.
 
-use nalgebra::{Matrix3, Matrix4, Vector3, Vector4};
+use nalgebra::{Matrix3, Matrix4, Point3, Vector3};
 
 use super::accessor::Accessor;
 use super::buffers::Buffers;
 use super::document::{Document, Lookup, Node, invalid};
 use crate::warnings::Warnings;
 use crate::{ErrorKind, LoadError, Result};
-use gridray_scene::Transform;
-use gridray_scene::limits::MAX_REPEATED_NODES;
+use gridray_scene::limits::{MAX_COORDINATE, MAX_REPEATED_NODES};
+use gridray_scene::{Transform, quaternion_rotation};
 
-pub const IDENTITY: Transform = Transform {
-    linear: Matrix3::new(1.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0),
-    translation: Vector3::new(0.0, 0.0, 0.0),
-};
-
-/// `inner`, then `outer`.
-pub fn compose(outer: &Transform, inner: &Transform) -> Transform {
-    Transform {
-        linear: outer.linear * inner.linear,
-        translation: outer.linear * inner.translation + outer.translation,
-    }
-}
-
-/// From a 4×4 matrix, column by column.
+/// The transform of a 4×4 matrix that is listed column by column.
 pub fn from_columns(matrix: &[f64; 16]) -> Transform {
-    let matrix = Matrix4::from_column_slice(matrix);
-    Transform {
-        linear: matrix.fixed_view::<3, 3>(0, 0).into(),
-        translation: matrix.fixed_view::<3, 1>(0, 3).into(),
-    }
+    Transform::from_matrix(&Matrix4::from_column_slice(matrix))
 }
 
 fn from_parts(
@@ -38,10 +21,9 @@ fn from_parts(
     scale: Option<[f64; 3]>,
 ) -> Transform {
     // Stored quaternions are rounded, and some exporters write zeros for no rotation.
-    let turn = rotation.and_then(|rotation| Vector4::from(rotation).try_normalize(0.0));
-    let turn = turn.unwrap_or_else(Vector4::w);
-    let cross = turn.xyz().cross_matrix();
-    let rotation = Matrix3::identity() + (cross * turn.w + cross * cross) * 2.0;
+    let rotation = rotation
+        .and_then(quaternion_rotation)
+        .unwrap_or_else(Matrix3::identity);
     Transform {
         linear: rotation * Matrix3::from_diagonal(&scale.unwrap_or([1.0; 3]).into()),
         translation: translation.into(),
@@ -56,14 +38,26 @@ fn local_transform(node: &Node) -> Transform {
 }
 
 /// One appearance of a node in the scene.
-pub struct Placed {
+pub struct PlacedNode {
     pub node: usize,
     pub transform: Transform,
 }
 
+impl PlacedNode {
+    /// The origin and the unit −Z, along which cameras and lights point; `None` if the
+    /// transform is flat or out of range.
+    pub fn axis(&self) -> Option<(Point3<f64>, Vector3<f64>)> {
+        let origin = self.transform.translation;
+        let forward = (-self.transform.linear.column(2)).try_normalize(0.0)?;
+        let is_sane = |value: &f64| value.abs() <= MAX_COORDINATE;
+        (origin.iter().chain(&forward).all(is_sane) && forward != Vector3::zeros())
+            .then_some((origin.into(), forward))
+    }
+}
+
 pub struct Tree {
     /// The visible nodes with a mesh, a light or a camera, depth first.
-    pub placed: Vec<Placed>,
+    pub placed: Vec<PlacedNode>,
     /// Where each node of the scene is, for the joints of skins.
     pub transforms: Vec<Option<Transform>>,
 }
@@ -82,7 +76,7 @@ impl Tree {
         };
         let mut is_ancestor = vec![false; nodes.len()];
         let mut repeats = 0;
-        let mut stack = vec![(None, roots.iter(), IDENTITY, true)];
+        let mut stack = vec![(None, roots.iter(), Transform::IDENTITY, true)];
         while let Some((parent, children, outer, is_visible)) = stack.last_mut() {
             let Some(&index) = children.next() else {
                 if let Some(parent) = *parent {
@@ -97,7 +91,7 @@ impl Tree {
                     "nodes[{index}] is its own descendant, so the nodes form a cycle"
                 )));
             }
-            let transform = compose(outer, &local_transform(node));
+            let transform = &*outer * &local_transform(node);
             repeats += usize::from(tree.transforms[index].replace(transform).is_some());
             if repeats > MAX_REPEATED_NODES {
                 let cause = format!(
@@ -109,7 +103,7 @@ impl Tree {
             let is_visible = *is_visible && node.extensions.visibility.visible != Some(false);
             let contents = [node.mesh, node.camera, node.extensions.punctual.light];
             if is_visible && contents.iter().any(Option::is_some) {
-                tree.placed.push(Placed {
+                tree.placed.push(PlacedNode {
                     node: index,
                     transform,
                 });

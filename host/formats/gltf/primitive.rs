@@ -4,7 +4,7 @@ use super::accessor::Accessor;
 use super::buffers::Buffers;
 use super::deform::{Influences, Target};
 use super::document::{self, Lookup, invalid};
-use super::material::Paint;
+use super::material::MaterialSource;
 use crate::Result;
 use crate::warnings::Warnings;
 
@@ -18,7 +18,7 @@ pub enum Mode {
 
 pub struct Primitive<'a> {
     pub mode: Mode,
-    pub paint: Paint,
+    pub material: MaterialSource,
     pub positions: Accessor<'a>,
     pub normals: Option<Accessor<'a>>,
     pub uvs: Option<Accessor<'a>>,
@@ -66,10 +66,10 @@ impl<'a> Primitive<'a> {
         let targets = (primitive.targets.iter()).map(|target| Target::open(buffers, target, count));
         let opened = Self {
             mode,
-            paint: match primitive.material {
-                Some(index) => Paint::Material(index),
-                None if colors.is_some() => Paint::VertexColors,
-                None => Paint::Plain,
+            material: match primitive.material {
+                Some(index) => MaterialSource::Material(index),
+                None if colors.is_some() => MaterialSource::VertexColors,
+                None => MaterialSource::Plain,
             },
             positions,
             normals: attribute("NORMAL", &["VEC3"], count)?,

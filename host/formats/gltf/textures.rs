@@ -2,76 +2,29 @@
 
 use std::borrow::Cow;
 use std::collections::{BTreeSet, HashMap};
-
 use std::sync::Arc;
 
 use super::buffers::{Buffers, Resource};
-use super::document::{Document, Lookup, optional_keys};
+use super::document::{Document, Lookup, TextureInfo};
 use crate::assets::Assets;
 use crate::model_images::{self, Encoded};
 use crate::warnings::Warnings;
 use crate::{Result, uv};
 use gridray_scene::{Bitmap, Texels, Texture, Wrap};
 
-optional_keys! {
-    /// A material's reference to a texture.
-    pub struct TextureUse {
-        index: usize,
-        tex_coord: u32,
-        scale: Option<f32>,
-        extensions: Extensions,
-    }
-
-    struct Extensions {
-        #[serde(rename = "KHR_texture_transform")]
-        transform: UvTransform,
-    }
-
-    struct UvTransform {
-        offset: [f64; 2],
-        rotation: f64,
-        scale: Option<[f64; 2]>,
-        tex_coord: Option<u32>,
-    }
-}
-
-impl TextureUse {
-    pub fn uv_set(&self) -> u32 {
-        self.extensions
-            .transform
-            .tex_coord
-            .unwrap_or(self.tex_coord)
-    }
-
-    /// Of a normal map.
-    pub fn scale(&self) -> f32 {
-        self.scale.filter(|scale| scale.is_finite()).unwrap_or(1.0)
-    }
-}
-
-impl UvTransform {
-    fn rows(&self) -> [[f32; 3]; 2] {
-        uv::transform(
-            self.scale.unwrap_or([1.0; 2]),
-            libm::sincos(self.rotation),
-            self.offset,
-        )
-    }
-}
-
 /// The decoded images.
-pub struct Library<'a> {
+pub struct Images<'a> {
     document: &'a Document,
     /// By the index of the image; those that failed are left out.
     bitmaps: HashMap<usize, Arc<Bitmap>>,
 }
 
-impl<'a> Library<'a> {
+impl<'a> Images<'a> {
     /// Checks the indices of `uses`, and decodes their images.
     pub fn load(
         buffers: &'a Buffers,
         assets: Assets,
-        uses: impl Iterator<Item = &'a TextureUse>,
+        uses: impl Iterator<Item = &'a TextureInfo>,
         warnings: &mut Warnings,
     ) -> Result<Self> {
         let document = buffers.document;
@@ -102,7 +55,7 @@ impl<'a> Library<'a> {
     }
 
     /// `used` is one of those given to [`Self::load`].
-    pub fn texture(&self, used: &TextureUse) -> Option<Texture> {
+    pub fn texture(&self, used: &TextureInfo) -> Option<Texture> {
         const NEAREST: u32 = 9728;
         let texture = &self.document.textures[used.index];
         let sampler = texture.sampler.map(|index| &self.document.samplers[index]);
@@ -111,6 +64,7 @@ impl<'a> Library<'a> {
             Some(33648) => Wrap::Mirror,
             _ => Wrap::Repeat,
         };
+        let placement = &used.extensions.transform;
         Some(Texture {
             texels: Texels::Image {
                 bitmap: self.bitmaps.get(&texture.image()?)?.clone(),
@@ -119,7 +73,11 @@ impl<'a> Library<'a> {
                     .map(wrap),
                 nearest: sampler.is_some_and(|sampler| sampler.mag_filter == Some(NEAREST)),
             },
-            transform: used.extensions.transform.rows(),
+            transform: uv::transform(
+                placement.scale.unwrap_or([1.0; 2]),
+                libm::sincos(placement.rotation),
+                placement.offset,
+            ),
         })
     }
 }

@@ -7,8 +7,7 @@ use nalgebra::{Matrix3, Point3};
 use super::accessor::Accessor;
 use super::deform::{Target, morphed};
 use super::document::invalid;
-use super::material::Paint;
-use super::placing::Sizes;
+use super::material::MaterialSource;
 use super::primitive::{Mode, Primitive, UsedVertices};
 use crate::range::{out_of_range, stray_coordinate};
 use crate::{Result, check_counts, colors, points, reserve, uv};
@@ -69,19 +68,19 @@ impl<'a> Placement<'a> {
 }
 
 #[derive(Default)]
-pub struct Output {
+pub struct GeometryBuilder {
     pub geometry: Geometry,
     /// What each material index stands for.
-    pub paints: Vec<Paint>,
-    materials: HashMap<Paint, u32>,
+    pub material_sources: Vec<MaterialSource>,
+    materials: HashMap<MaterialSource, u32>,
 }
 
-impl Output {
+impl GeometryBuilder {
     pub fn with_room_for(sizes: &Sizes) -> Result<Self> {
         let shapes = sizes.triangles.saturating_add(sizes.points);
         check_counts([shapes, sizes.vertices, sizes.normals, 0])?;
-        let mut output = Self::default();
-        let geometry = &mut output.geometry;
+        let mut builder = Self::default();
+        let geometry = &mut builder.geometry;
         reserve(&mut geometry.triangles, sizes.triangles, "triangles")?;
         reserve(&mut geometry.spheres, sizes.points, "points")?;
         reserve(&mut geometry.positions, sizes.vertices, "vertices")?;
@@ -93,7 +92,7 @@ impl Output {
             reserve(&mut geometry.colors, sizes.vertices, "colours")?;
             reserve(&mut geometry.sphere_colors, sizes.points, "colours")?;
         }
-        Ok(output)
+        Ok(builder)
     }
 
     pub fn add(&mut self, placement: &Placement) -> Result<()> {
@@ -119,9 +118,9 @@ impl Output {
         vertex: impl Fn(usize) -> usize + Copy,
     ) -> Result<()> {
         let primitive = placement.primitive;
-        let material = *self.materials.entry(primitive.paint).or_insert_with(|| {
-            self.paints.push(primitive.paint);
-            self.paints.len() as u32 - 1
+        let material = *self.materials.entry(primitive.material).or_insert_with(|| {
+            self.material_sources.push(primitive.material);
+            self.material_sources.len() as u32 - 1
         });
         let used = primitive.used_vertices(vertex)?;
         if primitive.mode == Mode::Points {
@@ -238,4 +237,47 @@ fn color(accessor: &Accessor, vertex: usize) -> Rgba {
         1.0
     };
     [red, green, blue, alpha].map(|channel| colors::fraction(channel as f32))
+}
+
+/// Upper bounds on the arrays of the scene, known before any is allocated.
+#[derive(Default)]
+pub struct Sizes {
+    pub triangles: usize,
+    pub points: usize,
+    pub vertices: usize,
+    pub normals: usize,
+    pub has_uvs: bool,
+    pub has_colors: bool,
+}
+
+impl Sizes {
+    pub fn of(primitive: &Primitive) -> Self {
+        let has_colors = primitive.colors.is_some();
+        if primitive.mode == Mode::Points {
+            let points = primitive.shape_count();
+            return Self {
+                points,
+                has_colors,
+                ..Self::default()
+            };
+        }
+        Self {
+            triangles: primitive.shape_count(),
+            points: 0,
+            vertices: primitive.most_vertices(),
+            normals: primitive.normals.map_or(0, |_| primitive.most_vertices()),
+            has_uvs: primitive.uvs.is_some(),
+            has_colors,
+        }
+    }
+
+    pub fn add(&mut self, other: &Self, copies: usize) {
+        let sum = |total: usize, each: usize| total.saturating_add(each.saturating_mul(copies));
+        self.triangles = sum(self.triangles, other.triangles);
+        self.points = sum(self.points, other.points);
+        self.vertices = sum(self.vertices, other.vertices);
+        self.normals = sum(self.normals, other.normals);
+        self.has_uvs |= other.has_uvs;
+        self.has_colors |= other.has_colors;
+    }
 }

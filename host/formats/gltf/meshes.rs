@@ -3,12 +3,12 @@
 use std::collections::hash_map::{Entry, HashMap};
 
 use super::buffers::Buffers;
+use super::builder::{GeometryBuilder, Placement, Sizes};
 use super::deform;
 use super::document::{Lookup, Mesh, Node};
-use super::material::Paint;
-use super::nodes::{Instances, Tree, compose};
-use super::output::{Output, Placement};
-use super::primitive::{Mode, Primitive};
+use super::material::MaterialSource;
+use super::nodes::{Instances, Tree};
+use super::primitive::Primitive;
 use crate::warnings::Warnings;
 use crate::{Result, Source};
 use gridray_scene::{Geometry, Transform};
@@ -19,7 +19,7 @@ pub fn place_meshes(
     tree: &Tree,
     source: &Source,
     warnings: &mut Warnings,
-) -> Result<(Geometry, Vec<Paint>)> {
+) -> Result<(Geometry, Vec<MaterialSource>)> {
     let document = buffers.document;
     let mut meshes = HashMap::new();
     let mut uses = Vec::new();
@@ -39,11 +39,11 @@ pub fn place_meshes(
         }
     }
 
-    let mut output = Output::with_room_for(&totals)?;
+    let mut builder = GeometryBuilder::with_room_for(&totals)?;
     let (mut objects, mut poses) = (HashMap::new(), HashMap::new());
     for (placed, index) in uses {
         let (node, mesh) = (&document.nodes[placed.node], &document.meshes[index]);
-        let names = &mut output.geometry.objects;
+        let names = &mut builder.geometry.objects;
         let (object, face) = objects.entry(placed.node).or_insert_with(|| {
             let name = object_name(node, mesh);
             names.push(name.unwrap_or_else(|| format!("{}/{}", source.stem(), placed.node)));
@@ -60,9 +60,9 @@ pub fn place_meshes(
         let instances = Instances::open(buffers, node, warnings)?;
         for instance in 0..instances.count {
             for primitive in &meshes[&index].0 {
-                output.add(&Placement {
+                builder.add(&Placement {
                     primitive,
-                    transform: compose(&placed.transform, &instances.transform(instance)),
+                    transform: &placed.transform * &instances.transform(instance),
                     pose: if primitive.influences.is_empty() {
                         &[]
                     } else {
@@ -77,9 +77,9 @@ pub fn place_meshes(
             }
         }
     }
-    output.size_points();
-    warnings.flatten_bad_normals(&mut output.geometry);
-    Ok((output.geometry, output.paints))
+    builder.size_points();
+    warnings.flatten_bad_normals(&mut builder.geometry);
+    Ok((builder.geometry, builder.material_sources))
 }
 
 /// It is cut short, or thousands of nodes could each copy one mesh's huge name.
@@ -103,47 +103,4 @@ fn open_mesh<'a>(
         }
     }
     Ok((primitives, sizes))
-}
-
-/// Upper bounds on the arrays of the scene, known before any is allocated.
-#[derive(Default)]
-pub struct Sizes {
-    pub triangles: usize,
-    pub points: usize,
-    pub vertices: usize,
-    pub normals: usize,
-    pub has_uvs: bool,
-    pub has_colors: bool,
-}
-
-impl Sizes {
-    fn of(primitive: &Primitive) -> Self {
-        let has_colors = primitive.colors.is_some();
-        if primitive.mode == Mode::Points {
-            let points = primitive.shape_count();
-            return Self {
-                points,
-                has_colors,
-                ..Self::default()
-            };
-        }
-        Self {
-            triangles: primitive.shape_count(),
-            points: 0,
-            vertices: primitive.most_vertices(),
-            normals: primitive.normals.map_or(0, |_| primitive.most_vertices()),
-            has_uvs: primitive.uvs.is_some(),
-            has_colors,
-        }
-    }
-
-    fn add(&mut self, other: &Self, copies: usize) {
-        let sum = |total: usize, each: usize| total.saturating_add(each.saturating_mul(copies));
-        self.triangles = sum(self.triangles, other.triangles);
-        self.points = sum(self.points, other.points);
-        self.vertices = sum(self.vertices, other.vertices);
-        self.normals = sum(self.normals, other.normals);
-        self.has_uvs |= other.has_uvs;
-        self.has_colors |= other.has_colors;
-    }
 }

@@ -4,11 +4,22 @@
 //! The `gltf` crate is not used because it rounds node transforms to f32, which moves surveyed
 //! models, and indexes buffers without checks.
 
+/// Declares structs whose keys are in camel case and may all be left out.
+macro_rules! optional_keys {
+    ($($item:item)*) => {$(
+        #[derive(Default, serde::Deserialize)]
+        #[serde(default, rename_all = "camelCase")]
+        $item
+    )*};
+}
+
+mod material;
+
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use super::material::Material;
+pub use self::material::{Material, MaterialExtensions, SpecularGlossiness, TextureInfo};
 use crate::{LoadError, Result};
 
 pub const REEXPORT: &str = "Export the file again; the glTF Validator lists its faults";
@@ -35,16 +46,6 @@ impl<T> Lookup<T> for [T] {
     }
 }
 
-/// Declares structs whose keys are in camel case and may all be left out.
-macro_rules! optional_keys {
-    ($($item:item)*) => {$(
-        #[derive(Default, serde::Deserialize)]
-        #[serde(default, rename_all = "camelCase")]
-        $item
-    )*};
-}
-pub(super) use optional_keys;
-
 optional_keys! {
     pub struct Document {
         pub asset: Asset,
@@ -52,7 +53,7 @@ optional_keys! {
         pub extensions_required: Vec<String>,
         pub extensions: DocumentExtensions,
         pub scene: Option<usize>,
-        pub scenes: Vec<Roots>,
+        pub scenes: Vec<Scene>,
         pub nodes: Vec<Node>,
         pub meshes: Vec<Mesh>,
         pub skins: Vec<Skin>,
@@ -94,7 +95,7 @@ optional_keys! {
         pub outer_cone_angle: Option<f64>,
     }
 
-    pub struct Roots {
+    pub struct Scene {
         pub nodes: Vec<usize>,
     }
 

@@ -1,0 +1,60 @@
+//! The camera of a scene.
+
+use std::f64::consts::PI;
+
+use super::document::{Document, Lookup};
+use super::nodes::Tree;
+use crate::Result;
+use crate::warnings::Warnings;
+use gridray_scene::limits::MAX_COORDINATE;
+use gridray_scene::{Camera, Geometry, Projection};
+
+/// The first camera of the scene.
+pub fn convert(
+    document: &Document,
+    tree: &Tree,
+    geometry: &Geometry,
+    warnings: &mut Warnings,
+) -> Result<Camera> {
+    let mut cameras = (tree.placed.iter())
+        .filter_map(|placed| Some((placed, document.nodes[placed.node].camera?)));
+    let Some((placed, index)) = cameras.next() else {
+        return Ok(Camera::default());
+    };
+    if cameras.next().is_some() {
+        warnings.add("the scene has several cameras, and the first is used");
+    }
+    let camera = document.cameras.item("cameras", index)?;
+    let usable = || {
+        let projection = match (&camera.perspective, &camera.orthographic) {
+            (Some(lens), _) if lens.yfov > 0.0 && lens.yfov < PI => Projection::Perspective {
+                fov: lens.yfov.to_degrees(),
+            },
+            (None, Some(lens)) if lens.ymag != 0.0 && lens.ymag.abs() <= MAX_COORDINATE => {
+                Projection::Orthographic {
+                    height: Some(2.0 * lens.ymag.abs()),
+                }
+            }
+            _ => return None,
+        };
+        let (from, forward) = placed.axis()?;
+        let up = placed.transform.linear.column(1).try_normalize(0.0)?;
+        // `at` is as far away as the model, so that it suits a turntable or a lens.
+        let bounds = geometry.bounds()?;
+        let distance = (bounds.center() - from)
+            .norm()
+            .max(bounds.size().norm() / 4.0);
+        let at = from + forward * distance;
+        (at != from && forward.cross(&up).norm() > 1e-6).then(|| Camera {
+            from: Some(from),
+            at: Some(at),
+            up: Some(up),
+            projection: Some(projection),
+            ..Camera::default()
+        })
+    };
+    Ok(usable().unwrap_or_else(|| {
+        warnings.add("the camera has no valid direction or field of view, and is ignored");
+        Camera::default()
+    }))
+}
