@@ -96,6 +96,8 @@ fn of_shapes(scene: &Scene) -> u128 {
         colors,
         sphere_colors,
         objects: _,
+        // Only ray queries read it.
+        swapped_corners: _,
     } = &scene.geometry;
     let mut pictures = Pictures::default();
     let materials: Vec<_> = (scene.materials.iter())

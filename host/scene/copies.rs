@@ -89,6 +89,12 @@ impl Geometry {
                 face: face(copy, cone.object, cone.face),
             })?,
             uvs: repeat_attribute(self.uvs, self.triangles.len(), NO_UVS, count)?,
+            swapped_corners: repeat_attribute(
+                self.swapped_corners,
+                self.triangles.len(),
+                false,
+                count,
+            )?,
             colors: repeat_attribute(self.colors, position_count, WHITE, count)?,
             sphere_colors: repeat_attribute(self.sphere_colors, self.spheres.len(), WHITE, count)?,
             objects: self.objects,

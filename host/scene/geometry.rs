@@ -17,8 +17,9 @@ pub const WHITE: Rgba = [1.0; 4];
 
 /// All shapes of a scene. Every index is in range and every number is finite.
 ///
-/// `uvs`, `colors` and `sphere_colors` may be shorter than the arrays that they go with, or empty:
-/// the rest is then `NO_UVS` or [`WHITE`]. Spheres and cones have texture coordinates by nature.
+/// `uvs`, `swapped_corners`, `colors` and `sphere_colors` may be shorter than the arrays that they
+/// go with, or empty: the rest is then `NO_UVS`, `false` or [`WHITE`]. Spheres and cones have
+/// texture coordinates by nature.
 #[derive(Clone, Debug, Default)]
 pub struct Geometry {
     /// Triangle corners.
@@ -33,6 +34,9 @@ pub struct Geometry {
     pub cones: Vec<Cone>,
     /// The texture coordinates of each triangle.
     pub uvs: Vec<Uvs>,
+    /// For each triangle, whether a mirror has swapped its corners 1 and 2 to keep its outside
+    /// outside. Barycentric coordinates in the source's order are then (v, u).
+    pub swapped_corners: Vec<bool>,
     /// A colour for each position, which multiplies the material's `color` and `alpha`.
     pub colors: Vec<Rgba>,
     /// A colour for each sphere, which does the same.

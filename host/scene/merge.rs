@@ -39,6 +39,12 @@ impl Geometry {
             *triangle = triangle.with_offsets(first_position, first_normal);
         }
         join_at(&mut self.uvs, self.triangles.len(), NO_UVS, other.uvs);
+        join_at(
+            &mut self.swapped_corners,
+            self.triangles.len(),
+            false,
+            other.swapped_corners,
+        );
         join_at(&mut self.colors, self.positions.len(), WHITE, other.colors);
         join_at(
             &mut self.sphere_colors,

@@ -138,6 +138,10 @@ impl Geometry {
                 triangle.normals.swap(1, 2);
             }
             self.uvs.iter_mut().for_each(|uvs| uvs.swap(1, 2));
+            self.swapped_corners.resize(self.triangles.len(), false);
+            self.swapped_corners
+                .iter_mut()
+                .for_each(|is_swapped| *is_swapped ^= true);
         }
 
         let scale = transform.uniform_scale().unwrap_or_default();

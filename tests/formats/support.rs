@@ -119,7 +119,7 @@ pub fn assert_valid(scene: &Scene) {
     let finite = |point: &Point3<f64>| assert!(point.iter().all(|x| x.is_finite()));
     geometry.positions.iter().for_each(finite);
     assert!(geometry.normals.iter().flatten().all(|x| x.is_finite()));
-    assert!(geometry.uvs.len() <= geometry.triangles.len());
+    assert!(geometry.uvs.len().max(geometry.swapped_corners.len()) <= geometry.triangles.len());
     assert!(
         geometry
             .uvs

@@ -150,6 +150,11 @@ impl GeometryBuilder {
             if is_mirrored { [a, c, b] } else { [a, b, c] }
         };
         let shapes = 0..primitive.shape_count();
+        if is_mirrored {
+            let first = geometry.triangles.len();
+            geometry.swapped_corners.resize(first, false);
+            geometry.swapped_corners.resize(first + shapes.len(), true);
+        }
         if let Some(uvs) = &primitive.uvs {
             geometry.uvs.resize(geometry.triangles.len(), NO_UVS);
             let uv = |vertex| uv::rounded(uvs.get(vertex));

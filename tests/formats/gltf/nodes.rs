@@ -48,6 +48,31 @@ fn a_mirrored_node_keeps_its_front_its_normals_and_its_texture() {
 }
 
 #[test]
+fn each_mirror_toggles_the_record_of_swapped_corners() {
+    let mut model = Model::triangle();
+    model.json["scenes"][0]["nodes"] = json!([0, 1, 2]);
+    model.json["nodes"] = json!([{"mesh": 0}, {"mesh": 0, "scale": [-1, 1, 1]}, {"mesh": 0}]);
+    let gltf = model.text();
+    let scene = "[[model]]\nfile = 'a.gltf'\nrepeat = { count = 2, step = [0, 0, 1] }\n\
+        [[model]]\nfile = 'a.gltf'\nscale = [1, 1, -1]";
+    let geometry = load_files(&[("a.toml", scene), ("a.gltf", &gltf)])
+        .unwrap()
+        .geometry;
+    let (once, twice) = ([false, true, false], [true, false, true]);
+    assert_eq!(geometry.swapped_corners, [once, once, twice].concat());
+    // The file's corner 1 is the one on the X axis.
+    for (triangle, &is_swapped) in geometry.triangles.iter().zip(&geometry.swapped_corners) {
+        assert_eq!(
+            points(&geometry, triangle)[1 + usize::from(is_swapped)]
+                .x
+                .abs(),
+            1.0
+        );
+    }
+    assert!(Model::triangle().read().geometry.swapped_corners.is_empty());
+}
+
+#[test]
 fn instances_are_placed_within_their_node() {
     let mut model = Model::triangle();
     let scales = model.floats("VEC3", &[1.0, 1.0, 1.0, 2.0, 2.0, 2.0, 3.0, 3.0, 3.0]);
