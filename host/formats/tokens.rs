@@ -1,7 +1,5 @@
 //! The tokenizer of every text format. It counts no lines until an error needs one.
 
-use nalgebra::Point3;
-
 use super::range::{is_in_range, out_of_range};
 use super::text::{DECIMAL_COMMA_ADVICE, has_decimal_comma, line_at, quote};
 use super::{LoadError, Place, Result};
@@ -225,13 +223,6 @@ impl<'a> Tokens<'a> {
         } else {
             Err(self.error(out_of_range(what, value)))
         }
-    }
-
-    /// The next three words on this line as a point.
-    #[inline]
-    pub fn point(&mut self) -> Result<Point3<f64>> {
-        let mut coordinate = || self.number("a coordinate");
-        Ok(Point3::new(coordinate()?, coordinate()?, coordinate()?))
     }
 
     #[inline]

@@ -60,6 +60,13 @@ pub struct Triangle {
     pub face: u32,
 }
 
+impl Triangle {
+    /// Whether both were cut from the same polygon.
+    pub fn shares_face(&self, other: &Self) -> bool {
+        self.face == other.face && self.object == other.object
+    }
+}
+
 /// An exact sphere.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Sphere {

@@ -6,6 +6,7 @@ mod bounds;
 mod conventions;
 mod copies;
 mod difference;
+mod filter;
 mod geometry;
 mod image;
 mod keyframes;

@@ -75,9 +75,7 @@ pub fn split_concave(geometry: &mut Geometry) {
     let mut earcut = Earcut::new();
     let mut indices: Vec<u32> = Vec::new();
     let positions = &geometry.positions;
-    let fans = geometry
-        .triangles
-        .chunk_by_mut(|a, b| a.face == b.face && a.object == b.object);
+    let fans = geometry.triangles.chunk_by_mut(Triangle::shares_face);
     let mut end = 0;
     for fan in fans {
         let start = end;
@@ -89,6 +87,10 @@ pub fn split_concave(geometry: &mut Geometry) {
             .iter()
             .map(|triangle| area_vector(positions, triangle))
             .sum();
+        // Such a face is about to be removed.
+        if !normal.iter().all(|x| x.is_finite()) {
+            continue;
+        }
         // Signed areas always sum to the polygon, so a fan is right if none of them is negative.
         if fan
             .iter()

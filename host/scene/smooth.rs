@@ -29,7 +29,7 @@ impl Geometry {
                 .map(|corner| self.positions[corner as usize]);
             let cross = (points[1] - points[0]).cross(&(points[2] - points[0]));
             let twice_area = cross.norm();
-            if twice_area == 0.0 {
+            if twice_area == 0.0 || !twice_area.is_finite() {
                 continue;
             }
             for (k, corner) in triangle.corners.into_iter().enumerate() {

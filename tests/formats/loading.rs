@@ -55,12 +55,11 @@ fn bad_numbers_are_named_with_their_line() {
         for ending in ["\n", "\r\n", "\r"] {
             let with = |number| text.replace("0.5", number).replace('\n', ending);
             assert_refused(extension, &with("0,5"), line, "decimal comma");
-            for number in ["nan", "-inf", "1e300"] {
-                assert_refused(extension, &with(number), line, "finite");
-            }
+            assert_refused(extension, &with("1e300"), line, "finite");
         }
     }
     assert_refused("obj", "v 0 0 1.#INF\n", 1, "finite");
+    assert_refused("toml", "[[sphere]]\nradius = nan", 2, "finite");
     assert_refused(
         "toml",
         "[[sphere]]\nradius = 1\ncenter = [0,5, 1, 2]",

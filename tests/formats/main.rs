@@ -7,6 +7,7 @@ mod gltf;
 mod images;
 mod loading;
 mod nff;
+mod non_finite;
 mod obj;
 mod particles;
 mod placing;

@@ -1,5 +1,3 @@
-use gridray_formats::Place;
-
 use crate::support::*;
 
 const TEXT: &str = include_str!("samples/text.stl");
@@ -45,7 +43,10 @@ fn other_spellings_equal_the_clean_file() {
         TEXT.replace("0.5", "5.000000E-001"),
         TEXT.replace("normal 0 0 1", "normal -1.#IND00e+000 nan -nan(ind)"),
         TEXT.replace(" normal 0 0 1", ""),
-        TEXT.replace("endsolid", "end solid"),
+        TEXT.replace("end", "end "),
+        TEXT.replace("endloop", "END\tLOOP"),
+        TEXT.replace("outer loop", "outerloop"),
+        TEXT.replace("endsolid", "endsolidpart"),
     ];
     for bytes in texts.map(Vec::from).into_iter().chain([utf16]) {
         assert_same(&read("stl", bytes), &read("stl", TEXT));
@@ -85,20 +86,14 @@ fn a_wrong_size_is_never_silent() {
 }
 
 #[test]
-fn faults_give_their_line_or_byte() {
+fn faults_give_their_line() {
     assert_refused("stl", &TEXT.replace("0.5", "0,5"), 6, "decimal comma");
-    assert_refused("stl", &TEXT.replace("0.5", "nan"), 6, "finite");
+    assert_refused("stl", &TEXT.replace("0.5", "1e31"), 6, "finite");
     assert_refused(
         "stl",
         "solid\nfacet normal 0 0 1\nouter loop\n",
         3,
         "the file ends",
-    );
-    let mut file = BINARY.to_vec();
-    file[150..154].copy_from_slice(&f32::NAN.to_le_bytes());
-    assert_eq!(
-        try_read("stl", file).unwrap_err().place(),
-        Some(Place::Byte(134))
     );
 }
 

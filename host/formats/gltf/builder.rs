@@ -2,16 +2,17 @@
 
 use std::collections::HashMap;
 
-use nalgebra::{Matrix3, Point3};
+use nalgebra::{Matrix3, Point3, Vector3};
 
 use super::accessor::Accessor;
-use super::deform::{Target, morphed};
+use super::deform::{Morphed, Target};
 use super::document::invalid;
 use super::material::MaterialSource;
 use super::primitive::{Mode, Primitive, UsedVertices};
-use crate::range::{out_of_range, stray_coordinate};
-use crate::{Result, check_counts, colors, points, reserve, uv};
-use gridray_scene::{Geometry, NO_INDEX, NO_UVS, Rgba, Sphere, Transform, Triangle, WHITE};
+use crate::range::{NonFinite, out_of_range, stray_coordinate};
+use crate::warnings::Warnings;
+use crate::{Result, check_counts, points, reserve, uv};
+use gridray_scene::{Geometry, NO_INDEX, NO_UVS, Sphere, Transform, Triangle, WHITE};
 
 /// A primitive and where it goes.
 pub struct Placement<'a> {
@@ -27,16 +28,35 @@ pub struct Placement<'a> {
 }
 
 impl<'a> Placement<'a> {
-    /// The offsets of one attribute in the morph targets that have a weight.
-    fn offsets(
+    /// An attribute with the displacements of those morph targets that have a weight.
+    fn morphed(
         &self,
+        base: &'a Accessor<'a>,
         attribute: impl Fn(&'a Target<'a>) -> &'a Option<Accessor<'a>>,
-    ) -> Vec<(&'a Accessor<'a>, f64)> {
+    ) -> Morphed<'a> {
         let targets = self.primitive.targets.iter().zip(self.weights);
-        targets
+        let displacements = targets
             .filter(|&(_, &weight)| weight != 0.0)
             .filter_map(|(target, &weight)| Some((attribute(target).as_ref()?, weight)))
-            .collect()
+            .collect();
+        Morphed {
+            base,
+            displacements,
+        }
+    }
+
+    /// Whether a scale of 0, which is how glTF hides a part, leaves nothing of the primitive.
+    /// Triangles also vanish when they are flattened onto a line.
+    fn is_collapsed(&self) -> bool {
+        let is_collapsed = |transform: &Transform| {
+            has_zero_scale(transform)
+                || self.primitive.mode != Mode::Points
+                    && transform.for_normals().amax() < f64::EPSILON
+        };
+        match self.pose {
+            [] => is_collapsed(&self.transform),
+            joints => joints.iter().all(has_zero_scale),
+        }
     }
 
     /// The map of a vertex that joints move.
@@ -49,8 +69,13 @@ impl<'a> Placement<'a> {
     }
 
     #[inline(always)]
-    fn position(&self, offsets: &[(&Accessor, f64)], vertex: usize) -> Result<Point3<f64>> {
-        let local = morphed(&self.primitive.positions, offsets, vertex).into();
+    fn position(
+        &self,
+        positions: &Morphed,
+        vertex: usize,
+        non_finite: &mut NonFinite,
+    ) -> Result<Point3<f64>> {
+        let local = positions.get::<3>(vertex).into();
         let point = if self.pose.is_empty() {
             self.transform.point(&local)
         } else {
@@ -59,20 +84,30 @@ impl<'a> Placement<'a> {
                 .point(&local)
         };
         if let Some(value) = stray_coordinate(&point) {
-            let (id, node) = (self.primitive.positions.id, self.node);
-            let what = format!("a coordinate of accessors[{id}], placed by nodes[{node}],");
-            return Err(invalid(out_of_range(&what, value)));
+            non_finite.note(value, || {
+                let (id, node) = (self.primitive.positions.id, self.node);
+                let what = format!("a coordinate of accessors[{id}], placed by nodes[{node}],");
+                invalid(out_of_range(&what, value))
+            })?;
         }
         Ok(point)
     }
 }
 
+fn has_zero_scale(transform: &Transform) -> bool {
+    transform.linear == Matrix3::zeros()
+}
+
+/// The scene's geometry so far.
 #[derive(Default)]
 pub struct GeometryBuilder {
     pub geometry: Geometry,
     /// What each material index stands for.
-    pub material_sources: Vec<MaterialSource>,
+    material_sources: Vec<MaterialSource>,
     materials: HashMap<MaterialSource, u32>,
+    non_finite: NonFinite,
+    /// For each position, whether only joints with a scale of 0 move it. It may stop short.
+    collapsed: Vec<bool>,
 }
 
 impl GeometryBuilder {
@@ -96,6 +131,9 @@ impl GeometryBuilder {
     }
 
     pub fn add(&mut self, placement: &Placement) -> Result<()> {
+        if placement.is_collapsed() {
+            return Ok(());
+        }
         // Nearly all indices are packed, and a loop that knows their size is much faster.
         let indices = placement.primitive.indices.as_ref();
         if let Some(words) = indices.and_then(Accessor::packed) {
@@ -157,6 +195,7 @@ impl GeometryBuilder {
         }
         if let Some(uvs) = &primitive.uvs {
             geometry.uvs.resize(geometry.triangles.len(), NO_UVS);
+            let uvs = placement.morphed(uvs, |target| &target.uvs);
             let uv = |vertex| uv::rounded(uvs.get(vertex));
             geometry.uvs.extend(shapes.clone().map(|k| {
                 let [a, b, c] = vertices(k);
@@ -180,24 +219,38 @@ impl GeometryBuilder {
     fn add_vertices(&mut self, placement: &Placement, used: &UsedVertices) -> Result<()> {
         let (geometry, primitive) = (&mut self.geometry, placement.primitive);
         if let Some(colors) = &primitive.colors {
+            let colors = placement.morphed(colors, |target| &target.colors);
             geometry.colors.resize(geometry.positions.len(), WHITE);
             geometry
                 .colors
-                .extend(used.iter().map(|vertex| color(colors, vertex)));
+                .extend(used.iter().map(|vertex| colors.color(vertex)));
         }
-        let offsets = placement.offsets(|target| &target.positions);
+        if placement.pose.iter().any(has_zero_scale) {
+            self.collapsed.resize(geometry.positions.len(), false);
+            for vertex in used.iter() {
+                self.collapsed.push(
+                    placement
+                        .skinned(vertex)?
+                        .as_ref()
+                        .is_some_and(has_zero_scale),
+                );
+            }
+        }
+        let positions = placement.morphed(&primitive.positions, |target| &target.positions);
         for vertex in used.iter() {
-            geometry
-                .positions
-                .push(placement.position(&offsets, vertex)?);
+            geometry.positions.push(placement.position(
+                &positions,
+                vertex,
+                &mut self.non_finite,
+            )?);
         }
         if let Some(normals) = &primitive.normals {
-            let offsets = placement.offsets(|target| &target.normals);
+            let normals = placement.morphed(normals, |target| &target.normals);
             let rigid = placement.transform.for_normals();
             for vertex in used.iter() {
                 let skinned = placement.skinned(vertex)?;
                 let turn: Matrix3<f64> = skinned.map_or(rigid, |skinned| skinned.for_normals());
-                let normal = turn * morphed(normals, &offsets, vertex);
+                let normal = turn * Vector3::from(normals.get(vertex));
                 geometry
                     .normals
                     .push(normal.map(|component| component as f32));
@@ -206,19 +259,20 @@ impl GeometryBuilder {
         Ok(())
     }
 
-    /// The radius comes later, from [`Self::size_points`].
+    /// The radius comes later, from [`Self::finish`].
     fn add_points(&mut self, placement: &Placement, material: u32) -> Result<()> {
         let (geometry, primitive) = (&mut self.geometry, placement.primitive);
         let vertices = (0..primitive.shape_count()).map(|k| primitive.vertex(k));
         if let Some(colors) = &primitive.colors {
+            let colors = placement.morphed(colors, |target| &target.colors);
             geometry.sphere_colors.resize(geometry.spheres.len(), WHITE);
-            let colors = vertices.clone().map(|vertex| color(colors, vertex));
+            let colors = vertices.clone().map(|vertex| colors.color(vertex));
             geometry.sphere_colors.extend(colors);
         }
-        let offsets = placement.offsets(|target| &target.positions);
+        let positions = placement.morphed(&primitive.positions, |target| &target.positions);
         for (face, vertex) in (placement.first_face..).zip(vertices) {
             geometry.spheres.push(Sphere {
-                center: placement.position(&offsets, vertex)?,
+                center: placement.position(&positions, vertex, &mut self.non_finite)?,
                 radius: 0.0,
                 material,
                 object: placement.object,
@@ -228,20 +282,19 @@ impl GeometryBuilder {
         Ok(())
     }
 
-    /// Gives all points one radius, because large clouds come cut into many primitives.
-    pub fn size_points(&mut self) {
-        points::fit_radius(&mut self.geometry.spheres);
+    /// The shapes, and what each of their material indices stands for.
+    pub fn finish(self, warnings: &mut Warnings) -> Result<(Geometry, Vec<MaterialSource>)> {
+        let mut geometry = self.geometry;
+        if !self.collapsed.is_empty() {
+            let is_collapsed = |&corner: &u32| self.collapsed.get(corner as usize) == Some(&true);
+            geometry.remove_faces(|triangle| triangle.corners.iter().all(is_collapsed));
+        }
+        self.non_finite.remove_from(&mut geometry, warnings)?;
+        // All points get one radius, because large clouds come cut into many primitives.
+        points::fit_radius(&mut geometry.spheres);
+        warnings.flatten_bad_normals(&mut geometry);
+        Ok((geometry, self.material_sources))
     }
-}
-
-fn color(accessor: &Accessor, vertex: usize) -> Rgba {
-    let [red, green, blue] = accessor.get(vertex);
-    let alpha = if accessor.width == 4 {
-        accessor.get::<4>(vertex)[3]
-    } else {
-        1.0
-    };
-    [red, green, blue, alpha].map(|channel| colors::fraction(channel as f32))
 }
 
 /// Upper bounds on the arrays of the scene, known before any is allocated.

@@ -16,12 +16,10 @@ pub fn convert(
     geometry: &Geometry,
     warnings: &mut Warnings,
 ) -> Result<Camera> {
-    let mut cameras = (tree.placed.iter())
-        .filter_map(|placed| Some((placed, document.nodes[placed.node].camera?)));
-    let Some((placed, index)) = cameras.next() else {
+    let Some(&(placed, index)) = tree.cameras.first() else {
         return Ok(Camera::default());
     };
-    if cameras.next().is_some() {
+    if tree.cameras.len() > 1 {
         warnings.add("the scene has several cameras, and the first is used");
     }
     let camera = document.cameras.item("cameras", index)?;

@@ -1,5 +1,7 @@
 //! Unpacks a GLB file, parses the JSON, and refuses versions and extensions that cannot be read.
 
+use std::collections::HashSet;
+
 use serde_json::Value;
 
 use super::document::{Document, REEXPORT, invalid};
@@ -7,7 +9,7 @@ use crate::text::{self, DECIMAL_COMMA_ADVICE, has_decimal_comma, quote, to_text}
 use crate::warnings::Warnings;
 use crate::{LoadError, Place, Result};
 
-/// The extensions that a file may require.
+/// The extensions that are read.
 const EXTENSIONS: &[&str] = &[
     "EXT_mesh_gpu_instancing",
     "EXT_texture_webp",
@@ -41,22 +43,53 @@ pub fn open<'a>(file: &'a [u8], warnings: &mut Warnings) -> Result<(Document, Op
         Some(version) => return Err(wrong_version(&quote(version.as_bytes()))),
         None => return Err(invalid("there is no `asset.version`, so this is not glTF")),
     }
-    if let Some(names) = unknown(&document.extensions_required) {
-        return Err(LoadError::malformed(format!(
-            "the file requires an extension that cannot be read: {names}"
-        ))
-        .advise("Export it without that extension, and with compression switched off"));
+    if let Some(version) = &document.asset.min_version
+        && is_after_2_0(version)
+    {
+        let version = quote(version.as_bytes());
+        let cause = format!("the file's `minVersion` is {version}, but only glTF 2.0 can be read");
+        return Err(LoadError::malformed(cause).advise("Export it as glTF 2.0"));
     }
-    if let Some(names) = unknown(&document.extensions_used) {
+    let (used, required) = (&document.extensions_used, &document.extensions_required);
+    if let Some(names) = unknown(required.iter().filter(|name| !leaves_geometry_alone(name))) {
+        let cause = format!("the file requires an extension that cannot be read: {names}");
+        return Err(LoadError::malformed(cause).advise("Export it without that extension"));
+    }
+    if let Some(names) = unknown(used.iter().chain(required)) {
         warnings.add_distinct(&format!("these extensions are ignored: {names}"));
     }
     Ok((document, binary))
 }
 
-fn unknown(extensions: &[String]) -> Option<String> {
+fn is_after_2_0(version: &str) -> bool {
+    let mut numbers = version.split('.').map(|number| number.parse().unwrap_or(0));
+    (numbers.next(), numbers.next()) > (Some(2_u64), Some(0))
+}
+
+/// Whether the shapes can be read without an extension. Its name is `VENDOR_scope_feature`.
+fn leaves_geometry_alone(extension: &str) -> bool {
+    const SCOPES: [&str; 9] = [
+        "animation",
+        "audio",
+        "interactivity",
+        "lights",
+        "materials",
+        "physics",
+        "techniques",
+        "texture",
+        "xmp",
+    ];
+    extension
+        .split('_')
+        .nth(1)
+        .is_some_and(|scope| SCOPES.contains(&scope))
+}
+
+/// The distinct names that are not among [`EXTENSIONS`], as a list for a message.
+fn unknown<'a>(extensions: impl Iterator<Item = &'a String>) -> Option<String> {
+    let mut seen = HashSet::new();
     let names: Vec<_> = extensions
-        .iter()
-        .filter(|name| !EXTENSIONS.contains(&name.as_str()))
+        .filter(|name| !EXTENSIONS.contains(&name.as_str()) && seen.insert(*name))
         .map(|name| quote(name.as_bytes()))
         .collect();
     (!names.is_empty()).then(|| names.join(", "))
@@ -131,7 +164,8 @@ fn parse(json: &[u8], offset: Option<usize>) -> Result<Document> {
 }
 
 /// The specification lets an integer be written as `3.0`, and some exporters write `null` for a key
-/// that they do not set. This is slower, and its errors have no place.
+/// that they do not set. Python writes `NaN` in the bounds of a mesh with such a vertex. This is
+/// slower, and its errors have no place.
 fn parse_loosely(json: &str) -> Option<Document> {
     fn tidy(value: &mut Value) {
         match value {
@@ -147,9 +181,31 @@ fn parse_loosely(json: &str) -> Option<Document> {
             }
         }
     }
-    let mut value = serde_json::from_str(json).ok()?;
+    let mut value = serde_json::from_str(&with_null_for_non_finite(json)).ok()?;
     tidy(&mut value);
     serde_json::from_value(value).ok()
+}
+
+fn with_null_for_non_finite(json: &str) -> String {
+    let (mut is_string, mut mended) = (false, String::with_capacity(json.len()));
+    for piece in json.split_inclusive('"') {
+        if is_string {
+            mended += piece;
+        } else {
+            let words = ["NaN", "-Infinity", "Infinity"];
+            mended += &words
+                .iter()
+                .fold(piece.to_owned(), |text, word| text.replace(word, "null"));
+        }
+        // A quote after an odd number of backslashes is part of the string.
+        let backslashes = piece
+            .bytes()
+            .rev()
+            .skip(1)
+            .take_while(|&byte| byte == b'\\');
+        is_string ^= backslashes.count() % 2 == 0;
+    }
+    mended
 }
 
 /// Version 1 has objects where version 2 has arrays, so it fails to parse before it is checked.

@@ -7,32 +7,65 @@ use super::buffers::Buffers;
 use super::document::{Attributes, Lookup, invalid};
 use super::nodes::{Tree, from_columns};
 use crate::Result;
-use gridray_scene::Transform;
+use crate::colors::fraction;
+use gridray_scene::{Rgba, Transform};
 
-/// The offsets of one morph target.
+/// The displacements of one morph target.
 pub struct Target<'a> {
     pub positions: Option<Accessor<'a>>,
     pub normals: Option<Accessor<'a>>,
+    pub uvs: Option<Accessor<'a>>,
+    pub colors: Option<Accessor<'a>>,
 }
 
 impl<'a> Target<'a> {
-    pub fn open(buffers: &'a Buffers, attributes: &Attributes, count: usize) -> Result<Self> {
-        let open = |name| Accessor::attribute(buffers, attributes, name, &["VEC3"], count);
+    /// `uv_name` is the attribute with the texture coordinates that the material uses.
+    pub fn open(
+        buffers: &'a Buffers,
+        attributes: &Attributes,
+        uv_name: &str,
+        count: usize,
+    ) -> Result<Self> {
+        let open = |name, shapes| Accessor::attribute(buffers, attributes, name, shapes, count);
         Ok(Self {
-            positions: open("POSITION")?,
-            normals: open("NORMAL")?,
+            positions: open("POSITION", &["VEC3"])?,
+            normals: open("NORMAL", &["VEC3"])?,
+            uvs: open(uv_name, &["VEC2"])?,
+            colors: open("COLOR_0", &["VEC3", "VEC4"])?.map(Accessor::into_fractions),
         })
     }
 }
 
-/// A position or a normal, with the weighted offsets of its morph targets.
-#[inline(always)]
-pub fn morphed(base: &Accessor, offsets: &[(&Accessor, f64)], vertex: usize) -> Vector3<f64> {
-    let mut value = Vector3::from(base.get::<3>(vertex));
-    for (offsets, weight) in offsets {
-        value += Vector3::from(offsets.get::<3>(vertex)) * *weight;
+/// An attribute, and the weighted displacements that morph targets add to it.
+pub struct Morphed<'a> {
+    pub base: &'a Accessor<'a>,
+    pub displacements: Vec<(&'a Accessor<'a>, f64)>,
+}
+
+impl Morphed<'_> {
+    /// The first `N` components at a vertex.
+    #[inline(always)]
+    pub fn get<const N: usize>(&self, vertex: usize) -> [f64; N] {
+        let mut values = self.base.get(vertex);
+        for (displacements, weight) in &self.displacements {
+            for (value, displacement) in values.iter_mut().zip(displacements.get::<N>(vertex)) {
+                *value += displacement * weight;
+            }
+        }
+        values
     }
-    value
+
+    /// The colour at a vertex, clamped after morphing. Each accessor may have alpha or lack it.
+    pub fn color(&self, vertex: usize) -> Rgba {
+        let alpha_of =
+            |accessor: &Accessor| (accessor.width == 4).then(|| accessor.get::<4>(vertex)[3]);
+        let mut alpha = alpha_of(self.base).unwrap_or(1.0);
+        for (displacements, weight) in &self.displacements {
+            alpha += alpha_of(displacements).unwrap_or(0.0) * weight;
+        }
+        let [red, green, blue] = self.get(vertex);
+        [red, green, blue, alpha].map(|channel| fraction(channel as f32))
+    }
 }
 
 /// For each joint of a skin, the map from the mesh to the scene.

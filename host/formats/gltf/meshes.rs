@@ -77,9 +77,7 @@ pub fn place_meshes(
             }
         }
     }
-    builder.size_points();
-    warnings.flatten_bad_normals(&mut builder.geometry);
-    Ok((builder.geometry, builder.material_sources))
+    builder.finish(warnings)
 }
 
 /// It is cut short, or thousands of nodes could each copy one mesh's huge name.

@@ -38,6 +38,7 @@ fn local_transform(node: &Node) -> Transform {
 }
 
 /// One appearance of a node in the scene.
+#[derive(Clone, Copy)]
 pub struct PlacedNode {
     pub node: usize,
     pub transform: Transform,
@@ -56,8 +57,10 @@ impl PlacedNode {
 }
 
 pub struct Tree {
-    /// The visible nodes with a mesh, a light or a camera, depth first.
+    /// The visible nodes with a mesh or a light, depth first.
     pub placed: Vec<PlacedNode>,
+    /// The nodes with a camera, which KHR_node_visibility does not hide, and that camera's index.
+    pub cameras: Vec<(PlacedNode, usize)>,
     /// Where each node of the scene is, for the joints of skins.
     pub transforms: Vec<Option<Transform>>,
 }
@@ -72,6 +75,7 @@ impl Tree {
         let roots = roots(document, warnings)?;
         let mut tree = Self {
             placed: Vec::new(),
+            cameras: Vec::new(),
             transforms: vec![None; nodes.len()],
         };
         let mut is_ancestor = vec![false; nodes.len()];
@@ -101,13 +105,15 @@ impl Tree {
                     .advise("Give each node one parent, as glTF requires"));
             }
             let is_visible = *is_visible && node.extensions.visibility.visible != Some(false);
-            let contents = [node.mesh, node.camera, node.extensions.punctual.light];
-            if is_visible && contents.iter().any(Option::is_some) {
-                tree.placed.push(PlacedNode {
-                    node: index,
-                    transform,
-                });
+            let placed = PlacedNode {
+                node: index,
+                transform,
+            };
+            if is_visible && node.mesh.or(node.extensions.punctual.light).is_some() {
+                tree.placed.push(placed);
             }
+            tree.cameras
+                .extend(node.camera.map(|camera| (placed, camera)));
             stack.push((Some(index), node.children.iter(), transform, is_visible));
         }
         Ok(tree)

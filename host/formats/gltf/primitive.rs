@@ -63,7 +63,9 @@ impl<'a> Primitive<'a> {
             None => 0,
         };
         let colors = attribute("COLOR_0", &["VEC3", "VEC4"], count)?.map(Accessor::into_fractions);
-        let targets = (primitive.targets.iter()).map(|target| Target::open(buffers, target, count));
+        let uv_name = format!("TEXCOORD_{uv_set}");
+        let targets =
+            (primitive.targets.iter()).map(|target| Target::open(buffers, target, &uv_name, count));
         let opened = Self {
             mode,
             material: match primitive.material {
@@ -73,7 +75,7 @@ impl<'a> Primitive<'a> {
             },
             positions,
             normals: attribute("NORMAL", &["VEC3"], count)?,
-            uvs: attribute(&format!("TEXCOORD_{uv_set}"), &["VEC2"], count)?,
+            uvs: attribute(&uv_name, &["VEC2"], count)?,
             colors,
             targets: targets.collect::<Result<_>>()?,
             influences: Influences::open(buffers, &primitive.attributes, count)?,

@@ -5,8 +5,9 @@ mod material;
 use std::collections::HashMap;
 use std::f32::consts::PI;
 
-use nalgebra::Point3;
+use nalgebra::{Point3, Vector3};
 
+use super::range::NonFinite;
 use super::tokens::Tokens;
 use super::warnings::Warnings;
 use super::{Result, Source, text};
@@ -20,6 +21,7 @@ pub fn read(source: &Source) -> Result<Scene> {
         tokens: Tokens::new(&text),
         scene: Scene::default(),
         warnings: Warnings::default(),
+        non_finite: NonFinite::default(),
         fills: HashMap::new(),
         material: None,
         next_face: 0,
@@ -32,13 +34,14 @@ pub fn read(source: &Source) -> Result<Scene> {
     while reader.tokens.seek_word() {
         reader.record()?;
     }
-    Ok(reader.finish())
+    reader.finish()
 }
 
 struct Reader<'a> {
     tokens: Tokens<'a>,
     scene: Scene,
     warnings: Warnings,
+    non_finite: NonFinite,
     /// The material of each distinct `f` record, by the bits of its numbers.
     fills: HashMap<[u32; 8], u32>,
     material: Option<u32>,
@@ -83,6 +86,11 @@ impl Reader<'_> {
     fn number(&mut self, what: &str) -> Result<f64> {
         self.tokens.seek_word();
         self.tokens.number(what)
+    }
+
+    fn any_number(&mut self, what: &str) -> Result<f64> {
+        self.tokens.seek_word();
+        self.tokens.any_number(what)
     }
 
     fn count(&mut self, what: &str) -> Result<u32> {
@@ -163,8 +171,20 @@ impl Reader<'_> {
         Ok(())
     }
 
+    /// A number of a shape, which may be NaN or infinite.
+    fn coordinate(&mut self, what: &str) -> Result<f64> {
+        let value = self.any_number(what)?;
+        self.non_finite
+            .admit(value, |cause| self.tokens.error(cause))
+    }
+
+    fn vertex(&mut self) -> Result<Point3<f64>> {
+        let mut coordinate = || self.coordinate("a coordinate");
+        Ok(Point3::new(coordinate()?, coordinate()?, coordinate()?))
+    }
+
     fn sphere(&mut self) -> Result<()> {
-        let (center, radius) = (self.point()?, self.radius()?);
+        let (center, radius) = (self.vertex()?, self.radius()?);
         let Label {
             material,
             object,
@@ -181,8 +201,8 @@ impl Reader<'_> {
     }
 
     fn cone(&mut self) -> Result<()> {
-        let (base, base_radius) = (self.point()?, self.radius()?);
-        let (apex, apex_radius) = (self.point()?, self.radius()?);
+        let (base, base_radius) = (self.vertex()?, self.radius()?);
+        let (apex, apex_radius) = (self.vertex()?, self.radius()?);
         let Label {
             material,
             object,
@@ -210,11 +230,12 @@ impl Reader<'_> {
         let mut corners = Vec::new();
         for _ in 0..self.count("the number of corners")? {
             let mut corner = Corner::flat(self.scene.geometry.positions.len() as u32);
-            let position = self.point()?;
+            let position = self.vertex()?;
             self.scene.geometry.positions.push(position);
             if has_normals {
                 corner.normal = self.scene.geometry.normals.len() as u32;
-                let normal = self.point()?.coords.cast();
+                let mut component = || self.any_number("a component of a normal");
+                let normal = Vector3::new(component()?, component()?, component()?).cast();
                 self.scene.geometry.normals.push(normal);
             }
             corners.push(corner);
@@ -229,7 +250,7 @@ impl Reader<'_> {
     }
 
     fn radius(&mut self) -> Result<f64> {
-        let radius = self.number("a radius")?;
+        let radius = self.coordinate("a radius")?;
         if radius < 0.0 {
             self.warnings.add(
                 "shapes with a negative radius are shown from both sides, not only from inside",
@@ -267,12 +288,14 @@ impl Reader<'_> {
     }
 
     /// The angle of view and the lights' strength depend on records that may come after them.
-    fn finish(mut self) -> Scene {
+    fn finish(mut self) -> Result<Scene> {
         if self.hither_matters() {
             self.warnings
                 .add("`hither` is ignored, so shapes close to the eye are not clipped");
         }
         let mut scene = self.scene;
+        self.non_finite
+            .remove_from(&mut scene.geometry, &mut self.warnings)?;
         polygon::split_concave(&mut scene.geometry);
         self.warnings.flatten_bad_normals(&mut scene.geometry);
         scene.warnings = self.warnings.into_messages();
@@ -308,6 +331,6 @@ impl Reader<'_> {
                 ..Environment::default()
             });
         }
-        scene
+        Ok(scene)
     }
 }

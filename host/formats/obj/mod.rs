@@ -14,12 +14,13 @@ use self::materials::MaterialTable;
 use self::objects::Objects;
 use super::assets::Assets;
 use super::polygon::{self, Corner, Label};
+use super::range::NonFinite;
 use super::text::{self, quote, to_text};
 use super::tokens::Tokens;
 use super::warnings::Warnings;
 use super::{LoadError, Place, Result, Source, colors, points};
-use gridray_scene::limits::{MAX_COORDINATE, MAX_PRIMITIVES};
-use gridray_scene::{FLAT, Geometry, NO_INDEX, Scene};
+use gridray_scene::limits::MAX_PRIMITIVES;
+use gridray_scene::{FLAT, Geometry, NO_INDEX, Scene, Sphere};
 
 pub fn read(source: &Source) -> Result<Scene> {
     let text = text::decode(source.bytes);
@@ -33,6 +34,7 @@ pub fn read(source: &Source) -> Result<Scene> {
         objects: Objects::new(source.stem()),
         smoothing: Vec::new(),
         corners: Vec::new(),
+        non_finite: NonFinite::default(),
         max_position: MaxIndex::default(),
         max_normal: MaxIndex::default(),
     };
@@ -101,6 +103,7 @@ struct Reader<'a> {
     smoothing: Vec<(usize, u32)>,
     /// The corners of the current face, kept to reuse the allocation.
     corners: Vec<Corner>,
+    non_finite: NonFinite,
     max_position: MaxIndex,
     max_normal: MaxIndex,
 }
@@ -134,33 +137,39 @@ impl Reader<'_> {
     }
 
     fn vertex(&mut self) -> Result<()> {
-        let start = self.tokens.clone();
-        let position = match self.tokens.point() {
-            Ok(position) => position,
-            Err(error) => self.vertex_with_misplaced_signs(start).ok_or(error)?,
-        };
+        let position = Point3::new(self.coordinate()?, self.coordinate()?, self.coordinate()?);
         let vertex = self.geometry.positions.len();
         self.geometry.positions.push(position);
         self.attributes.read_color(&mut self.tokens, vertex)
     }
 
+    #[inline(always)]
+    fn coordinate(&mut self) -> Result<f64> {
+        let value = match self.tokens.try_number() {
+            Some(value) => value,
+            None => self.number_with_misplaced_sign()?,
+        };
+        self.non_finite
+            .admit(value, |cause| self.tokens.error(cause))
+    }
+
     /// Reads `3.1+e2` as `3.1e+2`, which is the only thing that it can mean.
     #[cold]
-    fn vertex_with_misplaced_signs(&mut self, start: Tokens<'_>) -> Option<Point3<f64>> {
-        let mut tokens = start;
-        let mut coordinate = || {
-            let word = to_text(tokens.word()?)
+    fn number_with_misplaced_sign(&mut self) -> Result<f64> {
+        let word = self.tokens.word();
+        let mended = |word| {
+            to_text(word)
                 .replace("+e", "e+")
-                .replace("-e", "e-");
-            word.parse()
+                .replace("-e", "e-")
+                .parse()
                 .ok()
-                .filter(|value: &f64| value.abs() <= MAX_COORDINATE)
         };
-        let position = Point3::new(coordinate()?, coordinate()?, coordinate()?);
+        let value = word
+            .and_then(mended)
+            .ok_or_else(|| self.tokens.unexpected(word, "a coordinate"))?;
         self.warnings
             .add("numbers with a sign before the `e`, such as 3.1+e2, are read as 3.1e+2");
-        self.tokens.skip_line();
-        Some(position)
+        Ok(value)
     }
 
     fn face(&mut self) -> Result<()> {
@@ -238,7 +247,12 @@ impl Reader<'_> {
 
         self.attributes.finish(&mut geometry, &mut warnings);
         let materials = if geometry.triangles.is_empty() {
-            points::into_spheres(&mut geometry, self.source.stem())?;
+            into_points(
+                &mut geometry,
+                self.source.stem(),
+                self.non_finite,
+                &mut warnings,
+            )?;
             vec![colors::plain_material(&geometry)]
         } else {
             geometry.objects = self.objects.into_names();
@@ -252,6 +266,8 @@ impl Reader<'_> {
                         .map_or(FLAT, |&(_, group)| group)
                 });
             }
+            // This comes last, because smoothing groups go by the index of a triangle.
+            self.non_finite.remove_from(&mut geometry, &mut warnings)?;
             self.materials.into_materials(
                 &colors::plain_material(&geometry),
                 Assets::of(self.source),
@@ -266,6 +282,35 @@ impl Reader<'_> {
             ..Scene::default()
         })
     }
+}
+
+/// Draws the vertices of a file without faces.
+fn into_points(
+    geometry: &mut Geometry,
+    name: String,
+    non_finite: NonFinite,
+    warnings: &mut Warnings,
+) -> Result<()> {
+    if !non_finite.is_found() {
+        return points::into_spheres(geometry, name);
+    }
+    // The radius must come from the finite points alone.
+    let sphere = |(center, face)| Sphere {
+        center,
+        radius: 0.0,
+        material: 0,
+        object: 0,
+        face,
+    };
+    *geometry = Geometry {
+        spheres: geometry.positions.drain(..).zip(0..).map(sphere).collect(),
+        sphere_colors: std::mem::take(&mut geometry.colors),
+        objects: vec![name],
+        ..Geometry::default()
+    };
+    non_finite.remove_from(geometry, warnings)?;
+    points::fit_radius(&mut geometry.spheres);
+    Ok(())
 }
 
 /// The indices of `v`, `v/vt`, `v//vn` or `v/vt/vn`, with 0 for those left out.

@@ -1,7 +1,7 @@
 //! Binary STL: 80 bytes of title, a count, and 50 bytes for each facet.
 
 use super::weld::Welder;
-use crate::range::{out_of_range, stray_coordinate};
+use crate::range::{NonFinite, out_of_range, stray_coordinate};
 use crate::warnings::Warnings;
 use crate::{LoadError, Place, Result, check_counts, colors, huge_pages, reserve};
 use gridray_scene::{Geometry, NO_INDEX, Rgba, Triangle};
@@ -48,25 +48,30 @@ pub fn read(file: &[u8], name: String, warnings: &mut Warnings) -> Result<Geomet
         objects: vec![name],
         ..Geometry::default()
     };
-    check_coordinates(&geometry)?;
+    let non_finite = check_coordinates(&geometry)?;
     if let Some(colors) = facet_colors(&file[..TITLE], facets, has_attributes) {
         colors::color_triangles(&mut geometry, &colors)?;
     }
+    non_finite.remove_from(&mut geometry, warnings)?;
     Ok(geometry)
 }
 
-fn check_coordinates(geometry: &Geometry) -> Result<()> {
-    let mut vertices = (0..).zip(&geometry.positions);
-    let stray = vertices.find_map(|(vertex, point)| Some((vertex, stray_coordinate(point)?)));
-    let Some((vertex, value)) = stray else {
-        return Ok(());
-    };
-    let before = geometry.triangles.iter();
-    let face = before
-        .take_while(|triangle| !triangle.corners.contains(&vertex))
-        .count();
-    let cause = out_of_range(&format!("a coordinate of facet {face}"), value);
-    Err(LoadError::malformed(cause).at(Place::Byte(HEADER + FACET * face)))
+fn check_coordinates(geometry: &Geometry) -> Result<NonFinite> {
+    let mut non_finite = NonFinite::default();
+    for (vertex, point) in (0..).zip(&geometry.positions) {
+        let Some(value) = stray_coordinate(point) else {
+            continue;
+        };
+        non_finite.note(value, || {
+            let triangles = geometry.triangles.iter();
+            let face = triangles
+                .take_while(|triangle| !triangle.corners.contains(&vertex))
+                .count();
+            let cause = out_of_range(&format!("a coordinate of facet {face}"), value);
+            LoadError::malformed(cause).at(Place::Byte(HEADER + FACET * face))
+        })?;
+    }
+    Ok(non_finite)
 }
 
 #[inline(always)]

@@ -1,8 +1,8 @@
 //! STL, as text or binary. Facet normals are not used: the winding says the same, and is right
 //! more often.
 
+mod ascii;
 mod binary;
-mod facets;
 mod weld;
 
 use super::text;
@@ -15,7 +15,7 @@ pub fn read(source: &Source) -> Result<Scene> {
     // Many binary files start with `solid` too, so the size is asked first.
     let text = (!binary::has_exact_size(source.bytes)).then(|| text::decode(source.bytes));
     let geometry = match text.filter(|text| looks_like_text(text)) {
-        Some(text) => facets::read(&text, source.stem(), &mut warnings)?,
+        Some(text) => ascii::read(&text, source.stem(), &mut warnings)?,
         None => binary::read(source.bytes, source.stem(), &mut warnings)?,
     };
     Ok(Scene {

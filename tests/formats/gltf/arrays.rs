@@ -128,6 +128,26 @@ fn morph_targets_take_the_weights_of_the_node_or_the_mesh() {
 }
 
 #[test]
+fn morph_targets_move_colours_and_texture_coordinates() {
+    let mut model = Model::triangle();
+    let red = model.bytes("VEC3", &[[255, 0, 0]; 3].concat());
+    let to_green = model.floats("VEC4", &[[-1.0, 4.0, 0.0, -0.5]; 3].concat());
+    // Signed bytes, of which 127 is 1.
+    let to_blue = model.accessor("VEC3", 5120, 9, &[[0, 0, 127]; 3].concat());
+    let uvs = model.floats("VEC2", &[0.25; 6]);
+    *model.primitive() = json!({
+        "attributes": {"POSITION": 0, "COLOR_0": red, "TEXCOORD_0": uvs},
+        "targets": [{"COLOR_0": to_green, "TEXCOORD_0": uvs}, {"COLOR_0": to_blue}],
+    });
+    model.json["meshes"][0]["weights"] = json!([0.5, 0.25]);
+    let geometry = model.read().geometry;
+    assert_eq!(geometry.colors, [[0.5, 1.0, 0.25, 0.75]; 3]);
+    assert_eq!(geometry.uvs, [[[0.375; 2]; 3]]);
+    model.primitive()["mode"] = json!(0);
+    assert_eq!(model.read().geometry.sphere_colors, geometry.colors);
+}
+
+#[test]
 fn faults_name_their_accessor() {
     let changed = |change: &dyn Fn(&mut Model)| {
         let mut model = Model::triangle();

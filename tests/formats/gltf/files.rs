@@ -63,17 +63,45 @@ fn a_buffer_may_start_like_gzip_but_not_be_missing() {
 fn unknown_extensions_are_refused_by_name_only_when_required() {
     let mut model = Model::triangle();
     let names = json!([
-        "KHR_draco_mesh_compression",
+        "EXT_mesh_unheard_of",
         "KHR_mesh_quantization",
         "A_\u{1b}[2J"
     ]);
     model.json["extensionsUsed"] = names.clone();
-    assert_one_warning(
-        &model.read(),
-        r"`KHR_draco_mesh_compression`, `A_\u{1b}[2J`",
-    );
+    assert_one_warning(&model.read(), r"`EXT_mesh_unheard_of`, `A_\u{1b}[2J`");
     model.json["extensionsRequired"] = names;
-    model.assert_refused(r"`KHR_draco_mesh_compression`, `A_\u{1b}[2J`. Export it without");
+    model.assert_refused(r"`EXT_mesh_unheard_of`, `A_\u{1b}[2J`. Export it without");
+}
+
+#[test]
+fn a_required_extension_that_leaves_the_shapes_alone_costs_a_warning() {
+    for name in [
+        "KHR_materials_iridescence",
+        "EXT_texture_avif",
+        "EXT_lights_image_based",
+        "KHR_animation_pointer",
+    ] {
+        let mut model = Model::triangle();
+        model.json["extensionsRequired"] = json!([name]);
+        assert_one_warning(&model.read(), name);
+        model.json["extensionsUsed"] = json!([name]);
+        assert_eq!(
+            model.read().warnings,
+            [format!("these extensions are ignored: `{name}`")]
+        );
+        assert_eq!(model.corners().len(), 1);
+    }
+}
+
+#[test]
+fn a_later_version_is_read_unless_it_is_the_least_that_will_do() {
+    let mut model = Model::triangle();
+    model.json["asset"] = json!({"version": "2.1", "minVersion": "2.0"});
+    assert_eq!(model.corners().len(), 1);
+    for version in ["2.1", "2.10", "3.0"] {
+        model.json["asset"]["minVersion"] = json!(version);
+        model.assert_refused(&format!("`minVersion` is `{version}`"));
+    }
 }
 
 #[test]

@@ -135,6 +135,72 @@ fn only_the_visible_nodes_of_the_default_scene_are_drawn() {
 }
 
 #[test]
+fn a_scale_of_zero_hides_a_node_its_children_and_an_instance() {
+    let mut model = Model::triangle();
+    let plain = model.corners();
+    model.json["scenes"][0]["nodes"] = json!([0, 1]);
+    let turn = [0.1, 0.2, 0.3, 0.9];
+    for hidden in [
+        json!({"mesh": 0, "translation": [50, 0, 0], "scale": [0, 0, 0]}),
+        json!({"children": [2], "translation": [50, 0, 0], "scale": [0, 0, 0]}),
+        json!({"children": [2], "rotation": turn, "scale": [0, 7, 0]}),
+        json!({"mesh": 0, "matrix": [0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 50, 0, 0, 1]}),
+    ] {
+        model.json["nodes"] = json!([{"mesh": 0}, hidden, {"mesh": 0, "rotation": turn}]);
+        assert_eq!(model.corners(), plain);
+    }
+    // Something is left of a flat node, and of a tiny one.
+    for scale in [[1.0, 1.0, 0.0], [1e-20; 3]] {
+        model.json["nodes"][1] = json!({"mesh": 0, "scale": scale});
+        assert_eq!(model.corners().len(), 2);
+    }
+    let scales = model.floats("VEC3", &[0.0, 0.0, 0.0, 1.0, 1.0, 1.0]);
+    model.json["nodes"][1] = json!({"mesh": 0, "extensions": {"EXT_mesh_gpu_instancing": {"attributes": {"SCALE": scales}}}});
+    let faces = Vec::from_iter(
+        model
+            .read()
+            .geometry
+            .triangles
+            .iter()
+            .map(|it| (it.object, it.face)),
+    );
+    assert_eq!(faces, [(0, 0), (1, 1)]);
+}
+
+#[test]
+fn a_joint_with_a_scale_of_zero_hides_its_part_of_a_skin() {
+    let mut model = Model::triangle();
+    let plain = model.corners();
+    let positions = model.floats("VEC3", &[TRIANGLE; 2].concat());
+    let joints = model.bytes("VEC4", &[[0; 12], [1; 12]].concat());
+    let weights = model.floats("VEC4", &[0.25; 24]);
+    model.primitive()["attributes"] =
+        json!({"POSITION": positions, "JOINTS_0": joints, "WEIGHTS_0": weights});
+    model.json["skins"] = json!([{"joints": [1, 2]}]);
+    model.json["scenes"][0]["nodes"] = json!([0, 1, 2]);
+    // The scale of the skinned node itself does not count.
+    let hidden = json!({"translation": [50, 0, 0], "scale": [0, 0, 0]});
+    model.json["nodes"] = json!([{"mesh": 0, "skin": 0, "scale": [0, 0, 0]}, {}, hidden]);
+    assert_eq!(model.corners(), plain);
+}
+
+#[test]
+fn visibility_hides_lights_but_not_cameras() {
+    let mut model = Model::triangle();
+    model.json["scenes"][0]["nodes"] = json!([0, 1]);
+    model.json["cameras"] = json!([{"perspective": {"yfov": 1}}]);
+    model.json["extensions"] = json!({"KHR_lights_punctual": {"lights": [{"type": "point"}]}});
+    model.json["nodes"] = json!([
+        {"mesh": 0},
+        {"children": [2], "extensions": {"KHR_node_visibility": {"visible": false}}},
+        {"camera": 0, "mesh": 0, "translation": [0, 0, 3], "extensions": {"KHR_lights_punctual": {"light": 0}}},
+    ]);
+    let scene = model.read();
+    assert_eq!(scene.camera.from, Some(Point3::new(0.0, 0.0, 3.0)));
+    assert_eq!((scene.geometry.triangles.len(), scene.lights.len()), (1, 0));
+}
+
+#[test]
 fn cameras_look_along_minus_z() {
     let mut model = Model::triangle();
     model.json["scenes"][0]["nodes"] = json!([0, 1]);

@@ -70,6 +70,7 @@ optional_keys! {
 
     pub struct Asset {
         pub version: Option<String>,
+pub min_version: Option<String>,
     }
 
     pub struct DocumentExtensions {

@@ -1,12 +1,14 @@
 //! Text STL. It is read by words, in any letter case, so only a solid's name depends on lines.
+//! Writers differ on the spaces in `outer loop`, `endloop`, `endfacet` and `endsolid`.
 
 use super::weld::Welder;
 use crate::Result;
-use crate::polygon::{self, Corner, Label};
+use crate::range::NonFinite;
 use crate::text::to_text;
 use crate::tokens::Tokens;
 use crate::warnings::Warnings;
 use gridray_scene::Geometry;
+use gridray_scene::polygon::{self, Corner, Label};
 
 /// Each solid that has facets is an object.
 pub fn read(text: &[u8], default_name: String, warnings: &mut Warnings) -> Result<Geometry> {
@@ -14,6 +16,7 @@ pub fn read(text: &[u8], default_name: String, warnings: &mut Warnings) -> Resul
     let mut geometry = Geometry::default();
     let mut welder = Welder::new();
     let mut corners = Vec::new();
+    let mut non_finite = NonFinite::default();
     let mut label = Label::default();
     // The name of a solid that has no facet yet.
     let mut next_name = Some(String::new());
@@ -28,7 +31,7 @@ pub fn read(text: &[u8], default_name: String, warnings: &mut Warnings) -> Resul
                     name
                 });
             }
-            read_facet(&mut tokens, &mut welder, &mut corners)?;
+            read_facet(&mut tokens, &mut welder, &mut corners, &mut non_finite)?;
             if corners.len() < 3 {
                 warnings.add("facets with fewer than three corners are ignored");
             }
@@ -38,7 +41,7 @@ pub fn read(text: &[u8], default_name: String, warnings: &mut Warnings) -> Resul
             is_open = true;
         } else if word.eq_ignore_ascii_case(b"solid") {
             next_name = Some(read_name(&mut tokens, text));
-        } else if word.eq_ignore_ascii_case(b"endsolid") || word.eq_ignore_ascii_case(b"end") {
+        } else if starts_with(word, b"endsolid") || word.eq_ignore_ascii_case(b"end") {
             read_name(&mut tokens, text);
             is_open = false;
         } else if word.eq_ignore_ascii_case(b"color") {
@@ -52,10 +55,16 @@ pub fn read(text: &[u8], default_name: String, warnings: &mut Warnings) -> Resul
         warnings.add("the file ends without `endsolid`, so it may have been cut short");
     }
     geometry.positions = welder.positions;
+    non_finite.remove_from(&mut geometry, warnings)?;
     if has_polygons {
         polygon::split_concave(&mut geometry);
     }
     Ok(geometry)
+}
+
+fn starts_with(word: &[u8], keyword: &[u8]) -> bool {
+    word.get(..keyword.len())
+        .is_some_and(|start| start.eq_ignore_ascii_case(keyword))
 }
 
 #[inline]
@@ -84,7 +93,12 @@ fn read_name(tokens: &mut Tokens, text: &[u8]) -> String {
 }
 
 /// Reads what follows `facet`, up to and with `endfacet`.
-fn read_facet(tokens: &mut Tokens, welder: &mut Welder, corners: &mut Vec<Corner>) -> Result<()> {
+fn read_facet(
+    tokens: &mut Tokens,
+    welder: &mut Welder,
+    corners: &mut Vec<Corner>,
+    non_finite: &mut NonFinite,
+) -> Result<()> {
     corners.clear();
     loop {
         let word = next_word(tokens);
@@ -94,7 +108,8 @@ fn read_facet(tokens: &mut Tokens, welder: &mut Welder, corners: &mut Vec<Corner
         if is(b"vertex") {
             let mut coordinate = || {
                 tokens.seek_word();
-                tokens.number("a coordinate")
+                let value = tokens.any_number("a coordinate")?;
+                non_finite.admit(value, |cause| tokens.error(cause))
             };
             let point = [coordinate()?, coordinate()?, coordinate()?];
             corners.push(Corner::flat(welder.index(point)));
@@ -105,7 +120,13 @@ fn read_facet(tokens: &mut Tokens, welder: &mut Welder, corners: &mut Vec<Corner
             }
         } else if is(b"endfacet") {
             return Ok(());
-        } else if !(is(b"outer") || is(b"loop") || is(b"endloop")) {
+        } else if is(b"end") {
+            match next_word(tokens) {
+                Some(word) if word.eq_ignore_ascii_case(b"facet") => return Ok(()),
+                Some(word) if word.eq_ignore_ascii_case(b"loop") => {}
+                other => return Err(tokens.unexpected(other, "`loop` or `facet` after `end`")),
+            }
+        } else if !(is(b"outer") || is(b"loop") || is(b"endloop") || is(b"outerloop")) {
             return Err(tokens.unexpected(word, "`vertex`, `endloop` or `endfacet`"));
         }
     }

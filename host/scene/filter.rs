@@ -1,0 +1,68 @@
+//! Removing shapes. The rest keep their object and face indices.
+
+use nalgebra::Point3;
+
+use super::{Geometry, Triangle};
+
+impl Geometry {
+    /// Removes all triangles of each face that has a triangle which `is_unwanted`, and returns the
+    /// number of those faces.
+    pub fn remove_faces(&mut self, is_unwanted: impl Fn(&Triangle) -> bool) -> usize {
+        let (mut kept, mut count) = (Vec::with_capacity(self.triangles.len()), 0);
+        for face in self.triangles.chunk_by(Triangle::shares_face) {
+            let is_removed = face.iter().any(&is_unwanted);
+            kept.resize(kept.len() + face.len(), !is_removed);
+            count += usize::from(is_removed);
+        }
+        retain(&mut self.triangles, &kept);
+        retain(&mut self.uvs, &kept);
+        retain(&mut self.swapped_corners, &kept);
+        count
+    }
+
+    /// Removes each face, sphere and cone that has a NaN or an infinity in it, and returns their
+    /// number. Such positions, which nothing uses any more, become copies of a finite one.
+    pub fn remove_non_finite(&mut self) -> usize {
+        let is_finite = |point: &Point3<f64>| point.iter().all(|x| x.is_finite());
+        let is_ball = |center, radius: f64| is_finite(&center) && radius.is_finite();
+        let finite: Vec<_> = self.positions.iter().map(is_finite).collect();
+        let faces = self.remove_faces(|triangle| {
+            triangle
+                .corners
+                .iter()
+                .any(|&corner| !finite[corner as usize])
+        });
+        let filler = self
+            .positions
+            .iter()
+            .copied()
+            .find(is_finite)
+            .unwrap_or_default();
+        for position in self
+            .positions
+            .iter_mut()
+            .filter(|position| !is_finite(position))
+        {
+            *position = filler;
+        }
+
+        let before = self.primitive_count();
+        let kept = Vec::from_iter(
+            self.spheres
+                .iter()
+                .map(|sphere| is_ball(sphere.center, sphere.radius)),
+        );
+        retain(&mut self.spheres, &kept);
+        retain(&mut self.sphere_colors, &kept);
+        self.cones.retain(|cone| {
+            is_ball(cone.base, cone.base_radius) && is_ball(cone.apex, cone.apex_radius)
+        });
+        faces + before - self.primitive_count()
+    }
+}
+
+/// `items` may be shorter than `kept`.
+fn retain<T>(items: &mut Vec<T>, kept: &[bool]) {
+    let mut kept = kept.iter();
+    items.retain(|_| kept.next() == Some(&true));
+}
