@@ -135,6 +135,30 @@ fn repeated_and_collinear_corners_keep_the_count() {
     );
 }
 
+#[test]
+fn stars_that_are_too_large_for_ear_clipping() {
+    let corner = |k: u32| {
+        let radius = if k.is_multiple_of(2) {
+            1.0
+        } else {
+            0.2 + f64::from(k * k % 17) / 40.0
+        };
+        let (sin, cos) = (std::f64::consts::TAU * f64::from(k) / 5000.0).sin_cos();
+        [radius * cos, radius * sin]
+    };
+    let mut star: Vec<_> = (0..5000).map(corner).collect();
+    let probes = [
+        [0.01, 0.02],
+        [0.31, -0.42],
+        [-0.53, 0.37],
+        [0.61, 0.69],
+        [-0.33, -0.11],
+    ];
+    check(&star, Rotation3::identity(), &probes);
+    star.reverse();
+    check(&star, Rotation3::new(Vector3::new(0.3, 1.9, -0.7)), &probes);
+}
+
 proptest! {
     #![proptest_config(crate::corrupt::seeded(150))]
 

@@ -3,10 +3,15 @@
 //! A reader calls [`push_fan`] for each polygon, when its vertices may be yet to come, and
 //! [`split_concave`] once at the end.
 
+mod sweep_line;
+
 use earcut::Earcut;
-use nalgebra::{Point3, Vector3};
+use nalgebra::{Point2, Point3, Vector3};
 
 use super::{Geometry, NO_INDEX, Triangle};
+
+/// Ear clipping takes quadratic time on a jagged outline, so larger polygons are swept.
+const MAX_EAR_CLIPPING_CORNERS: usize = 4096;
 
 /// The attribute indices of one corner of a polygon.
 #[derive(Clone, Copy)]
@@ -110,7 +115,16 @@ pub fn split_concave(geometry: &mut Geometry) {
             let offset = positions[corner.position as usize] - positions[first.corners[0] as usize];
             [offset[(axis + 1) % 3], offset[(axis + 2) % 3]]
         };
-        earcut.earcut(corners.iter().map(flatten), &[], &mut indices);
+        let outline = || corners.iter().map(flatten);
+        let swept = (corners.len() > MAX_EAR_CLIPPING_CORNERS).then(|| {
+            let counter_clockwise = |[x, y]: [f64; 2]| Point2::new(x, y * normal[axis].signum());
+            sweep_line::triangulate(&Vec::from_iter(outline().map(counter_clockwise)))
+        });
+        match swept.flatten() {
+            Some(triangles) => indices = triangles.into_flattened(),
+            // Ear clipping also makes the best of an outline that crosses itself.
+            None => earcut.earcut(outline(), &[], &mut indices),
+        }
 
         let label = Label {
             material: first.material,
@@ -124,7 +138,7 @@ pub fn split_concave(geometry: &mut Geometry) {
             .collect();
         let mut ears = indices.as_chunks::<3>().0.iter();
         for (k, slot) in fan.iter_mut().enumerate() {
-            // Earcut drops repeated and collinear corners; zero-area triangles keep the count.
+            // Repeated and collinear corners may be dropped; zero-area triangles keep the count.
             let mut ear = ears.next().unwrap_or(&[0; 3]).map(|index| index as usize);
             *slot = triangle(ear.map(|index| corners[index]), label);
             if area_vector(positions, slot)[axis] * normal[axis] < 0.0 {
