@@ -202,3 +202,69 @@ fn scatter_is_fixed_by_its_seed() {
     assert_eq!(scatter(5000, 7)[..3], scatter(3, 7));
     assert_ne!(scatter(3, 8), scatter(3, 7));
 }
+
+/// The corners of a triangle with no symmetry, placed by `keys`.
+#[track_caller]
+fn assert_placed_alike(keys: &str, others: &str) {
+    let [found, expected] = [keys, others].map(|keys| {
+        let text = format!("[[triangle]]\nvertices = [[1, 2, 3], [4, 0, 1], [0, 5, 0]]\n{keys}");
+        let geometry = read("toml", text).geometry;
+        points(&geometry, &geometry.triangles[0])
+    });
+    for (found, expected) in found.iter().zip(expected) {
+        assert_near((found - expected).norm(), 0.0, 1e-12);
+    }
+}
+
+#[test]
+fn a_quaternion_names_its_parts_and_may_have_any_length() {
+    let turn = "rotate = { axis = [1, 2, 2], angle = 90 }";
+    assert_placed_alike("quaternion = { w = 3, x = 1, y = 2, z = 2 }", turn);
+    assert_placed_alike("rotate = { x = -1, y = -2, z = -2, w = -3 }", turn);
+    for (keys, words) in [
+        (
+            "rotate = [0,0,0,1]",
+            "which number of the quaternion is w. Name its parts",
+        ),
+        ("quaternion = [1, 0, 0, 0]", "Name its parts"),
+        ("quaternion = { w = 1, x = 0, y = 0 }", "needs the key `z`"),
+        ("quaternion = { w = 0, x = 0, y = 0, z = 0 }", "all zeros"),
+        (
+            "quaternion = { w = 1, x = 0, y = 0, z = 0 }\nrotate = [0, 0, 0]",
+            "either",
+        ),
+    ] {
+        assert_refused("toml", &format!("[[box]]\nsize = 1\n{keys}"), 3, words);
+    }
+}
+
+#[test]
+fn a_matrix_is_listed_by_rows_and_applies_last() {
+    let rows = "[0, -2, 0, 5], [2, 0, 0, 6], [0, 0, 2, 7]";
+    let parts = "scale = 2\nrotate = [0, 0, 90]\ntranslate = [5, 6, 7]";
+    assert_placed_alike(&format!("matrix = [{rows}, [0, 0, 0, 1]]"), parts);
+    assert_placed_alike(&format!("matrix = [{rows}]"), parts);
+    assert_placed_alike(
+        "matrix = [[-1, 0, 0], [0, 1, 0], [0, 0, 1]]\ntranslate = [3, 0, 0]",
+        "scale = [-1, 1, 1]\ntranslate = [-3, 0, 0]",
+    );
+    for (matrix, words) in [
+        (
+            "[1,0,0,0, 0,1,0,0, 0,0,1,0, 5,6,7,1]",
+            "by rows or by columns",
+        ),
+        (
+            "[[1,0,0,0], [0,1,0,0], [0,0,1,0], [5,6,7,1]]",
+            "the last row",
+        ),
+        ("[[1,0,0], [0,1,0], [0,0,1,0]]", "4×4, 3×4 or 3×3"),
+        ("[[1,2,3], [4,5,6], [7,8,9]]", "singular"),
+    ] {
+        assert_refused(
+            "toml",
+            &format!("[[box]]\nsize = 1\nmatrix = {matrix}"),
+            3,
+            words,
+        );
+    }
+}

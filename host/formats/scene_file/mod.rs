@@ -31,8 +31,6 @@ const VERSION: u32 = 1;
 const SECTIONS: [&str; 5] = ["version", "render", "camera", "environment", "material"];
 /// The top-level keys that may repeat, apart from the shapes.
 const ENTRIES: [&str; 4] = ["model", "point_light", "spot_light", "directional_light"];
-/// The keys of every shape and model, apart from the patterns.
-const COMMON_KEYS: [&str; 5] = ["name", "material", "scale", "rotate", "translate"];
 
 pub fn read(source: &Source) -> Result<Scene> {
     let text = syntax::prepare(source.bytes);
@@ -108,7 +106,15 @@ impl Reader<'_> {
     fn entry(&mut self, entry: Value) -> Result<()> {
         let table = entry.table()?;
         let allow = |own: &[&str]| {
-            table.allow(&[own, &COMMON_KEYS, &PATTERNS.map(|(key, _)| key)].concat())
+            table.allow(
+                &[
+                    own,
+                    &["name", "material"],
+                    &transform::KEYS,
+                    &PATTERNS.map(|(key, _)| key),
+                ]
+                .concat(),
+            )
         };
         if let Some(shape) = SHAPES.iter().find(|shape| shape.name == entry.key) {
             let part = self.shape(shape, &allow(shape.keys)?)?;

@@ -65,6 +65,11 @@ impl<'a> Value<'a> {
         self.value.get_ref().is_array()
     }
 
+    /// The number of items, if this is an array.
+    pub fn length(self) -> Option<usize> {
+        Some(self.value.get_ref().as_array()?.len())
+    }
+
     pub fn is_table(self) -> bool {
         self.value.get_ref().is_table()
     }
@@ -96,8 +101,7 @@ impl<'a> Value<'a> {
     /// An array of exactly `N` numbers.
     pub fn array<T, const N: usize>(self, read: impl FnMut(Self) -> Result<T>) -> Result<[T; N]> {
         let what = || format!("a list of {N} numbers");
-        let length = self.value.get_ref().as_array().map(|array| array.len());
-        match length {
+        match self.length() {
             Some(length) if length <= N => self
                 .list(read)?
                 .try_into()
