@@ -3,7 +3,6 @@
 //! Each scene format has one reader, which turns a file's bytes into a [`Scene`].
 
 mod assets;
-mod bitmap;
 mod capacity;
 mod colors;
 mod error;

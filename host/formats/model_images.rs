@@ -8,7 +8,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::assets::{Asset, Assets};
-use super::bitmap;
+use super::image::decode::{Decoded, ImageFile};
 use super::text::quote;
 use super::warnings::Warnings;
 use gridray_scene::Bitmap;
@@ -66,9 +66,9 @@ pub fn decode_all(images: &[Encoded], warnings: &mut Warnings) -> Vec<Option<Arc
     }
 
     let mut room = MAX_MODEL_TEXELS;
-    let mut admit = |image| -> Result<_, String> {
+    let mut admit = |image| -> Decoded<_> {
         let bytes = Encoded::bytes(image)?;
-        let pixels = bitmap::measure(Encoded::name(image), &bytes)?;
+        let pixels = ImageFile::open(Encoded::name(image), &bytes)?.texel_count()?;
         room = room.checked_sub(pixels).ok_or_else(|| {
             format!("the model's images have more than {MAX_MODEL_TEXELS} pixels together")
         })?;
@@ -77,7 +77,11 @@ pub fn decode_all(images: &[Encoded], warnings: &mut Warnings) -> Vec<Option<Arc
     let admitted: Vec<_> = distinct.iter().map(|&image| admit(image)).collect();
     let decoded: Vec<_> = (admitted.into_par_iter())
         .zip(&distinct)
-        .map(|(bytes, image)| bitmap::decode(image.name(), &bytes?).map(Arc::new))
+        .map(|(bytes, image)| -> Decoded<_> {
+            Ok(Arc::new(
+                ImageFile::open(image.name(), &bytes?)?.to_bitmap()?,
+            ))
+        })
         .collect();
 
     for (image, result) in distinct.iter().zip(&decoded) {
@@ -94,6 +98,6 @@ pub fn decode_all(images: &[Encoded], warnings: &mut Warnings) -> Vec<Option<Arc
     }
     places
         .into_iter()
-        .map(|place| decoded[place].clone().ok())
+        .map(|place| decoded[place].as_ref().ok().cloned())
         .collect()
 }

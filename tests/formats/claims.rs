@@ -8,6 +8,7 @@ use std::process::Command;
 use serde_json::json;
 
 use crate::gltf::Model;
+use crate::gltf::compressed::SADDLES;
 
 /// The caps hold for a whole process, so the test runs itself again under them. There it loads
 /// only the file whose turn it is.
@@ -64,6 +65,30 @@ fn four_billion_vertices_in_200_bytes() {
         stored.json["accessors"][0]["count"] = json!(count);
         assert_refused_cheaply("a.gltf", stored.text(), "has room for only 3");
     }
+}
+
+#[test]
+fn a_meshopt_stream_that_claims_a_billion_elements() {
+    let mut model = Model::from_glb(SADDLES[2]);
+    model.json["bufferViews"][0]["extensions"]["EXT_meshopt_compression"]["count"] =
+        json!(900_000_000);
+    assert_refused_cheaply("a.gltf", model.text(), "does not decode to its 900000000");
+}
+
+#[test]
+fn a_draco_stream_that_claims_200_million_faces() {
+    // The header of a sequential mesh, then the numbers of its faces and points, seven bits a byte.
+    let count = [0x80, 0x84, 0xAF, 0x5F];
+    let stream = [&b"DRACO\x02\x02\x01\0\0\0"[..], &count, &count, &[0; 200]].concat();
+    let mut model = Model::triangle();
+    let view = model.view(&stream);
+    model.primitive()["extensions"] =
+        json!({"KHR_draco_mesh_compression": {"bufferView": view, "attributes": {"POSITION": 0}}});
+    assert_refused_cheaply(
+        "a.gltf",
+        model.text(),
+        "Draco data of bufferViews[1] cannot be decoded",
+    );
 }
 
 #[test]

@@ -3,6 +3,7 @@
 mod bitmaps;
 mod claims;
 mod corrupt;
+mod environment_maps;
 mod gltf;
 mod images;
 mod loading;

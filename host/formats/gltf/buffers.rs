@@ -8,7 +8,7 @@ use base64::Engine;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 use percent_encoding::percent_decode_str;
 
-use super::document::{Document, Lookup, invalid};
+use super::document::{BufferView, Document, Lookup, invalid};
 use crate::assets::{Asset, Assets};
 use crate::text::{quote, to_text};
 use crate::{ErrorKind, LoadError, Result, Source, files};
@@ -76,67 +76,101 @@ fn decode_data(uri: &str) -> Option<Vec<u8>> {
     })
 }
 
+/// A document with the contents of its buffers.
 pub struct Buffers<'a> {
-    pub document: &'a Document,
+    pub document: Document,
     contents: Vec<Cow<'a, [u8]>>,
-    /// For each of the document's buffers, its place in `contents`: a file is read only once.
-    places: Vec<usize>,
+    /// For each buffer, its index in `contents`, where a file is only once; or why it is missing.
+    slots: Vec<std::result::Result<usize, String>>,
     /// The bytes of the document and all its buffers.
     pub total_size: usize,
 }
 
 impl<'a> Buffers<'a> {
-    pub fn read(document: &'a Document, chunk: Option<&'a [u8]>, source: &Source) -> Result<Self> {
+    /// A missing buffer is an error only once it is used: it may hold just animations, or the
+    /// fallback for compressed data.
+    pub fn read(document: Document, chunk: Option<&'a [u8]>, source: &Source) -> Result<Self> {
         let mut contents = Vec::new();
-        let mut places = Vec::new();
+        let mut slots = Vec::new();
         let mut files_read = HashMap::new();
         for (index, buffer) in document.buffers.iter().enumerate() {
             let resource = (buffer.uri.as_ref()).map(|uri| Resource::find(Assets::of(source), uri));
-            let mut place = contents.len();
+            let next = contents.len();
+            let mut slot = Ok(next);
             match resource.transpose()? {
-                Some(Resource::Missing(fault)) => {
-                    let error = LoadError::new(ErrorKind::Io, format!("buffers[{index}] {fault}"));
-                    return Err(error.advise(
-                        "Copy the model together with the files that it was exported with",
-                    ));
-                }
+                Some(Resource::Missing(fault)) => slot = Err(fault),
                 Some(Resource::Data(bytes)) => contents.push(Cow::Owned(bytes)),
                 Some(Resource::File(path)) => {
                     let path = path.canonicalize().unwrap_or(path);
-                    place = *files_read.entry(path.clone()).or_insert(place);
-                    if place == contents.len() {
+                    slot = Ok(*files_read.entry(path.clone()).or_insert(next));
+                    if slot == Ok(next) {
                         contents.push(Cow::Owned(files::read_raw(&path)?));
                     }
                 }
                 // Any other buffer without a URI stands in for an extension's compressed data.
                 None => contents.push(chunk.filter(|_| index == 0).unwrap_or_default().into()),
             }
-            places.push(place);
+            slots.push(slot);
         }
         Ok(Self {
             document,
             total_size: source.bytes.len() + contents.iter().map(|c| c.len()).sum::<usize>(),
             contents,
-            places,
+            slots,
         })
     }
 
     /// The bytes of a buffer view, and its stride or 0.
     pub fn view(&self, index: usize) -> Result<(&[u8], usize)> {
         let view = self.document.buffer_views.item("bufferViews", index)?;
-        let buffer = &self.contents[*self.places.item("buffers", view.buffer)?];
-        let bytes = buffer
-            .get(view.byte_offset..)
-            .and_then(|rest| rest.get(..view.byte_length));
-        let bytes = bytes.ok_or_else(|| {
-            invalid(format!(
-                "bufferViews[{index}] takes {} bytes from byte {}, but buffers[{}] has only {}",
-                view.byte_length,
-                view.byte_offset,
-                view.buffer,
-                buffer.len()
-            ))
-        })?;
+        let bytes = self.slice(index, view.buffer, view.byte_offset, view.byte_length)?;
         Ok((bytes, view.byte_stride))
+    }
+
+    /// A part of a buffer, which buffer view `view` refers to.
+    pub fn slice(&self, view: usize, buffer: usize, offset: usize, length: usize) -> Result<&[u8]> {
+        let slot = self
+            .slots
+            .item("buffers", buffer)?
+            .as_ref()
+            .map_err(|fault| {
+                LoadError::new(ErrorKind::Io, format!("buffers[{buffer}] {fault}"))
+                    .advise("Copy the model together with the files that it was exported with")
+            })?;
+        let bytes = &self.contents[*slot];
+        bytes.get(offset..).and_then(|rest| rest.get(..length)).ok_or_else(|| {
+            invalid(format!(
+                "bufferViews[{view}] takes {length} bytes from byte {offset}, but buffers[{buffer}] has only {}",
+                bytes.len()
+            ))
+        })
+    }
+
+    /// Adds a buffer of decompressed data, and returns a view of all of it.
+    pub fn add(&mut self, bytes: Vec<u8>, byte_stride: usize) -> BufferView {
+        let view = BufferView {
+            buffer: self.slots.len(),
+            byte_offset: 0,
+            byte_length: bytes.len(),
+            byte_stride,
+            extensions: Default::default(),
+        };
+        self.total_size += bytes.len();
+        self.slots.push(Ok(self.contents.len()));
+        self.contents.push(Cow::Owned(bytes));
+        view
+    }
+
+    /// Each compressed stream may expand only in proportion to its size. That bounds their sum
+    /// unless the same bytes serve as many streams, which this refuses.
+    pub fn check_streams<'s>(&self, streams: impl Iterator<Item = &'s [u8]>) -> Result<()> {
+        // Identical views are harmless in small numbers.
+        const MOST_REUSE: usize = 16;
+        if streams.map(<[u8]>::len).sum::<usize>() / MOST_REUSE > self.total_size {
+            return Err(invalid(
+                "the compressed buffer views overlap, and claim more data than the file holds",
+            ));
+        }
+        Ok(())
     }
 }

@@ -20,7 +20,7 @@ pub fn place_meshes(
     source: &Source,
     warnings: &mut Warnings,
 ) -> Result<(Geometry, Vec<MaterialSource>)> {
-    let document = buffers.document;
+    let document = &buffers.document;
     let mut meshes = HashMap::new();
     let mut uses = Vec::new();
     let mut totals = Sizes::default();

@@ -7,9 +7,11 @@ mod camera;
 mod container;
 mod deform;
 mod document;
+mod draco;
 mod lights;
 mod material;
 mod meshes;
+mod meshopt;
 mod nodes;
 mod primitive;
 mod textures;
@@ -24,17 +26,20 @@ use gridray_scene::Scene;
 pub fn read(source: &Source) -> Result<Scene> {
     let mut warnings = Warnings::default();
     let (document, chunk) = container::open(source.bytes, &mut warnings)?;
-    let buffers = Buffers::read(&document, chunk, source)?;
-    buffers::record_images(&document, Assets::of(source));
-    let tree = Tree::walk(&document, &mut warnings)?;
+    let mut buffers = Buffers::read(document, chunk, source)?;
+    meshopt::decompress(&mut buffers)?;
+    draco::decompress(&mut buffers)?;
+    let document = &buffers.document;
+    buffers::record_images(document, Assets::of(source));
+    let tree = Tree::walk(document, &mut warnings)?;
     if !document.animations.is_empty() {
         warnings.add("animations are ignored; the nodes are drawn as they stand without them");
     }
     let (geometry, sources) = meshes::place_meshes(&buffers, &tree, source, &mut warnings)?;
     Ok(Scene {
         materials: material::convert(&sources, &buffers, Assets::of(source), &mut warnings)?,
-        lights: lights::convert(&document, &tree, &geometry, &mut warnings)?,
-        camera: camera::convert(&document, &tree, &geometry, &mut warnings)?,
+        lights: lights::convert(document, &tree, &geometry, &mut warnings)?,
+        camera: camera::convert(document, &tree, &geometry, &mut warnings)?,
         geometry,
         warnings: warnings.into_messages(),
         ..Scene::default()

@@ -27,7 +27,7 @@ impl<'a> Images<'a> {
         uses: impl Iterator<Item = &'a TextureInfo>,
         warnings: &mut Warnings,
     ) -> Result<Self> {
-        let document = buffers.document;
+        let document = &buffers.document;
         let mut wanted = BTreeSet::new();
         for used in uses {
             let texture = document.textures.item("textures", used.index)?;
@@ -36,7 +36,9 @@ impl<'a> Images<'a> {
             }
             match texture.image() {
                 Some(image) => _ = wanted.insert(image),
-                None => warnings.add("textures without a PNG, JPEG or WebP image are ignored"),
+                None => {
+                    warnings.add("textures without a PNG, JPEG, WebP or KTX2 image are ignored")
+                }
             }
         }
         let encoded = wanted

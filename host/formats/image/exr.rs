@@ -1,15 +1,12 @@
 //! OpenEXR.
 
-use std::io::{self, Cursor, Read, Write};
+use std::io::{self, Cursor, Write};
 
-use exr::meta::MetaData;
 use exr::prelude::{
-    AnyChannel, AnyChannels, Blocks, Compression, Encoding, FlatSamples, LineOrder, ReadChannels,
-    ReadLayers, Vec2, WritableImage,
+    AnyChannel, AnyChannels, Blocks, Compression, Encoding, FlatSamples, LineOrder, WritableImage,
 };
 
-use super::{Decoded, Image, Picture};
-use gridray_scene::limits::check_image_size;
+use super::Picture;
 use gridray_scene::{Channel, Values};
 
 pub fn encode(picture: &Picture, writer: &mut dyn Write) -> io::Result<()> {
@@ -48,37 +45,4 @@ pub fn encode(picture: &Picture, writer: &mut dyn Write) -> io::Result<()> {
         .to_buffered(&mut bytes)
         .map_err(io::Error::other)?;
     writer.write_all(bytes.get_ref())
-}
-
-pub fn measure(file: impl Read) -> Decoded<[u32; 2]> {
-    let headers = MetaData::read_from_buffered(file, false)?.headers;
-    let Vec2(width, height) = headers.first().ok_or("it has no layer")?.layer_size;
-    Ok([width.try_into()?, height.try_into()?])
-}
-
-/// Reads the first layer that has R, G and B channels.
-pub fn decode(bytes: &[u8]) -> Decoded {
-    for header in MetaData::read_from_buffered(bytes, false)?.headers {
-        let Vec2(width, height) = header.layer_size;
-        check_image_size([width.try_into()?, height.try_into()?])?;
-    }
-    let blank = |size: Vec2<usize>, _: &_| Image {
-        width: size.0 as u32,
-        height: size.1 as u32,
-        pixels: vec![[0.0; 3]; size.area()],
-    };
-    let set = |image: &mut Image, Vec2(x, y): Vec2<usize>, pixel: (f32, f32, f32)| {
-        image.pixels[y * image.width as usize + x] = pixel.into()
-    };
-    let reader = exr::prelude::read()
-        .no_deep_data()
-        .largest_resolution_level()
-        .rgb_channels(blank, set);
-    // Without `pedantic`, a file that is cut short would be read as partly black.
-    let file = reader
-        .first_valid_layer()
-        .all_attributes()
-        .pedantic()
-        .from_buffered(Cursor::new(bytes))?;
-    Ok(file.layer_data.channel_data.pixels)
 }

@@ -1,5 +1,6 @@
 //! Images in memory and on disk.
 
+pub(crate) mod decode;
 mod exr;
 mod pfm;
 mod picture;
@@ -8,11 +9,12 @@ mod png;
 pub use self::picture::Picture;
 
 use std::fs::File;
-use std::io::{BufRead, BufReader};
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use gridray_scene::{Image, printable};
 
+use self::decode::ImageFile;
 use crate::write::WriteError;
 
 /// A kind of image file.
@@ -45,9 +47,6 @@ pub enum ImageError {
     Write(#[from] WriteError),
 }
 
-/// What was read from a file, or what is wrong with it.
-type Decoded<T = Image> = Result<T, Box<dyn std::error::Error>>;
-
 impl ImageFormat {
     /// The format that the extension names, in any letter case.
     ///
@@ -68,45 +67,23 @@ impl ImageFormat {
     }
 }
 
-/// Reads a PNG, EXR or PFM file, whatever its name. Transparent pixels are laid over black.
+/// Reads an image as linear RGB. Transparent pixels are laid over black.
 ///
 /// # Errors
-/// The file is missing, damaged, too large or in another format.
+/// The file is missing, damaged, too large or in an unknown format.
 pub fn read(path: &Path) -> Result<Image, ImageError> {
-    let read = || decode(&std::fs::read(path)?);
+    let read = || ImageFile::open(path, &std::fs::read(path)?)?.to_linear();
     read().map_err(|cause| unreadable(path, &*cause))
 }
 
-/// The width and height of a PNG, EXR or PFM file, from its header alone.
+/// The width and height of an image that this program wrote, from its header alone.
 pub fn measure(path: &Path) -> Result<[u32; 2], ImageError> {
-    let measure = || -> Decoded<_> {
-        let mut file = BufReader::new(File::open(path)?);
-        match format_of(file.fill_buf()?)? {
-            ImageFormat::Png => png::measure(file),
-            ImageFormat::Exr => exr::measure(file),
-            ImageFormat::Pfm => pfm::measure(file.buffer()),
-        }
+    let measure = || {
+        let mut start = Vec::new();
+        File::open(path)?.take(1 << 16).read_to_end(&mut start)?;
+        ImageFile::open(path, &start).map(|file| file.size)
     };
     measure().map_err(|cause| unreadable(path, &*cause))
-}
-
-/// The image in the bytes of a file, as for [`read`].
-pub(crate) fn decode(bytes: &[u8]) -> Decoded {
-    match format_of(bytes)? {
-        ImageFormat::Png => png::decode(bytes),
-        ImageFormat::Exr => exr::decode(bytes),
-        ImageFormat::Pfm => pfm::decode(bytes),
-    }
-}
-
-/// The format that a file's first bytes show.
-fn format_of(bytes: &[u8]) -> Decoded<ImageFormat> {
-    match bytes {
-        [0x89, b'P', b'N', b'G', ..] => Ok(ImageFormat::Png),
-        [0x76, 0x2F, 0x31, 0x01, ..] => Ok(ImageFormat::Exr),
-        [b'P', b'F' | b'f', ..] => Ok(ImageFormat::Pfm),
-        _ => Err("it is not a PNG, EXR or PFM image".into()),
-    }
 }
 
 fn unreadable(path: &Path, cause: &dyn std::error::Error) -> ImageError {

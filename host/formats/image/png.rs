@@ -1,19 +1,12 @@
 //! PNG, in sRGB.
 
-use std::io::{self, BufRead, Cursor, Seek, Write};
+use std::io::{self, Write};
 
-use png::{
-    BitDepth, ColorType, Compression, Decoder, Encoder, Limits, SrgbRenderingIntent,
-    Transformations,
-};
+use png::{ColorType, Compression, Encoder, SrgbRenderingIntent};
 use rayon::prelude::*;
 
-use super::{Decoded, Image, Picture};
-use gridray_scene::limits::check_image_size;
+use super::Picture;
 use gridray_scene::srgb_to_linear;
-
-/// The most that deflate can compress by.
-const MAX_DEFLATE_RATIO: usize = 1032;
 
 /// Rounds linear values to the nearest 8-bit sRGB code, by tables instead of a power per value.
 struct Quantizer {
@@ -81,59 +74,4 @@ pub fn encode(picture: &Picture, writer: &mut dyn Write) -> io::Result<()> {
     let mut writer = encoder.write_header()?;
     writer.write_image_data(&codes)?;
     Ok(writer.finish()?)
-}
-
-pub fn measure(file: impl BufRead + Seek) -> Decoded<[u32; 2]> {
-    Ok(Decoder::new(file).read_header_info()?.size().into())
-}
-
-/// Reads every colour type and bit depth, taking the values as sRGB.
-pub fn decode(bytes: &[u8]) -> Decoded {
-    let mut decoder = Decoder::new_with_limits(Cursor::new(bytes), Limits::default());
-    decoder.set_transformations(Transformations::EXPAND);
-    let mut reader = decoder.read_info()?;
-    let (width, height) = reader.info().size();
-    check_image_size([width, height])?;
-    if reader.info().raw_bytes() / MAX_DEFLATE_RATIO > bytes.len() {
-        return Err(format!("the file is too short for {width}x{height} pixels").into());
-    }
-    let mut buffer = vec![
-        0;
-        reader
-            .output_buffer_size()
-            .ok_or("the image is too large")?
-    ];
-    let frame = reader.next_frame(&mut buffer)?;
-
-    let (sample_size, top) = if frame.bit_depth == BitDepth::Sixteen {
-        (2, u16::MAX)
-    } else {
-        (1, 255)
-    };
-    let linear: Vec<f32> = (0..=top)
-        .map(|code| srgb_to_linear(f64::from(code) / f64::from(top)) as f32)
-        .collect();
-    let samples = frame.color_type.samples();
-    let pixel = |bytes: &[u8]| {
-        let sample = |k: usize| {
-            bytes[k * sample_size..][..sample_size]
-                .iter()
-                .fold(0, |high, &low| high << 8 | usize::from(low))
-        };
-        let alpha = if samples % 2 == 0 {
-            sample(samples - 1) as f32 / f32::from(top)
-        } else {
-            1.0
-        };
-        (if samples < 3 { [0; 3] } else { [0, 1, 2] }).map(|k| linear[sample(k)] * alpha)
-    };
-    let pixels = buffer[..frame.buffer_size()]
-        .chunks_exact(samples * sample_size)
-        .map(pixel)
-        .collect();
-    Ok(Image {
-        width: frame.width,
-        height: frame.height,
-        pixels,
-    })
 }

@@ -6,7 +6,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::value::{Table, Value};
-use crate::{Result, Source, bitmap, files, load_panorama, uv};
+use crate::image::decode::ImageFile;
+use crate::{Result, Source, files, load_panorama, uv};
 use gridray_scene::{Bitmap, Color, Image, Texels, Texture, Wrap, sin_cos_degrees};
 
 /// Finds images beside a scene file, and decodes each once.
@@ -76,9 +77,12 @@ impl<'a> Images<'a> {
         if let Some(bitmap) = self.decoded.borrow().get(&path) {
             return Ok(Arc::clone(bitmap));
         }
-        let bitmap = bitmap::decode(&path, &files::read(&path)?).map_err(|cause| {
-            name.error(format!("cannot read the image {}: {cause}", path.display()))
-        })?;
+        let bytes = files::read(&path)?;
+        let bitmap = ImageFile::open(&path, &bytes)
+            .and_then(|file| file.to_bitmap())
+            .map_err(|cause| {
+                name.error(format!("cannot read the image {}: {cause}", path.display()))
+            })?;
         Ok(Arc::clone(
             self.decoded
                 .borrow_mut()

@@ -1,6 +1,7 @@
 //! glTF, on documents that are put together here.
 
 mod arrays;
+pub mod compressed;
 mod files;
 mod materials;
 mod nodes;

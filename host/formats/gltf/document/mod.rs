@@ -147,6 +147,33 @@ pub min_version: Option<String>,
         pub material: Option<usize>,
         pub mode: Option<u32>,
         pub targets: Vec<Attributes>,
+        pub extensions: PrimitiveExtensions,
+    }
+
+    pub struct PrimitiveExtensions {
+        #[serde(rename = "KHR_draco_mesh_compression")]
+        pub draco: Option<Draco>,
+    }
+
+    pub struct Draco {
+        pub buffer_view: usize,
+        /// The unique id of each attribute in the stream.
+        pub attributes: BTreeMap<String, u32>,
+    }
+
+    pub struct BufferViewExtensions {
+        #[serde(rename = "KHR_meshopt_compression", alias = "EXT_meshopt_compression")]
+        pub meshopt: Option<Meshopt>,
+    }
+
+    pub struct Meshopt {
+        pub buffer: usize,
+        pub byte_offset: usize,
+        pub byte_length: usize,
+        pub byte_stride: usize,
+        pub count: usize,
+        pub mode: String,
+        pub filter: Option<String>,
     }
 
     pub struct Skin {
@@ -175,10 +202,12 @@ pub min_version: Option<String>,
 
     struct TextureExtensions {
         #[serde(rename = "EXT_texture_webp")]
-        webp: WebpTexture,
+        webp: TextureSource,
+        #[serde(rename = "KHR_texture_basisu")]
+        ktx2: TextureSource,
     }
 
-    struct WebpTexture {
+    struct TextureSource {
         source: Option<usize>,
     }
 
@@ -244,11 +273,14 @@ pub struct BufferView {
     /// 0 means tightly packed.
     #[serde(default)]
     pub byte_stride: usize,
+    #[serde(default)]
+    pub extensions: BufferViewExtensions,
 }
 
 impl Texture {
-    /// Beside a WebP image, `source` is only for readers that cannot decode that.
+    /// Beside a WebP or KTX2 image, `source` is only for readers that cannot decode that.
     pub fn image(&self) -> Option<usize> {
-        self.extensions.webp.source.or(self.source)
+        let TextureExtensions { webp, ktx2 } = &self.extensions;
+        webp.source.or(ktx2.source).or(self.source)
     }
 }
