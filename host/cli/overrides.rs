@@ -115,6 +115,7 @@ impl Overrides {
             projection: perspective.or(orthographic),
             aperture: self.aperture,
             focus: self.focus,
+            ..Camera::default()
         }
     }
 }

@@ -43,6 +43,7 @@ impl CameraKeys {
                 .or(orthographic),
             aperture: self.number(frame, |key| key.aperture),
             focus: self.number(frame, |key| key.focus),
+            ..Camera::default()
         }
     }
 

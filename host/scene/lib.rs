@@ -3,6 +3,7 @@
 //! Coordinates are those of the file, in f64. Packing recentres them before it rounds to f32.
 
 mod bounds;
+mod clipping;
 mod conventions;
 mod copies;
 mod difference;

@@ -11,25 +11,41 @@ pub struct Camera {
     pub at: Option<Point3<f64>>,
     /// The direction that is up in the picture.
     pub up: Option<Vector3<f64>>,
+    /// Whether `up` is the camera's own axis, which tilts with it, and not a vertical that suits
+    /// any view. It then holds only together with this `from` and `at`.
+    pub is_up_local: bool,
     /// How much the picture takes in.
     pub projection: Option<Projection>,
     /// The lens's diameter in scene units. Without one, everything is sharp.
     pub aperture: Option<f64>,
     /// The distance along the line of sight that is sharp; `None` means that of `at`.
     pub focus: Option<f64>,
+    /// The distance along the line of sight at which primary rays start. It belongs to this `from`.
+    pub near: Option<f64>,
+    /// The distance along the line of sight at which the file ends primary rays, likewise.
+    pub far: Option<f64>,
 }
 
 impl Camera {
-    /// This camera, with `other` filling in what it leaves open.
+    /// This camera, with `other` filling in what it leaves open. What belongs to the pose of
+    /// `other` does not carry over to another pose.
     #[must_use]
     pub fn or(&self, other: &Self) -> Self {
+        let differs = |own: Option<Point3<f64>>, given| own.is_some() && own != given;
+        let keeps_pose = !differs(self.from, other.from) && !differs(self.at, other.at);
+        let keeps_eye = keeps_pose || self.from.is_none();
+        let takes_up = self.up.is_none() && (keeps_pose || !other.is_up_local);
+        let upright = if takes_up { other } else { self };
         Self {
             from: self.from.or(other.from),
             at: self.at.or(other.at),
-            up: self.up.or(other.up),
+            up: upright.up,
+            is_up_local: upright.is_up_local,
             projection: self.projection.or(other.projection),
             aperture: self.aperture.or(other.aperture),
             focus: self.focus.or(other.focus),
+            near: self.near.or(other.near.filter(|_| keeps_eye)),
+            far: self.far.or(other.far.filter(|_| keeps_eye)),
         }
     }
 }

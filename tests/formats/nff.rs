@@ -24,6 +24,19 @@ fn the_angle_runs_between_pixel_centres() {
 }
 
 #[test]
+fn hither_is_the_near_plane_where_it_cuts() {
+    let near = |shape| {
+        read("nff", format!("v from 0 0 5 at 0 0 0 hither 2 {shape}"))
+            .camera
+            .near
+    };
+    assert_eq!(
+        ["s 0 0 0 4", "c 0 0 4 1 0 1 4 1", "s 0 0 0 2"].map(near),
+        [Some(2.0), Some(2.0), None]
+    );
+}
+
+#[test]
 fn four_lights_and_the_ambient_term_are_a_quarter_each() {
     let scene = read(
         "nff",

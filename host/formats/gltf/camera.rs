@@ -24,14 +24,14 @@ pub fn convert(
     }
     let camera = document.cameras.item("cameras", index)?;
     let usable = || {
-        let projection = match (&camera.perspective, &camera.orthographic) {
-            (Some(lens), _) if lens.yfov > 0.0 && lens.yfov < PI => Projection::Perspective {
-                fov: lens.yfov.to_degrees(),
-            },
+        let (projection, near, far) = match (&camera.perspective, &camera.orthographic) {
+            (Some(lens), _) if lens.yfov > 0.0 && lens.yfov < PI => {
+                let fov = lens.yfov.to_degrees();
+                (Projection::Perspective { fov }, lens.znear, lens.zfar)
+            }
             (None, Some(lens)) if lens.ymag != 0.0 && lens.ymag.abs() <= MAX_COORDINATE => {
-                Projection::Orthographic {
-                    height: Some(2.0 * lens.ymag.abs()),
-                }
+                let height = Some(2.0 * lens.ymag.abs());
+                (Projection::Orthographic { height }, lens.znear, lens.zfar)
             }
             _ => return None,
         };
@@ -43,16 +43,27 @@ pub fn convert(
             .norm()
             .max(bounds.size().norm() / 4.0);
         let at = from + forward * distance;
-        (at != from && forward.cross(&up).norm() > 1e-6).then(|| Camera {
+        let mut camera = Camera {
             from: Some(from),
             at: Some(at),
             up: Some(up),
+            is_up_local: true,
             projection: Some(projection),
             ..Camera::default()
-        })
+        };
+        camera.clip(
+            near.min(MAX_COORDINATE),
+            far.unwrap_or(f64::INFINITY),
+            geometry,
+        );
+        (at != from && forward.cross(&up).norm() > 1e-6).then_some(camera)
     };
-    Ok(usable().unwrap_or_else(|| {
+    let camera = usable().unwrap_or_else(|| {
         warnings.add("the camera has no valid direction or field of view, and is ignored");
         Camera::default()
-    }))
+    });
+    if camera.far.is_some() {
+        warnings.add("the camera's `zfar` is ignored, so the shapes beyond it are drawn");
+    }
+    Ok(camera)
 }

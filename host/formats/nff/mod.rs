@@ -273,26 +273,8 @@ impl Reader<'_> {
         }
     }
 
-    /// Whether a corner or a sphere is nearer to the eye than the distance that NFF clips at.
-    fn hither_matters(&self) -> bool {
-        let geometry = &self.scene.geometry;
-        self.scene.camera.from.is_some_and(|eye| {
-            geometry
-                .positions
-                .iter()
-                .any(|position| (position - eye).norm() < self.hither)
-                || geometry.spheres.iter().any(|sphere| {
-                    ((sphere.center - eye).norm() - sphere.radius).abs() < self.hither
-                })
-        })
-    }
-
     /// The angle of view and the lights' strength depend on records that may come after them.
     fn finish(mut self) -> Result<Scene> {
-        if self.hither_matters() {
-            self.warnings
-                .add("`hither` is ignored, so shapes close to the eye are not clipped");
-        }
         let mut scene = self.scene;
         self.non_finite
             .remove_from(&mut scene.geometry, &mut self.warnings)?;
@@ -315,6 +297,10 @@ impl Reader<'_> {
                 fov: rows.map_or(angle, widen),
             }
         });
+
+        scene
+            .camera
+            .clip(self.hither, f64::INFINITY, &scene.geometry);
 
         let count = self.lights.len() as f32;
         let strength = Color::repeat(count.sqrt() / (2.0 * count));

@@ -68,6 +68,7 @@ pub fn camera_in(table: Table) -> Result<Camera> {
         projection: projection(&table)?,
         aperture: table.optional("aperture", Value::non_negative)?,
         focus: table.optional("focus", Value::positive)?,
+        ..Camera::default()
     };
     if let (Some(from), Some(at)) = (camera.from, camera.at) {
         let Some(forward) = (at - from).try_normalize(0.0) else {

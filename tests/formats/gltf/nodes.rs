@@ -2,7 +2,7 @@
 
 use std::f64::consts::{FRAC_1_SQRT_2, PI};
 
-use gridray_scene::{Light, Projection};
+use gridray_scene::{Camera, Light, Projection};
 use nalgebra::{Point3, Vector3};
 
 use super::*;
@@ -287,4 +287,67 @@ fn lights_keep_their_units_unless_they_would_glare() {
     };
     assert_near(intensity.x.into(), 4.0 * PI, 1e-5);
     assert_one_warning(&scene, "dimmed by 12.1 stops");
+}
+
+/// A camera 3 above the triangle's plane, which is tilted by 30° about X.
+fn seen_through(lens: Value) -> Scene {
+    let mut model = Model::triangle();
+    model.json["scenes"][0]["nodes"] = json!([0, 1]);
+    model.json["cameras"] = json!([lens]);
+    let (sin, cos) = 15_f64.to_radians().sin_cos();
+    let node = json!({"camera": 0, "translation": [0, 0, 3], "rotation": [sin, 0, 0, cos], "scale": [9, 9, 9]});
+    model.push("nodes", node);
+    model.read()
+}
+
+#[test]
+fn clipping_planes_are_kept_where_they_cut_and_take_no_scale() {
+    // The corners lie at depths of 2.6 and 3.1.
+    for (near, far, expected) in [
+        (0.1, 9.0, [None, None]),
+        (2.5, 3.0, [None, Some(3.0)]),
+        (2.7, 3.2, [Some(2.7), None]),
+    ] {
+        for lens in [
+            json!({"perspective": {"yfov": 1, "znear": near, "zfar": far}}),
+            json!({"orthographic": {"ymag": 1, "znear": near, "zfar": far}}),
+        ] {
+            let camera = seen_through(lens).camera;
+            assert_eq!([camera.near, camera.far], expected);
+        }
+    }
+}
+
+#[test]
+fn a_tilt_and_clipping_planes_stay_with_their_own_pose() {
+    let own = seen_through(json!({"perspective": {"yfov": 1, "znear": 2.7}})).camera;
+    let (elsewhere, sideways) = (Some(Point3::new(4.0, 2.0, 0.0)), Some(Vector3::x()));
+    for (from, at, up, expected) in [
+        (None, None, None, (own.up, own.near)),
+        (own.from, own.at, None, (own.up, own.near)),
+        (None, elsewhere, None, (None, own.near)),
+        (elsewhere, None, None, (None, None)),
+        (elsewhere, None, sideways, (sideways, None)),
+        (None, None, sideways, (sideways, own.near)),
+    ] {
+        let camera = Camera {
+            from,
+            at,
+            up,
+            ..Camera::default()
+        }
+        .or(&own);
+        assert_eq!((camera.up, camera.near), expected);
+        assert_eq!(camera.is_up_local, camera.up == own.up);
+    }
+    // An `up` that someone wrote down suits any view.
+    let moved = Camera {
+        from: elsewhere,
+        ..Camera::default()
+    };
+    let written = read(
+        "toml",
+        "camera = { from = [0, 0, 3], up = [1, 0, 0] }\nsphere.radius = 1",
+    );
+    assert_eq!(moved.or(&written.camera).up, sideways);
 }

@@ -188,10 +188,14 @@ pub min_version: Option<String>,
 
     pub struct Perspective {
         pub yfov: f64,
+        pub znear: f64,
+        pub zfar: Option<f64>,
     }
 
     pub struct Orthographic {
         pub ymag: f64,
+        pub znear: f64,
+        pub zfar: Option<f64>,
     }
 
     pub struct Texture {
