@@ -47,15 +47,21 @@ impl Flight {
         if let None | Some(Projection::Orthographic { height: None }) = camera.projection {
             camera.projection = Some(self.shot.projection);
         }
+        // A turntable levels a file's tilted camera, unless that looks straight down or up.
+        let is_plumb = (at - from).normalize().cross(&self.vertical).norm() < 1e-6;
+        if self.turn.is_some() && camera.is_up_local && !is_plumb {
+            (camera.up, camera.is_up_local) = (Some(self.vertical), false);
+        }
         let Some(length) = self.turn.filter(|length| !frame.is_multiple_of(*length)) else {
             return camera;
         };
-        let axis = camera.up.unwrap_or(self.vertical).normalize();
+        let given_up = camera.up.filter(|_| !camera.is_up_local);
+        let axis = given_up.unwrap_or(self.vertical).normalize();
         // The camera goes clockwise, so the scene seems to turn the other way.
         let turn = rotation(&axis, -360.0 * (frame % length) as f64 / length as f64);
         Camera {
             from: Some(at + turn * (from - at)),
-            up: Some(camera.up.unwrap_or(turn * self.shot.up)),
+            up: Some(given_up.unwrap_or(turn * self.shot.up)),
             ..camera
         }
     }

@@ -55,6 +55,9 @@ pub fn fingerprint(scene: &Scene, job: &Job) -> String {
             job.transparent
         );
         put!(bytes, job.spd, seed.unwrap_or(0), ao_range, clamp);
+        if let Some(near) = scene.camera.near {
+            put!(bytes, "near", near);
+        }
     }))
 }
 
@@ -72,8 +75,17 @@ pub fn movie_fingerprint(
             projection,
             aperture,
             focus,
+            near,
+            // Neither changes a frame that has this `from`, `at` and `up`.
+            is_up_local: _,
+            far: _,
         } = camera;
-        digest(|bytes| put!(bytes, from, at, up, projection, aperture, focus))
+        digest(|bytes| {
+            put!(bytes, from, at, up, projection, aperture, focus);
+            if let Some(near) = near {
+                put!(bytes, "near", near);
+            }
+        })
     };
     let cameras: Vec<_> = cameras.map(of_camera).collect();
     in_hexadecimal(digest(|bytes| {

@@ -34,6 +34,8 @@ pub struct Viewpoint {
     /// Half the picture's height: in scene units if orthographic, else one unit from the eye.
     pub half_height: f64,
     pub is_orthographic: bool,
+    /// The distance along the line of sight at which rays start.
+    pub near: f64,
 }
 
 /// Unit vectors at right angles.
@@ -85,6 +87,7 @@ impl Viewpoint {
                 Projection::Orthographic { height } => height.unwrap_or(1.0) / 2.0,
             },
             is_orthographic: matches!(projection, Projection::Orthographic { .. }),
+            near: 0.0,
         })
     }
 
@@ -112,7 +115,7 @@ impl Viewpoint {
         packed::Camera {
             anchor: gradient(eye + forward * depth, anchor_pixel),
             direction: gradient(forward, direction_pixel),
-            near: -depth as f32,
+            near: -(depth - self.near * space.scale) as f32,
             half_size: size.map(|side| side as f32 / 2.0),
         }
     }

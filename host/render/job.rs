@@ -34,6 +34,8 @@ pub struct Job {
     /// `None` takes the one that suits the device.
     pub schedule: Option<Schedule>,
     pub camera: RayGenerator,
+    /// The depth at which primary rays start, in scene units.
+    pub near: f64,
     pub materials: PackedMaterials,
     pub lights: PackedLights,
     /// `None` is the sky's own light.
@@ -63,6 +65,7 @@ impl Job {
         let mut size = settings.size.unwrap_or(DEFAULT_SIZE);
         let shot = Shot::new(scene, geometry.subject.as_ref(), size)?;
         let mut viewpoint = Viewpoint::of(shot)?;
+        viewpoint.near = scene.camera.near.unwrap_or(0.0);
         if spd {
             spd::aim_at_corners(&mut viewpoint, &mut size);
         }
@@ -109,6 +112,7 @@ impl Job {
                 has_backdrop: backdrop.is_some(),
                 is_regular: integrator == Integrator::Whitted,
             },
+            near: viewpoint.near,
             materials,
             lights: PackedLights::new(
                 &lighting.lights,

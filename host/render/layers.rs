@@ -48,6 +48,8 @@ impl Layer {
 pub struct Layers {
     pixels: Vec<AovPixel>,
     samples: u32,
+    /// The depth from which the kernel measures, in scene units.
+    near: f64,
 }
 
 impl Layers {
@@ -60,6 +62,7 @@ impl Layers {
         let mut layers = Self {
             pixels: Vec::new(),
             samples: spp.min(MOST_SAMPLES),
+            near: stage.job.near,
         };
         let mut pixels = Buffer::empty(world.device());
         for region in bands {
@@ -107,7 +110,7 @@ impl Layers {
         };
         match layer {
             Layer::Depth => vec![floats(depth, &|pixel| {
-                (f64::from(pixel.depth) / packed.space.scale) as f32
+                (f64::from(pixel.depth) / packed.space.scale + self.near) as f32
             })],
             Layer::Normal => means(normal, |pixel| pixel.normal),
             Layer::Albedo => means([red, green, blue], |pixel| pixel.albedo),

@@ -13,10 +13,12 @@ pub fn pack(camera: &Camera, viewpoint: &Viewpoint, space: &RenderSpace) -> Lens
     let focus = camera
         .focus
         .unwrap_or_else(|| (viewpoint.at - viewpoint.from).norm());
-    let radius = aperture / 2.0 * space.scale;
+    // The kernel puts the lens where rays start, so it gets the beam's width at the near plane.
+    let beyond = (focus - viewpoint.near).max(1e-6 * focus);
+    let radius = aperture / 2.0 * space.scale * (beyond / focus);
     Lens {
         right: (viewpoint.axes.right * radius).cast(),
         up: (viewpoint.axes.up * radius).cast(),
-        per_focus: 1.0 / space.length(focus),
+        per_focus: 1.0 / space.length(beyond),
     }
 }

@@ -5,6 +5,7 @@ mod debug_pixel;
 mod defaults;
 mod device_errors;
 mod doctor;
+mod file_cameras;
 mod lighting;
 mod movies;
 mod outputs;
@@ -26,6 +27,7 @@ fn main() -> std::process::ExitCode {
         device_errors::tests(),
         doctor::tests(),
         defaults::tests(),
+        file_cameras::tests(),
         lighting::tests(),
         movies::tests(),
         outputs::tests(),
