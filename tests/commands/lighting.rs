@@ -1,6 +1,9 @@
 //! The integrator and the light that a file gets with no flags, outdoors and in a room.
 
+use nalgebra::{Rotation3, Vector3};
+
 use crate::support::harness::{On, Test};
+use crate::support::random::Random;
 use crate::support::sandbox::Sandbox;
 
 pub fn tests() -> Vec<Test> {
@@ -8,6 +11,7 @@ pub fn tests() -> Vec<Test> {
         the_content_chooses_the_integrator,
         only_a_scene_without_light_is_lit_automatically,
         a_room_is_seen_from_inside_and_a_solid_from_outside,
+        a_scanned_room_is_seen_from_inside_and_a_scanned_solid_from_outside,
         a_room_is_as_well_lit_as_the_outdoors,
         a_model_with_lights_gets_a_sky_and_a_scene_file_does_not,
     ]
@@ -146,14 +150,85 @@ fn a_room_is_seen_from_inside_and_a_solid_from_outside() {
     assert_eq!(automatic, told);
 }
 
+/// The faces of some [`block`]s, as rough squares of about this `side` that share no vertices with
+/// other faces. `map` moves each vertex.
+fn scanned(blocks: &str, side: f64, map: impl Fn(Vector3<f64>) -> Vector3<f64>) -> String {
+    let (mut corners, mut text, mut random) = (Vec::new(), String::new(), Random::new(1));
+    for line in blocks.lines() {
+        let numbers: Vec<f64> = line[2..]
+            .split(' ')
+            .map(|word| word.parse().unwrap())
+            .collect();
+        if line.starts_with('v') {
+            corners.push(Vector3::from_column_slice(&numbers));
+            continue;
+        }
+        let [origin, along, across] =
+            [0, 1, 3].map(|k| corners[corners.len() - -numbers[k] as usize]);
+        let edges = [along - origin, across - origin];
+        let [columns, rows] = edges.map(|edge| (edge.norm() / side).ceil() as u32);
+        for (row, column) in
+            (0..=rows).flat_map(|row| (0..=columns).map(move |column| (row, column)))
+        {
+            let noise = Vector3::from_fn(|_, _| (random.below(100) as f64 - 50.0) * side / 500.0);
+            let shares = [
+                f64::from(column) / f64::from(columns),
+                f64::from(row) / f64::from(rows),
+            ];
+            let [x, y, z] =
+                map(origin + edges[0] * shares[0] + edges[1] * shares[1] + noise).into();
+            text += &format!("v {x:.4} {y:.4} {z:.4}\n");
+            if row > 0 && column > 0 {
+                text += &format!("f -{} -{} -1 -2\n", columns + 3, columns + 2);
+            }
+        }
+    }
+    text
+}
+
+fn a_scanned_room_is_seen_from_inside_and_a_scanned_solid_from_outside() {
+    let shell = block([0.0; 3], [10.0, 4.0, 10.0]);
+    let hollow = shell.clone() + &block([0.0, 0.2, 0.0], [9.6, 3.6, 9.6]);
+    let statue = block([0.0; 3], [10.0, 0.5, 10.0])
+        + &block([0.0; 3], [3.0, 4.0, 3.0])
+        + &block([0.0, 1.0, 0.0], [5.0, 2.0, 2.0]);
+    // A mirror turns the faces inwards, as those of a scanned room are.
+    let inwards = |point: Vector3<f64>| Vector3::new(-point.x, point.y, point.z);
+    let turned = |point| Rotation3::new(Vector3::new(0.02, 0.6, 0.0)) * inwards(point);
+    let ball = |point: Vector3<f64>| inwards(point - 2.0 * Vector3::y()).normalize() * 5.0;
+    for (name, text, is_room) in [
+        ("furnished", scanned(&room(), 0.1, |point| point), true),
+        ("decimated", scanned(&room(), 0.4, |point| point), true),
+        ("turned", scanned(&room(), 0.15, turned), true),
+        ("empty", scanned(&shell, 0.15, inwards), true),
+        ("solid", scanned(&shell, 0.15, |point| point), false),
+        ("hollow", scanned(&hollow, 0.15, |point| point), false),
+        ("statue", scanned(&statue, 0.15, |point| point), false),
+        ("ball", scanned(&shell, 0.15, ball), false),
+    ] {
+        let info = Sandbox::with("a.obj", text).run("info a.obj --json").json();
+        let [x, y, z] = [0, 1, 2].map(|axis| info["camera"]["from"][axis].as_f64().unwrap());
+        let is_inside = x.hypot(z) < 50_f64.sqrt() && y.abs() < 4.0;
+        assert_eq!(is_inside, is_room, "{name}: {x}, {y}, {z}");
+    }
+}
+
 fn a_room_is_as_well_lit_as_the_outdoors() {
     let sandbox = Sandbox::with("room.obj", room());
+    sandbox.write("scan.obj", scanned(&room(), 0.15, |point| point));
     for integrator in ["whitted", "ao", "path"] {
-        let words = format!(
-            "room.obj --from 4,2,4 --at 0,1,0 --size 16x12 --spp 16 --integrator {integrator}"
-        );
-        let mean = sandbox.render(On::Cpu, &words).mean();
+        let flags =
+            format!("--from 4,2,4 --at 0,1,0 --size 16x12 --spp 16 --integrator {integrator}");
+        let [mean, of_scan] = ["room", "scan"].map(|name| {
+            sandbox
+                .render(On::Cpu, &format!("{name}.obj {flags}"))
+                .mean()
+        });
         assert!((0.25..0.7).contains(&mean), "{integrator}: {mean}");
+        assert!(
+            (of_scan / mean - 1.0).abs() < 0.1,
+            "{integrator}: {of_scan}"
+        );
     }
 }
 
