@@ -1,3 +1,3 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| gridray_fuzz::read_float_map(bytes));
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| gridray_fuzz::read_image(bytes));

@@ -7,8 +7,8 @@ mod support;
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
-use gridray_formats::{LoadOptions, Style, Trajectory, load_bytes_with};
 use gridray::internals::{checkpoint::Saved, query::RayFile};
+use gridray_formats::{LoadOptions, Style, Trajectory, load_bytes_with};
 use tempfile::TempDir;
 
 /// Where each input pretends to be, beside the files that the seeds refer to.
@@ -75,11 +75,17 @@ pub fn read_film(bytes: &[u8]) {
     }
 }
 
-/// Reads a portable float map.
-pub fn read_float_map(bytes: &[u8]) {
-    // The other formats of picture have decoders from other crates.
-    let bytes = [b"P", bytes.get(1..).unwrap_or_default()].concat();
-    match gridray_formats::image::read(&saved(&bytes)) {
+/// Reads an image in one of the formats that have a header reader of our own.
+pub fn read_image(bytes: &[u8]) {
+    if image::guess_format(bytes).is_ok_and(|format| {
+        !matches!(
+            format,
+            image::ImageFormat::Hdr | image::ImageFormat::OpenExr
+        )
+    }) {
+        return;
+    }
+    match gridray_formats::image::read(&saved(bytes)) {
         Ok(image) => assert_eq!(image.pixels.len(), (image.width * image.height) as usize),
         Err(error) => assert_printable(error),
     }
