@@ -32,6 +32,7 @@ impl Bounds {
 
     /// The smallest box that holds both.
     #[must_use]
+    #[inline]
     pub fn union(self, other: Self) -> Self {
         let (a, b) = (self, other);
         Self {
@@ -72,11 +73,10 @@ impl Bounds {
 
 impl Triangle {
     /// The exact bounds.
+    #[inline]
     pub fn bounds(&self, positions: &[Point3<f64>]) -> Bounds {
-        let [a, b, c] = self
-            .corners
-            .map(|corner| Bounds::of_point(positions[corner as usize]));
-        a.union(b).union(c)
+        let corner = |k: usize| Bounds::of_point(positions[self.corners[k] as usize]);
+        corner(0).union(corner(1)).union(corner(2))
     }
 }
 

@@ -6,8 +6,8 @@ use rayon::prelude::*;
 use super::polygon::area_vector;
 use super::{Bounds, Camera, Geometry, Projection, Triangle};
 
-/// How far to the side a wide picture reaches, over its depth or its half height.
-const WIDEST: f64 = 4.0;
+/// The diagonal over the height of a wide picture.
+const DIAGONAL: f64 = 2.7;
 
 impl Camera {
     /// Sets `near` and `far`, but each only if it may cut a shape. Nearly every file has planes that
@@ -17,12 +17,15 @@ impl Camera {
             return;
         };
         let forward = (at - eye).normalize();
-        let reach = match self.projection {
-            Some(Projection::Orthographic { height }) => {
-                near + WIDEST * height.unwrap_or(f64::INFINITY) / 2.0
-            }
-            _ => WIDEST * near,
+        let half_height = match self.projection {
+            Some(Projection::Perspective { fov }) => near * libm::tan(fov.to_radians() / 2.0),
+            Some(Projection::Orthographic {
+                height: Some(height),
+            }) => height / 2.0,
+            _ => near,
         };
+        // The distance from the eye to a corner of the picture in the near plane.
+        let reach = libm::hypot(near, DIAGONAL * half_height);
         // A shape's least and greatest depth, and a lower bound on its distance from the eye.
         let cuts = |[least, most]: [f64; 2], distance: &dyn Fn() -> f64| {
             [least < near && most > 0.0 && distance() < reach, most > far]
@@ -31,10 +34,20 @@ impl Camera {
             let depth = forward.dot(&(center - eye));
             [depth - radius, depth + radius]
         };
-        let triangles = geometry.triangles.par_iter().map(|triangle| {
-            let [a, b, c] = triangle
-                .corners
-                .map(|corner| forward.dot(&(geometry.positions[corner as usize] - eye)));
+        let vertex_depths: Vec<_> = (geometry.positions.par_iter())
+            .map(|position| forward.dot(&(position - eye)))
+            .collect();
+        let are_between = vertex_depths
+            .iter()
+            .all(|depth| (near..=far).contains(depth));
+        let triangles = if are_between {
+            &[][..]
+        } else {
+            &geometry.triangles
+        };
+        let triangles = triangles.par_iter().map(|triangle| {
+            let depth = |k: usize| vertex_depths[triangle.corners[k] as usize];
+            let [a, b, c] = [depth(0), depth(1), depth(2)];
             cuts([a.min(b).min(c), a.max(b).max(c)], &|| {
                 least_distance(eye, triangle, &geometry.positions)
             })

@@ -46,6 +46,7 @@ impl Transform {
     }
 
     /// Where `point` ends up.
+    #[inline]
     pub fn point(&self, point: &Point3<f64>) -> Point3<f64> {
         self.linear * point + self.translation
     }

@@ -107,7 +107,7 @@ fn other_views_and_turntables_are_level(on: On) {
     let (small, device) = ("--size 32x32 --spp 1", on.name());
     sandbox
         .run(&format!(
-            "a.gltf --turntable=6 {small} --device {device} -o f#.pfm"
+            "a.gltf --turntable=6 {small} --device {device} -o f####.pfm"
         ))
         .succeeds();
     for frame in [0, 1, 3] {
@@ -119,7 +119,7 @@ fn other_views_and_turntables_are_level(on: On) {
         );
         assert_eq!(
             sandbox
-                .picture(&format!("f{frame}.pfm"))
+                .picture(&format!("f000{frame}.pfm"))
                 .differing_pixels(&still, 1e-3),
             0,
             "{frame}"

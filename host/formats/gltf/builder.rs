@@ -196,7 +196,9 @@ impl GeometryBuilder {
         if let Some(uvs) = &primitive.uvs {
             geometry.uvs.resize(geometry.triangles.len(), NO_UVS);
             let uvs = placement.morphed(uvs, |target| &target.uvs);
-            let uv = |vertex| uv::rounded(uvs.get(vertex));
+            let at_vertices =
+                Vec::from_iter(used.iter().map(|vertex| uv::rounded(uvs.get(vertex))));
+            let uv = |vertex| at_vertices[used.rank(vertex) as usize];
             geometry.uvs.extend(shapes.clone().map(|k| {
                 let [a, b, c] = vertices(k);
                 [uv(a), uv(b), uv(c)]

@@ -22,7 +22,7 @@ pub fn read(text: &[u8], default_name: String, warnings: &mut Warnings) -> Resul
     let mut next_name = Some(String::new());
     let (mut is_open, mut has_polygons) = (false, false);
     while let Some(word) = next_word(&mut tokens) {
-        if word.eq_ignore_ascii_case(b"facet") {
+        if is(word, b"facet") {
             if let Some(name) = next_name.take() {
                 (label.object, label.face) = (geometry.objects.len() as u32, 0);
                 geometry.objects.push(if name.is_empty() {
@@ -39,12 +39,12 @@ pub fn read(text: &[u8], default_name: String, warnings: &mut Warnings) -> Resul
             polygon::push_fan(&mut geometry.triangles, &corners, label);
             label.face += 1;
             is_open = true;
-        } else if word.eq_ignore_ascii_case(b"solid") {
+        } else if is(word, b"solid") {
             next_name = Some(read_name(&mut tokens, text));
-        } else if starts_with(word, b"endsolid") || word.eq_ignore_ascii_case(b"end") {
+        } else if starts_with(word, b"endsolid") || is(word, b"end") {
             read_name(&mut tokens, text);
             is_open = false;
-        } else if word.eq_ignore_ascii_case(b"color") {
+        } else if is(word, b"color") {
             warnings.add("`color` lines are ignored");
             tokens.skip_line();
         } else {
@@ -62,12 +62,18 @@ pub fn read(text: &[u8], default_name: String, warnings: &mut Warnings) -> Resul
     Ok(geometry)
 }
 
+/// Nearly all files are in lower case, which is the faster to compare.
+#[inline(always)]
+fn is(word: &[u8], keyword: &[u8]) -> bool {
+    word.len() == keyword.len() && (word == keyword || word.eq_ignore_ascii_case(keyword))
+}
+
 fn starts_with(word: &[u8], keyword: &[u8]) -> bool {
     word.get(..keyword.len())
         .is_some_and(|start| start.eq_ignore_ascii_case(keyword))
 }
 
-#[inline]
+#[inline(always)]
 fn next_word<'a>(tokens: &mut Tokens<'a>) -> Option<&'a [u8]> {
     tokens.seek_word();
     tokens.word()
@@ -83,8 +89,8 @@ fn read_name(tokens: &mut Tokens, text: &[u8]) -> String {
             tokens.skip_to_line_end();
             break;
         };
-        let is_normal = |word: &[u8]| word.eq_ignore_ascii_case(b"normal");
-        if word.eq_ignore_ascii_case(b"facet") && rest.clone().word().is_some_and(is_normal) {
+        let is_normal = |word: &[u8]| is(word, b"normal");
+        if is(word, b"facet") && rest.clone().word().is_some_and(is_normal) {
             break;
         }
         *tokens = rest;
@@ -99,13 +105,14 @@ fn read_facet(
     corners: &mut Vec<Corner>,
     non_finite: &mut NonFinite,
 ) -> Result<()> {
+    const EXPECTED: &str = "`vertex`, `endloop` or `endfacet`";
     corners.clear();
+    let mut previous = &b""[..];
     loop {
-        let word = next_word(tokens);
-        let is = |keyword: &[u8]| {
-            word.is_some_and(|word| word == keyword || word.eq_ignore_ascii_case(keyword))
+        let Some(word) = next_word(tokens) else {
+            return Err(tokens.unexpected(None, EXPECTED));
         };
-        if is(b"vertex") {
+        if is(word, b"vertex") {
             let mut coordinate = || {
                 tokens.seek_word();
                 let value = tokens.any_number("a coordinate")?;
@@ -113,21 +120,21 @@ fn read_facet(
             };
             let point = [coordinate()?, coordinate()?, coordinate()?];
             corners.push(Corner::flat(welder.index(point)));
-        } else if is(b"normal") {
+        } else if is(word, b"normal") {
             // Not even parsed, since degenerate facets have every spelling of NaN here.
             for _ in 0..3 {
                 tokens.word();
             }
-        } else if is(b"endfacet") {
+        } else if is(word, b"endfacet") || is(word, b"facet") && is(previous, b"end") {
             return Ok(());
-        } else if is(b"end") {
-            match next_word(tokens) {
-                Some(word) if word.eq_ignore_ascii_case(b"facet") => return Ok(()),
-                Some(word) if word.eq_ignore_ascii_case(b"loop") => {}
-                other => return Err(tokens.unexpected(other, "`loop` or `facet` after `end`")),
-            }
-        } else if !(is(b"outer") || is(b"loop") || is(b"endloop") || is(b"outerloop")) {
-            return Err(tokens.unexpected(word, "`vertex`, `endloop` or `endfacet`"));
+        } else if !(is(word, b"outer")
+            || is(word, b"loop")
+            || is(word, b"endloop")
+            || is(word, b"end")
+            || is(word, b"outerloop"))
+        {
+            return Err(tokens.unexpected(Some(word), EXPECTED));
         }
+        previous = word;
     }
 }

@@ -79,7 +79,7 @@ impl<'a> ImageFile<'a> {
         let [width, height] = self.size;
         match u64::from(width) * u64::from(height) {
             0 => Err("the image has no pixels".into()),
-            ..=MAX_TEXTURE_PIXELS => self.plausible_pixel_count(),
+            1..=MAX_TEXTURE_PIXELS => self.plausible_pixel_count(),
             _ => Err(format!(
                 "it is {width}x{height}, but a texture may have at most {MAX_TEXTURE_PIXELS} pixels"
             )
@@ -148,16 +148,20 @@ impl<'a> ImageFile<'a> {
 
     fn srgb_pixels(&self) -> Decoded<Vec<[f32; 3]>> {
         let image = self.integer_pixels()?;
+        // Stored checkpoints hash the values, which for JPEG are rounded to f32 before decoding.
+        if matches!(self.format, Format::Integer(ImageFormat::Jpeg)) {
+            let values = image.into_rgb32f().into_raw().into_iter();
+            return Ok(grouped(
+                values
+                    .map(|value| srgb_to_linear(value.into()) as f32)
+                    .collect(),
+            ));
+        }
         let is_deep = image.color().bytes_per_pixel() > image.color().channel_count();
         let top = if is_deep { u16::MAX } else { 255 };
-        let decode = |code: u16| match self.format {
-            // Stored checkpoints hash these values, which for JPEG were first rounded to f32.
-            Format::Integer(ImageFormat::Jpeg) => {
-                srgb_to_linear(f64::from(f32::from(code) / 255.0))
-            }
-            _ => srgb_to_linear(f64::from(code) / f64::from(top)),
-        };
-        let linear = Vec::from_iter((0..=top).map(|code| decode(code) as f32));
+        let linear = Vec::from_iter(
+            (0..=top).map(|code| srgb_to_linear(f64::from(code) / f64::from(top)) as f32),
+        );
         let over_black = |[red, green, blue, alpha]: [u16; 4]| {
             [red, green, blue]
                 .map(|code| linear[usize::from(code)] * (f32::from(alpha) / f32::from(top)))
