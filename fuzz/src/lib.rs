@@ -76,11 +76,17 @@ pub fn read_film(bytes: &[u8]) {
     }
 }
 
-/// Reads a portable float map.
-pub fn read_float_map(bytes: &[u8]) {
-    // The other formats of picture have decoders from other crates.
-    let bytes = [b"P", bytes.get(1..).unwrap_or_default()].concat();
-    match gridray_formats::image::read(&saved(&bytes)) {
+/// Reads an image in one of the formats that have a header reader of our own.
+pub fn read_image(bytes: &[u8]) {
+    if image::guess_format(bytes).is_ok_and(|format| {
+        !matches!(
+            format,
+            image::ImageFormat::Hdr | image::ImageFormat::OpenExr
+        )
+    }) {
+        return;
+    }
+    match gridray_formats::image::read(&saved(bytes)) {
         Ok(image) => assert_eq!(image.pixels.len(), (image.width * image.height) as usize),
         Err(error) => assert_printable(error),
     }

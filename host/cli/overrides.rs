@@ -103,6 +103,7 @@ impl OverrideArgs {
             projection: perspective.or(orthographic),
             aperture: self.aperture,
             focus: self.focus,
+            ..Camera::default()
         }
     }
 }

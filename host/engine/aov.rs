@@ -57,6 +57,8 @@ impl Aov {
 pub struct Aovs {
     pixels: Vec<AovPixel>,
     samples: u32,
+    /// The depth from which the kernel measures, in scene units.
+    near: f64,
 }
 
 impl Aovs {
@@ -69,6 +71,7 @@ impl Aovs {
         let mut aovs = Self {
             pixels: Vec::new(),
             samples: spp.min(MOST_SAMPLES),
+            near: frame.view.near.unwrap_or(0.0),
         };
         let mut pixels = Buffer::empty(scene.device());
         for region in bands {
@@ -119,7 +122,7 @@ impl Aovs {
         };
         match aov {
             Aov::Depth => vec![floats(depth, &|pixel| {
-                (f64::from(pixel.depth) / scene.geometry().space.scale) as f32
+                (f64::from(pixel.depth) / scene.geometry().space.scale + self.near) as f32
             })],
             Aov::Normal => means(normal, |pixel| pixel.normal),
             Aov::Albedo => means([red, green, blue], |pixel| pixel.albedo),

@@ -26,6 +26,8 @@ pub struct View {
     /// As in [`Camera`].
     pub aperture: Option<f64>,
     pub focus: Option<f64>,
+    pub near: Option<f64>,
+    pub far: Option<f64>,
 }
 
 /// The same camera, in the terms that rays are made from.
@@ -36,6 +38,9 @@ pub struct Frustum {
     /// Half the picture's height: in scene units if orthographic, else one unit from the eye.
     pub half_height: f64,
     pub is_orthographic: bool,
+    /// The distances along the line of sight at which primary rays start and end.
+    pub near: f64,
+    pub far: f64,
 }
 
 /// Unit vectors at right angles.
@@ -70,6 +75,8 @@ impl From<View> for Camera {
             projection: Some(view.projection),
             aperture: view.aperture,
             focus: view.focus,
+            // Clipping planes follow the pose that a file gives them.
+            ..Self::default()
         }
     }
 }
@@ -84,6 +91,8 @@ impl View {
                 Projection::Orthographic { height } => height.unwrap_or(1.0) / 2.0,
             },
             is_orthographic: matches!(self.projection, Projection::Orthographic { .. }),
+            near: self.near.unwrap_or(0.0),
+            far: self.far.unwrap_or(f64::INFINITY),
         })
     }
 
@@ -93,11 +102,13 @@ impl View {
             return Lens::default();
         };
         let focus = self.focus.unwrap_or_else(|| (self.at - self.from).norm());
-        let radius = aperture / 2.0 * space.scale;
+        // The kernel puts the lens where rays start, so it gets the beam's width at the near plane.
+        let beyond = (focus - self.near.unwrap_or(0.0)).max(1e-6 * focus);
+        let radius = aperture / 2.0 * space.scale * (beyond / focus);
         Lens {
             right: (axes.right * radius).cast(),
             up: (axes.up * radius).cast(),
-            per_focus: 1.0 / space.length(focus),
+            per_focus: 1.0 / space.length(beyond),
         }
     }
 }
@@ -127,7 +138,8 @@ impl Frustum {
         packed::Camera {
             anchor: gradient(eye + forward * depth, anchor_pixel),
             direction: gradient(forward, direction_pixel),
-            near: -depth as f32,
+            near: -(depth - self.near * space.scale) as f32,
+            far: (self.far * space.scale - depth) as f32,
             half_size: size.map(|side| side as f32 / 2.0),
         }
     }

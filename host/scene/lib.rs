@@ -3,9 +3,11 @@
 //! Coordinates are those of the file, in f64. Packing recentres them before it rounds to f32.
 
 mod bounds;
+mod clipping;
 mod conventions;
 mod copies;
 mod difference;
+mod filter;
 mod geometry;
 mod image;
 mod keyframes;
@@ -14,8 +16,12 @@ pub mod limits;
 mod material;
 mod merge;
 mod particles;
+pub mod pattern;
+pub mod polygon;
 mod printable;
+mod rotation;
 mod shape;
+pub mod shapes;
 mod smooth;
 mod sweep;
 mod texture;
@@ -34,12 +40,12 @@ pub use light::{Environment, Light};
 pub use material::{AlphaMode, Material, Phong};
 pub use particles::Particles;
 pub use printable::printable;
+pub use rotation::{perpendicular, quaternion_rotation, rotation, sin_cos_degrees};
 pub use shape::{Labels, Shape};
 pub use smooth::FLAT;
-pub use sweep::{Circle, sweep};
 pub use texture::{Bitmap, Texels, Texture, Textures, Wrap};
 pub use tone::Tone;
-pub use transform::{Transform, perpendicular, rotation, sin_cos_degrees};
+pub use transform::Transform;
 pub use view::{Camera, Integrator, Projection, Settings, ToneMapping};
 
 /// Linear RGB.
@@ -56,6 +62,8 @@ pub struct Scene {
     pub lights: Vec<Light>,
     /// What rays that hit nothing see, if the file says.
     pub environment: Option<Environment>,
+    /// What the camera sees behind a scene that leaves its environment open.
+    pub backdrop: Option<Color>,
     /// The camera, as far as the file gives it.
     pub camera: Camera,
     /// How the camera moves in a movie.

@@ -33,8 +33,9 @@ impl Gradient {
 pub struct Camera {
     pub anchor: Gradient,
     pub direction: Gradient,
-    /// The ray parameter of the eye, which is not positive.
+    /// The ray parameters of the near plane, which is usually the eye's, and of the far plane.
     pub near: f32,
+    pub far: f32,
     /// Half the picture's width and height, in pixels.
     pub half_size: [f32; 2],
 }
@@ -47,6 +48,7 @@ impl Camera {
         let y = (pixel[1] as f32 - self.half_size[1]) + within[1];
         Ray {
             near: self.near,
+            far: self.far,
             ..Ray::new(self.anchor.at(x, y), self.direction.at(x, y))
         }
     }

@@ -5,6 +5,7 @@ mod debug_pixel;
 mod defaults;
 mod device_errors;
 mod doctor;
+mod file_cameras;
 mod inputs;
 mod lighting;
 mod movies;
@@ -29,6 +30,7 @@ fn main() -> std::process::ExitCode {
         doctor::tests(),
         defaults::tests(),
         inputs::tests(),
+        file_cameras::tests(),
         lighting::tests(),
         movies::tests(),
         outputs::tests(),

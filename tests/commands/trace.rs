@@ -14,6 +14,7 @@ pub fn tests() -> Vec<Test> {
         survey_coordinates_keep_a_millimetre,
         limits_hold_for_the_reported_t,
         further_fields_follow_the_usual_ones,
+        weights_follow_the_files_corners_under_a_mirror,
     ]
 }
 
@@ -278,4 +279,20 @@ fn further_fields_follow_the_usual_ones(on: On) {
     sandbox
         .run(&format!("{words} colour"))
         .fails(2, "choose from t, object");
+}
+
+fn weights_follow_the_files_corners_under_a_mirror(on: On) {
+    let mesh = "[[mesh]]\nvertices = [[0, 0, 0], [1, 0, 0], [0, 1, 0]]\nfaces = [[0, 1, 2]]\n";
+    let rays = [0.2, -0.2].map(|x| [x, 0.3, 1.0, 0.0, 0.0, -1.0]);
+    for hit in trace(
+        on,
+        &format!("{mesh}{mesh}scale = [-1, 1, 1]"),
+        &npy::rays(&rays),
+    ) {
+        assert!(
+            (hit.u - 0.2).abs() < 1e-6 && (hit.v - 0.3).abs() < 1e-6,
+            "{hit:?}"
+        );
+        assert_eq!(hit.normal, [0.0, 0.0, 1.0]);
+    }
 }

@@ -3,10 +3,12 @@
 mod bitmaps;
 mod claims;
 mod corrupt;
+mod environment_maps;
 mod gltf;
 mod images;
 mod loading;
 mod nff;
+mod non_finite;
 mod obj;
 mod particles;
 mod placing;

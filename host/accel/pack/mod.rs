@@ -118,10 +118,15 @@ impl PackedGeometry {
     /// The array of the kernels' `ShapeSources`. `geometry` is what was packed.
     pub fn ids(&self, geometry: &Geometry) -> Vec<ShapeIds> {
         let mut counts = vec![0; geometry.objects.len()];
-        let in_object: Vec<u32> = (geometry.triangles.iter())
-            .map(|triangle| {
+        let are_swapped = geometry
+            .swapped_corners
+            .iter()
+            .copied()
+            .chain(std::iter::repeat(false));
+        let in_object: Vec<u32> = (geometry.triangles.iter().zip(are_swapped))
+            .map(|(triangle, is_swapped)| {
                 let count = &mut counts[triangle.object as usize];
-                std::mem::replace(count, *count + 1)
+                2 * std::mem::replace(count, *count + 1) + u32::from(is_swapped)
             })
             .collect();
         let halves = self
@@ -133,9 +138,7 @@ impl PackedGeometry {
             ShapeIds {
                 object: labels.object,
                 face: labels.face,
-                triangle: in_object
-                    .get(index)
-                    .map_or(ShapeIds::NONE, |place| 2 * place),
+                triangle: in_object.get(index).copied().unwrap_or(ShapeIds::NONE),
                 label: 0,
             }
         };

@@ -55,6 +55,8 @@ impl Fingerprinter {
             projection,
             aperture,
             focus,
+            near,
+            far,
         } = frame.view;
         let RenderSettings {
             integrator,
@@ -76,6 +78,7 @@ impl Fingerprinter {
             put!(bytes, from, at, up, projection, aperture, focus);
             put!(bytes, size, integrator.name(), depth, transparent);
             put!(bytes, spd, seed, ao_range, clamp);
+            put_clipping(bytes, near, far);
         }));
         let curve = ToneMapping::NAMES
             .into_iter()
@@ -119,6 +122,13 @@ impl Fingerprinter {
     }
 }
 
+/// Without clipping planes nothing is added, as in the files that are already stored.
+fn put_clipping(bytes: &mut Vec<u8>, near: Option<f64>, far: Option<f64>) {
+    if near.or(far).is_some() {
+        put!(bytes, near, far);
+    }
+}
+
 /// Two movies may start alike, so each frame's camera and the last shapes count too.
 pub fn movie_fingerprint(
     of_first_frame: &str,
@@ -133,8 +143,15 @@ pub fn movie_fingerprint(
             projection,
             aperture,
             focus,
+            near,
+            far,
+            // It changes no frame that has this `from`, `at` and `up`.
+            is_up_local: _,
         } = camera;
-        digest(|bytes| put!(bytes, from, at, up, projection, aperture, focus))
+        digest(|bytes| {
+            put!(bytes, from, at, up, projection, aperture, focus);
+            put_clipping(bytes, near, far);
+        })
     };
     let cameras: Vec<_> = cameras.map(of_camera).collect();
     in_hexadecimal(digest(|bytes| {
@@ -157,6 +174,8 @@ fn of_shapes(scene: &Scene) -> u128 {
         colors,
         sphere_colors,
         objects: _,
+        // Only ray queries read it.
+        swapped_corners: _,
     } = &scene.geometry;
     let mut pictures = Pictures::default();
     let materials: Vec<_> = (scene.materials.iter())

@@ -64,6 +64,8 @@ pub fn fit_view(
         projection,
         aperture: camera.aperture,
         focus: camera.focus,
+        near: camera.near,
+        far: camera.far,
     };
     let lacks_height = projection == Projection::Orthographic { height: None };
     if camera.from.is_some() && !lacks_height {

@@ -33,6 +33,15 @@ impl Lighting {
         integrator: Integrator,
     ) -> Self {
         let scene = survey.scene;
+        let surroundings = |automatic: &dyn Fn() -> Environment| {
+            environment.cloned().unwrap_or_else(|| {
+                let automatic = automatic();
+                Environment {
+                    backdrop: scene.backdrop.or(automatic.backdrop),
+                    ..automatic
+                }
+            })
+        };
         let is_lit_by =
             |sky: &Environment| integrator != Integrator::Whitted && sky.color.max() > 0.0;
         if !scene.lights.is_empty()
@@ -41,9 +50,7 @@ impl Lighting {
         {
             return Self {
                 lights: scene.lights.clone(),
-                environment: environment
-                    .cloned()
-                    .unwrap_or_else(|| surroundings_of_lit(scene, frustum, integrator)),
+                environment: surroundings(&|| surroundings_of_lit(scene, frustum, integrator)),
                 occlusion_range: None,
             };
         }
@@ -55,9 +62,7 @@ impl Lighting {
         });
         Self {
             lights: automatic_lights(scene, frustum, integrator, shelter as f32),
-            environment: environment
-                .cloned()
-                .unwrap_or_else(|| automatic_environment(frustum, integrator)),
+            environment: surroundings(&|| automatic_environment(frustum, integrator)),
             occlusion_range: (shelter > 0.0).then(|| INDOOR_OCCLUSION * span / shelter),
         }
     }

@@ -4,7 +4,7 @@ use super::accessor::Accessor;
 use super::buffers::Buffers;
 use super::deform::{Influences, Target};
 use super::document::{self, Lookup, invalid};
-use super::material::Paint;
+use super::material::MaterialSource;
 use crate::Result;
 use crate::warnings::Warnings;
 
@@ -18,7 +18,7 @@ pub enum Mode {
 
 pub struct Primitive<'a> {
     pub mode: Mode,
-    pub paint: Paint,
+    pub material: MaterialSource,
     pub positions: Accessor<'a>,
     pub normals: Option<Accessor<'a>>,
     pub uvs: Option<Accessor<'a>>,
@@ -63,17 +63,19 @@ impl<'a> Primitive<'a> {
             None => 0,
         };
         let colors = attribute("COLOR_0", &["VEC3", "VEC4"], count)?.map(Accessor::into_fractions);
-        let targets = (primitive.targets.iter()).map(|target| Target::open(buffers, target, count));
+        let uv_name = format!("TEXCOORD_{uv_set}");
+        let targets =
+            (primitive.targets.iter()).map(|target| Target::open(buffers, target, &uv_name, count));
         let opened = Self {
             mode,
-            paint: match primitive.material {
-                Some(index) => Paint::Material(index),
-                None if colors.is_some() => Paint::VertexColors,
-                None => Paint::Plain,
+            material: match primitive.material {
+                Some(index) => MaterialSource::Material(index),
+                None if colors.is_some() => MaterialSource::VertexColors,
+                None => MaterialSource::Plain,
             },
             positions,
             normals: attribute("NORMAL", &["VEC3"], count)?,
-            uvs: attribute(&format!("TEXCOORD_{uv_set}"), &["VEC2"], count)?,
+            uvs: attribute(&uv_name, &["VEC2"], count)?,
             colors,
             targets: targets.collect::<Result<_>>()?,
             influences: Influences::open(buffers, &primitive.attributes, count)?,

@@ -2,24 +2,25 @@
 
 mod attributes;
 mod channels;
-mod library;
 mod maps;
+mod materials;
 mod mtl;
 mod objects;
 
 use nalgebra::{Point3, Vector3};
 
 use self::attributes::Attributes;
-use self::library::Library;
+use self::materials::MaterialTable;
 use self::objects::Objects;
 use super::assets::Assets;
 use super::polygon::{self, Corner, Label};
+use super::range::NonFinite;
 use super::text::{self, quote, to_text};
 use super::tokens::Tokens;
 use super::warnings::Warnings;
 use super::{LoadError, Place, Result, Source, colors, points};
-use gridray_scene::limits::{MAX_COORDINATE, MAX_PRIMITIVES};
-use gridray_scene::{FLAT, Geometry, NO_INDEX, Scene};
+use gridray_scene::limits::MAX_PRIMITIVES;
+use gridray_scene::{FLAT, Geometry, NO_INDEX, Scene, Sphere};
 
 pub fn read(source: &Source) -> Result<Scene> {
     let text = text::decode(source.bytes);
@@ -29,12 +30,13 @@ pub fn read(source: &Source) -> Result<Scene> {
         geometry: Geometry::default(),
         warnings: Warnings::default(),
         attributes: Attributes::default(),
-        library: Library::default(),
+        materials: MaterialTable::default(),
         objects: Objects::new(source.stem()),
         smoothing: Vec::new(),
         corners: Vec::new(),
-        highest_position: Highest::default(),
-        highest_normal: Highest::default(),
+        non_finite: NonFinite::default(),
+        max_position: MaxIndex::default(),
+        max_normal: MaxIndex::default(),
     };
     while reader.tokens.seek_word() {
         reader.statement()?;
@@ -46,12 +48,12 @@ pub fn read(source: &Source) -> Result<Scene> {
 /// The highest index that a face uses, from 1, and where. A face may come before its vertices, so
 /// this can only be checked at the end.
 #[derive(Default)]
-struct Highest {
+struct MaxIndex {
     index: usize,
     offset: usize,
 }
 
-impl Highest {
+impl MaxIndex {
     /// Turns an index from 1, or a negative one from the end of `count` items, into one from 0.
     #[inline]
     fn resolve(&mut self, index: i64, count: usize, tokens: &Tokens) -> Result<u32> {
@@ -95,14 +97,15 @@ struct Reader<'a> {
     geometry: Geometry,
     warnings: Warnings,
     attributes: Attributes,
-    library: Library,
+    materials: MaterialTable,
     objects: Objects,
     /// For each `s` statement, the index of the next triangle and its smoothing group.
     smoothing: Vec<(usize, u32)>,
     /// The corners of the current face, kept to reuse the allocation.
     corners: Vec<Corner>,
-    highest_position: Highest,
-    highest_normal: Highest,
+    non_finite: NonFinite,
+    max_position: MaxIndex,
+    max_normal: MaxIndex,
 }
 
 impl Reader<'_> {
@@ -118,8 +121,8 @@ impl Reader<'_> {
             b"o" => self.objects.start_object(&to_text(self.tokens.name())),
             b"g" => self.objects.start_group(&to_text(self.tokens.name())),
             b"s" => self.smoothing_group(),
-            b"usemtl" => self.library.select(&to_text(self.tokens.name())),
-            b"mtllib" => self.library.load(Assets::of(self.source), &to_text(self.tokens.name()), &mut self.warnings)?,
+            b"usemtl" => self.materials.select(&to_text(self.tokens.name())),
+            b"mtllib" => self.materials.load(Assets::of(self.source), &to_text(self.tokens.name()), &mut self.warnings)?,
             b"l" => self.warnings.add("lines (`l`) have no surface and are ignored"),
             b"p" => self.warnings.add("point statements (`p`) are ignored; vertices are drawn only in a file with no faces"),
             b"vp" | b"cstype" | b"deg" | b"bmat" | b"step" | b"curv" | b"curv2" | b"surf" | b"parm" | b"trim" | b"hole"
@@ -134,33 +137,39 @@ impl Reader<'_> {
     }
 
     fn vertex(&mut self) -> Result<()> {
-        let start = self.tokens.clone();
-        let position = match self.tokens.point() {
-            Ok(position) => position,
-            Err(error) => self.vertex_with_misplaced_signs(start).ok_or(error)?,
-        };
+        let position = Point3::new(self.coordinate()?, self.coordinate()?, self.coordinate()?);
         let vertex = self.geometry.positions.len();
         self.geometry.positions.push(position);
         self.attributes.read_color(&mut self.tokens, vertex)
     }
 
+    #[inline(always)]
+    fn coordinate(&mut self) -> Result<f64> {
+        let value = match self.tokens.try_number() {
+            Some(value) => value,
+            None => self.number_with_misplaced_sign()?,
+        };
+        self.non_finite
+            .admit(value, |cause| self.tokens.error(cause))
+    }
+
     /// Reads `3.1+e2` as `3.1e+2`, which is the only thing that it can mean.
     #[cold]
-    fn vertex_with_misplaced_signs(&mut self, start: Tokens<'_>) -> Option<Point3<f64>> {
-        let mut tokens = start;
-        let mut coordinate = || {
-            let word = to_text(tokens.word()?)
+    fn number_with_misplaced_sign(&mut self) -> Result<f64> {
+        let word = self.tokens.word();
+        let mended = |word| {
+            to_text(word)
                 .replace("+e", "e+")
-                .replace("-e", "e-");
-            word.parse()
+                .replace("-e", "e-")
+                .parse()
                 .ok()
-                .filter(|value: &f64| value.abs() <= MAX_COORDINATE)
         };
-        let position = Point3::new(coordinate()?, coordinate()?, coordinate()?);
+        let value = word
+            .and_then(mended)
+            .ok_or_else(|| self.tokens.unexpected(word, "a coordinate"))?;
         self.warnings
             .add("numbers with a sign before the `e`, such as 3.1+e2, are read as 3.1e+2");
-        self.tokens.skip_line();
-        Some(position)
+        Ok(value)
     }
 
     fn face(&mut self) -> Result<()> {
@@ -171,16 +180,14 @@ impl Reader<'_> {
                 let word = start.word();
                 return Err(start.unexpected(word, "a corner such as 7, 7/2, 7//3 or 7/2/3"));
             };
-            let position = self.highest_position.resolve(
-                position,
-                self.geometry.positions.len(),
-                &self.tokens,
-            )?;
+            let position =
+                self.max_position
+                    .resolve(position, self.geometry.positions.len(), &self.tokens)?;
             let normal = match normal {
                 // Some exporters write 0 for an attribute that they do not have.
                 0 => NO_INDEX,
                 index => {
-                    self.highest_normal
+                    self.max_normal
                         .resolve(index, self.geometry.normals.len(), &self.tokens)?
                 }
             };
@@ -193,7 +200,7 @@ impl Reader<'_> {
         }
         let (object, face) = self.objects.next_face();
         let label = Label {
-            material: self.library.current(),
+            material: self.materials.current(),
             object,
             face,
         };
@@ -226,21 +233,26 @@ impl Reader<'_> {
             smoothing,
             ..
         } = self;
-        self.highest_position
+        self.max_position
             .check(geometry.positions.len(), "vertex", text)?;
-        if geometry.normals.is_empty() && self.highest_normal.index > 0 {
+        if geometry.normals.is_empty() && self.max_normal.index > 0 {
             warnings.add("faces refer to normals, but the file has none");
             for triangle in &mut geometry.triangles {
                 triangle.normals = [NO_INDEX; 3];
             }
         } else {
-            self.highest_normal
+            self.max_normal
                 .check(geometry.normals.len(), "normal", text)?;
         }
 
         self.attributes.finish(&mut geometry, &mut warnings);
         let materials = if geometry.triangles.is_empty() {
-            points::into_spheres(&mut geometry, self.source.stem())?;
+            into_points(
+                &mut geometry,
+                self.source.stem(),
+                self.non_finite,
+                &mut warnings,
+            )?;
             vec![colors::plain_material(&geometry)]
         } else {
             geometry.objects = self.objects.into_names();
@@ -254,7 +266,9 @@ impl Reader<'_> {
                         .map_or(FLAT, |&(_, group)| group)
                 });
             }
-            self.library.into_materials(
+            // This comes last, because smoothing groups go by the index of a triangle.
+            self.non_finite.remove_from(&mut geometry, &mut warnings)?;
+            self.materials.into_materials(
                 &colors::plain_material(&geometry),
                 Assets::of(self.source),
                 &mut warnings,
@@ -268,6 +282,35 @@ impl Reader<'_> {
             ..Scene::default()
         })
     }
+}
+
+/// Draws the vertices of a file without faces.
+fn into_points(
+    geometry: &mut Geometry,
+    name: String,
+    non_finite: NonFinite,
+    warnings: &mut Warnings,
+) -> Result<()> {
+    if !non_finite.is_found() {
+        return points::into_spheres(geometry, name);
+    }
+    // The radius must come from the finite points alone.
+    let sphere = |(center, face)| Sphere {
+        center,
+        radius: 0.0,
+        material: 0,
+        object: 0,
+        face,
+    };
+    *geometry = Geometry {
+        spheres: geometry.positions.drain(..).zip(0..).map(sphere).collect(),
+        sphere_colors: std::mem::take(&mut geometry.colors),
+        objects: vec![name],
+        ..Geometry::default()
+    };
+    non_finite.remove_from(geometry, warnings)?;
+    points::fit_radius(&mut geometry.spheres);
+    Ok(())
 }
 
 /// The indices of `v`, `v/vt`, `v//vn` or `v/vt/vn`, with 0 for those left out.

@@ -1,8 +1,7 @@
 //! The `render`, `camera` and `environment` tables, and the lights.
 
-use super::table::Table;
 use super::textures::Images;
-use super::value::Value;
+use super::value::{Table, Value};
 use crate::Result;
 use gridray_scene::limits::{
     MAX_DEPTH, MAX_EXPOSURE, MAX_IMAGE_SIDE, MAX_SAMPLES, check_image_size,
@@ -69,6 +68,7 @@ pub fn camera_in(table: Table) -> Result<Camera> {
         projection: projection(&table)?,
         aperture: table.optional("aperture", Value::non_negative)?,
         focus: table.optional("focus", Value::positive)?,
+        ..Camera::default()
     };
     if let (Some(from), Some(at)) = (camera.from, camera.at) {
         let Some(forward) = (at - from).try_normalize(0.0) else {
@@ -109,17 +109,26 @@ fn projection(table: &Table) -> Result<Option<Projection>> {
     }
 }
 
-pub fn environment(value: Value, images: &Images) -> Result<Environment> {
+/// The environment, or only the backdrop if the table says nothing of light.
+pub fn environment(value: Value, images: &Images) -> Result<(Option<Environment>, Option<Color>)> {
     let table = value
         .table()?
         .allow(&["color", "image", "rotation", "ambient", "backdrop"])?;
     let image = table.optional("image", |name| images.panorama(name))?;
-    Ok(Environment {
+    let backdrop = table.optional("backdrop", Value::light)?;
+    let environment = Environment {
         color: table.or("color", Color::repeat(image.is_some().into()), Value::light)?,
         image,
         rotation: table.or("rotation", 0.0, Value::number)?,
         ambient: table.optional("ambient", Value::light)?,
-        backdrop: table.optional("backdrop", Value::light)?,
+        backdrop,
+    };
+    let says_nothing = ["color", "image", "ambient"]
+        .iter()
+        .all(|key| table.get(key).is_none());
+    Ok(match backdrop.is_some() && says_nothing {
+        true => (None, backdrop),
+        false => (Some(environment), None),
     })
 }
 

@@ -2,7 +2,7 @@
 
 use std::f64::consts::{FRAC_1_SQRT_2, PI};
 
-use gridray_scene::{Light, Projection};
+use gridray_scene::{Camera, Light, Projection};
 use nalgebra::{Point3, Vector3};
 
 use super::*;
@@ -45,6 +45,31 @@ fn a_mirrored_node_keeps_its_front_its_normals_and_its_texture() {
         geometry.uvs[0],
         points(&geometry, triangle).map(|p| [-p.x as f32, p.y as f32])
     );
+}
+
+#[test]
+fn each_mirror_toggles_the_record_of_swapped_corners() {
+    let mut model = Model::triangle();
+    model.json["scenes"][0]["nodes"] = json!([0, 1, 2]);
+    model.json["nodes"] = json!([{"mesh": 0}, {"mesh": 0, "scale": [-1, 1, 1]}, {"mesh": 0}]);
+    let gltf = model.text();
+    let scene = "[[model]]\nfile = 'a.gltf'\nrepeat = { count = 2, step = [0, 0, 1] }\n\
+        [[model]]\nfile = 'a.gltf'\nscale = [1, 1, -1]";
+    let geometry = load_files(&[("a.toml", scene), ("a.gltf", &gltf)])
+        .unwrap()
+        .geometry;
+    let (once, twice) = ([false, true, false], [true, false, true]);
+    assert_eq!(geometry.swapped_corners, [once, once, twice].concat());
+    // The file's corner 1 is the one on the X axis.
+    for (triangle, &is_swapped) in geometry.triangles.iter().zip(&geometry.swapped_corners) {
+        assert_eq!(
+            points(&geometry, triangle)[1 + usize::from(is_swapped)]
+                .x
+                .abs(),
+            1.0
+        );
+    }
+    assert!(Model::triangle().read().geometry.swapped_corners.is_empty());
 }
 
 #[test]
@@ -107,6 +132,72 @@ fn only_the_visible_nodes_of_the_default_scene_are_drawn() {
     let scene = model.read();
     assert_eq!(scene.geometry.objects, ["b"]);
     assert_one_warning(&scene, "2 scenes");
+}
+
+#[test]
+fn a_scale_of_zero_hides_a_node_its_children_and_an_instance() {
+    let mut model = Model::triangle();
+    let plain = model.corners();
+    model.json["scenes"][0]["nodes"] = json!([0, 1]);
+    let turn = [0.1, 0.2, 0.3, 0.9];
+    for hidden in [
+        json!({"mesh": 0, "translation": [50, 0, 0], "scale": [0, 0, 0]}),
+        json!({"children": [2], "translation": [50, 0, 0], "scale": [0, 0, 0]}),
+        json!({"children": [2], "rotation": turn, "scale": [0, 7, 0]}),
+        json!({"mesh": 0, "matrix": [0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 50, 0, 0, 1]}),
+    ] {
+        model.json["nodes"] = json!([{"mesh": 0}, hidden, {"mesh": 0, "rotation": turn}]);
+        assert_eq!(model.corners(), plain);
+    }
+    // Something is left of a flat node, and of a tiny one.
+    for scale in [[1.0, 1.0, 0.0], [1e-20; 3]] {
+        model.json["nodes"][1] = json!({"mesh": 0, "scale": scale});
+        assert_eq!(model.corners().len(), 2);
+    }
+    let scales = model.floats("VEC3", &[0.0, 0.0, 0.0, 1.0, 1.0, 1.0]);
+    model.json["nodes"][1] = json!({"mesh": 0, "extensions": {"EXT_mesh_gpu_instancing": {"attributes": {"SCALE": scales}}}});
+    let faces = Vec::from_iter(
+        model
+            .read()
+            .geometry
+            .triangles
+            .iter()
+            .map(|it| (it.object, it.face)),
+    );
+    assert_eq!(faces, [(0, 0), (1, 1)]);
+}
+
+#[test]
+fn a_joint_with_a_scale_of_zero_hides_its_part_of_a_skin() {
+    let mut model = Model::triangle();
+    let plain = model.corners();
+    let positions = model.floats("VEC3", &[TRIANGLE; 2].concat());
+    let joints = model.bytes("VEC4", &[[0; 12], [1; 12]].concat());
+    let weights = model.floats("VEC4", &[0.25; 24]);
+    model.primitive()["attributes"] =
+        json!({"POSITION": positions, "JOINTS_0": joints, "WEIGHTS_0": weights});
+    model.json["skins"] = json!([{"joints": [1, 2]}]);
+    model.json["scenes"][0]["nodes"] = json!([0, 1, 2]);
+    // The scale of the skinned node itself does not count.
+    let hidden = json!({"translation": [50, 0, 0], "scale": [0, 0, 0]});
+    model.json["nodes"] = json!([{"mesh": 0, "skin": 0, "scale": [0, 0, 0]}, {}, hidden]);
+    assert_eq!(model.corners(), plain);
+}
+
+#[test]
+fn visibility_hides_lights_but_not_cameras() {
+    let mut model = Model::triangle();
+    model.json["scenes"][0]["nodes"] = json!([0, 1]);
+    model.json["cameras"] = json!([{"perspective": {"yfov": 1}}]);
+    model.json["extensions"] = json!({"KHR_lights_punctual": {"lights": [{"type": "point"}]}});
+    model.json["nodes"] = json!([
+        {"mesh": 0},
+        {"children": [2], "extensions": {"KHR_node_visibility": {"visible": false}}},
+        {"camera": 0, "mesh": 0, "translation": [0, 0, 3], "extensions": {"KHR_lights_punctual": {"light": 0}}},
+    ]);
+    let scene = model.read();
+    assert_eq!(scene.camera.from, Some(Point3::new(0.0, 0.0, 3.0)));
+    assert_eq!((scene.geometry.triangles.len(), scene.lights.len()), (1, 0));
 }
 
 #[test]
@@ -196,4 +287,67 @@ fn lights_keep_their_units_unless_they_would_glare() {
     };
     assert_near(intensity.x.into(), 4.0 * PI, 1e-5);
     assert_one_warning(&scene, "dimmed by 12.1 stops");
+}
+
+/// A camera 3 above the triangle's plane, which is tilted by 30° about X.
+fn seen_through(lens: Value) -> Scene {
+    let mut model = Model::triangle();
+    model.json["scenes"][0]["nodes"] = json!([0, 1]);
+    model.json["cameras"] = json!([lens]);
+    let (sin, cos) = 15_f64.to_radians().sin_cos();
+    let node = json!({"camera": 0, "translation": [0, 0, 3], "rotation": [sin, 0, 0, cos], "scale": [9, 9, 9]});
+    model.push("nodes", node);
+    model.read()
+}
+
+#[test]
+fn clipping_planes_are_kept_where_they_cut_and_take_no_scale() {
+    // The corners lie at depths of 2.6 and 3.1.
+    for (near, far, expected) in [
+        (0.1, 9.0, [None, None]),
+        (2.5, 3.0, [None, Some(3.0)]),
+        (2.7, 3.2, [Some(2.7), None]),
+    ] {
+        for lens in [
+            json!({"perspective": {"yfov": 1, "znear": near, "zfar": far}}),
+            json!({"orthographic": {"ymag": 1, "znear": near, "zfar": far}}),
+        ] {
+            let camera = seen_through(lens).camera;
+            assert_eq!([camera.near, camera.far], expected);
+        }
+    }
+}
+
+#[test]
+fn a_tilt_and_clipping_planes_stay_with_their_own_pose() {
+    let own = seen_through(json!({"perspective": {"yfov": 1, "znear": 2.7}})).camera;
+    let (elsewhere, sideways) = (Some(Point3::new(4.0, 2.0, 0.0)), Some(Vector3::x()));
+    for (from, at, up, expected) in [
+        (None, None, None, (own.up, own.near)),
+        (own.from, own.at, None, (own.up, own.near)),
+        (None, elsewhere, None, (None, own.near)),
+        (elsewhere, None, None, (None, None)),
+        (elsewhere, None, sideways, (sideways, None)),
+        (None, None, sideways, (sideways, own.near)),
+    ] {
+        let camera = Camera {
+            from,
+            at,
+            up,
+            ..Camera::default()
+        }
+        .or(&own);
+        assert_eq!((camera.up, camera.near), expected);
+        assert_eq!(camera.is_up_local, camera.up == own.up);
+    }
+    // An `up` that someone wrote down suits any view.
+    let moved = Camera {
+        from: elsewhere,
+        ..Camera::default()
+    };
+    let written = read(
+        "toml",
+        "camera = { from = [0, 0, 3], up = [1, 0, 0] }\nsphere.radius = 1",
+    );
+    assert_eq!(moved.or(&written.camera).up, sideways);
 }

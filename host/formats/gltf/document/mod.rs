@@ -4,11 +4,22 @@
 //! The `gltf` crate is not used because it rounds node transforms to f32, which moves surveyed
 //! models, and indexes buffers without checks.
 
+/// Declares structs whose keys are in camel case and may all be left out.
+macro_rules! optional_keys {
+    ($($item:item)*) => {$(
+        #[derive(Default, serde::Deserialize)]
+        #[serde(default, rename_all = "camelCase")]
+        $item
+    )*};
+}
+
+mod material;
+
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use super::material::Material;
+pub use self::material::{Material, MaterialExtensions, SpecularGlossiness, TextureInfo};
 use crate::{LoadError, Result};
 
 pub const REEXPORT: &str = "Export the file again; the glTF Validator lists its faults";
@@ -35,16 +46,6 @@ impl<T> Lookup<T> for [T] {
     }
 }
 
-/// Declares structs whose keys are in camel case and may all be left out.
-macro_rules! optional_keys {
-    ($($item:item)*) => {$(
-        #[derive(Default, serde::Deserialize)]
-        #[serde(default, rename_all = "camelCase")]
-        $item
-    )*};
-}
-pub(super) use optional_keys;
-
 optional_keys! {
     pub struct Document {
         pub asset: Asset,
@@ -52,7 +53,7 @@ optional_keys! {
         pub extensions_required: Vec<String>,
         pub extensions: DocumentExtensions,
         pub scene: Option<usize>,
-        pub scenes: Vec<Roots>,
+        pub scenes: Vec<Scene>,
         pub nodes: Vec<Node>,
         pub meshes: Vec<Mesh>,
         pub skins: Vec<Skin>,
@@ -69,6 +70,7 @@ optional_keys! {
 
     pub struct Asset {
         pub version: Option<String>,
+pub min_version: Option<String>,
     }
 
     pub struct DocumentExtensions {
@@ -94,7 +96,7 @@ optional_keys! {
         pub outer_cone_angle: Option<f64>,
     }
 
-    pub struct Roots {
+    pub struct Scene {
         pub nodes: Vec<usize>,
     }
 
@@ -145,6 +147,33 @@ optional_keys! {
         pub material: Option<usize>,
         pub mode: Option<u32>,
         pub targets: Vec<Attributes>,
+        pub extensions: PrimitiveExtensions,
+    }
+
+    pub struct PrimitiveExtensions {
+        #[serde(rename = "KHR_draco_mesh_compression")]
+        pub draco: Option<Draco>,
+    }
+
+    pub struct Draco {
+        pub buffer_view: usize,
+        /// The unique id of each attribute in the stream.
+        pub attributes: BTreeMap<String, u32>,
+    }
+
+    pub struct BufferViewExtensions {
+        #[serde(rename = "KHR_meshopt_compression", alias = "EXT_meshopt_compression")]
+        pub meshopt: Option<Meshopt>,
+    }
+
+    pub struct Meshopt {
+        pub buffer: usize,
+        pub byte_offset: usize,
+        pub byte_length: usize,
+        pub byte_stride: usize,
+        pub count: usize,
+        pub mode: String,
+        pub filter: Option<String>,
     }
 
     pub struct Skin {
@@ -159,10 +188,14 @@ optional_keys! {
 
     pub struct Perspective {
         pub yfov: f64,
+        pub znear: f64,
+        pub zfar: Option<f64>,
     }
 
     pub struct Orthographic {
         pub ymag: f64,
+        pub znear: f64,
+        pub zfar: Option<f64>,
     }
 
     pub struct Texture {
@@ -173,10 +206,12 @@ optional_keys! {
 
     struct TextureExtensions {
         #[serde(rename = "EXT_texture_webp")]
-        webp: WebpTexture,
+        webp: TextureSource,
+        #[serde(rename = "KHR_texture_basisu")]
+        ktx2: TextureSource,
     }
 
-    struct WebpTexture {
+    struct TextureSource {
         source: Option<usize>,
     }
 
@@ -242,11 +277,14 @@ pub struct BufferView {
     /// 0 means tightly packed.
     #[serde(default)]
     pub byte_stride: usize,
+    #[serde(default)]
+    pub extensions: BufferViewExtensions,
 }
 
 impl Texture {
-    /// Beside a WebP image, `source` is only for readers that cannot decode that.
+    /// Beside a WebP or KTX2 image, `source` is only for readers that cannot decode that.
     pub fn image(&self) -> Option<usize> {
-        self.extensions.webp.source.or(self.source)
+        let TextureExtensions { webp, ktx2 } = &self.extensions;
+        webp.source.or(ktx2.source).or(self.source)
     }
 }
