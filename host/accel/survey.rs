@@ -1,7 +1,7 @@
 //! What a sample of the primitives says about the grid that they need.
 
 use gridray_kernels::math::{Vec3, hash};
-use gridray_kernels::shapes::{Bounds, Shapes};
+use gridray_kernels::shapes::{Bounds, Content, Primitive, Shapes};
 
 const SAMPLES: u32 = 4096;
 
@@ -28,7 +28,10 @@ impl Survey {
             .map(|primitive| shapes.bounds(primitive))
             .collect();
         let other_outliers = (0..shapes.outliers.len()).filter(|&i| {
-            !(shapes.first_sphere..shapes.first_cone).contains(&shapes.outliers.get(i).primitive)
+            !matches!(
+                shapes.classify(Content::Anything, shapes.outliers.get(i).primitive),
+                Primitive::Sphere(_)
+            )
         });
         let only_spheres = shapes.spheres.len() + other_outliers.count() as u32 == primitives;
         Self {

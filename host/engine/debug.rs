@@ -6,7 +6,7 @@ use gridray_kernels::grid::{GridKind, Lattice};
 use gridray_kernels::observer::RayKind;
 use gridray_kernels::ray::{Ray, ShearedRay};
 use gridray_kernels::recorder::Event;
-use gridray_kernels::shapes::{Content, Hit, Primitive};
+use gridray_kernels::shapes::{Analytic, Content, Hit, match_primitive};
 use nalgebra::Vector3;
 
 use super::{DeviceFilm, DeviceScene, Frame, Renderer};
@@ -123,14 +123,14 @@ impl TraceFormatter<'_> {
         format!("{shape} at {} after {}", self.point(t), self.distance(t))
     }
 
-    /// Names a sphere, a cone, or some halves of a pair of triangles.
+    /// Names an analytic shape, or some halves of a pair of triangles.
     fn shapes(&self, primitive: u32, halves: &[usize]) -> String {
-        let (kind, index, halves) =
-            match self.packed.shapes().classify(Content::Anything, primitive) {
-                Primitive::Pair(_) => ("triangle", None, halves),
-                Primitive::Sphere(index) => ("sphere", Some(index as usize), &[0][..]),
-                Primitive::Cone(index) => ("cone", Some(index as usize), &[0][..]),
-            };
+        let shapes = self.packed.shapes();
+        let found = shapes.classify(Content::Anything, primitive);
+        let (kind, index, halves) = match_primitive!(shapes, found,
+            Pair(_) => ("triangle", None, halves),
+            Analytic(shape) => (name_of(&shape), Some(found.index() as usize), &[0][..]),
+        );
         let name = |&half: &usize| {
             let source = self
                 .packed
@@ -169,4 +169,8 @@ fn triple<T: nalgebra::RealField + Copy>(vector: Vector3<T>) -> String {
     // Adding zero drops the sign of a zero, on which devices may differ.
     let [x, y, z] = [0, 1, 2].map(|axis| vector[axis] + T::zero());
     format!("{x},{y},{z}")
+}
+
+fn name_of<S: Analytic>(_: &S) -> &'static str {
+    S::NAME
 }

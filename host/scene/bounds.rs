@@ -3,7 +3,7 @@
 use nalgebra::{Point3, Vector3};
 use rayon::prelude::*;
 
-use super::{Cone, Geometry, Sphere, Triangle};
+use super::{Geometry, Shape, Triangle};
 
 /// An axis-aligned box with `min <= max` on every axis.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -23,7 +23,7 @@ impl Bounds {
         }
     }
 
-    fn around(center: Point3<f64>, reach: Vector3<f64>) -> Self {
+    pub(crate) fn around(center: Point3<f64>, reach: Vector3<f64>) -> Self {
         Self {
             min: center - reach,
             max: center + reach,
@@ -80,39 +80,9 @@ impl Triangle {
     }
 }
 
-impl Sphere {
-    /// The exact bounds.
-    pub fn bounds(&self) -> Bounds {
-        Bounds::around(self.center, Vector3::repeat(self.radius))
-    }
-}
-
-impl Cone {
-    /// The exact bounds, which are those of its two end circles.
-    pub fn bounds(&self) -> Bounds {
-        let axis = (self.apex - self.base).try_normalize(0.0);
-        // Along each world axis, a unit circle reaches the sine of the angle to its own axis.
-        let reach = axis.map_or(Vector3::repeat(1.0), |axis| {
-            let square = axis.component_mul(&axis);
-            Vector3::new(
-                square.y + square.z,
-                square.x + square.z,
-                square.x + square.y,
-            )
-            .map(f64::sqrt)
-        });
-        Bounds::around(self.base, reach * self.base_radius)
-            .union(Bounds::around(self.apex, reach * self.apex_radius))
-    }
-}
-
 impl Geometry {
     /// The exact bounds of all shapes, or `None` without any. Unused vertices do not count.
     pub fn bounds(&self) -> Option<Bounds> {
-        (self.triangles.par_iter())
-            .map(|triangle| triangle.bounds(&self.positions))
-            .chain(self.spheres.par_iter().map(Sphere::bounds))
-            .chain(self.cones.par_iter().map(Cone::bounds))
-            .reduce_with(Bounds::union)
+        self.shapes().map(Shape::bounds).reduce_with(Bounds::union)
     }
 }

@@ -4,7 +4,7 @@ use nalgebra::{Point3, Vector3};
 use rayon::prelude::*;
 
 use super::polygon::area_vector;
-use super::{Bounds, Camera, Geometry, Projection, Triangle};
+use super::{Analytic, Bounds, Camera, Geometry, Projection, Triangle, each_analytic};
 
 /// The diagonal over the height of a wide picture.
 const DIAGONAL: f64 = 2.7;
@@ -52,24 +52,26 @@ impl Camera {
                 least_distance(eye, triangle, &geometry.positions)
             })
         });
-        let spheres = geometry.spheres.par_iter().map(|sphere| {
-            cuts(depths(sphere.center, sphere.radius), &|| {
-                ((sphere.center - eye).norm() - sphere.radius).abs()
-            })
+        let either = |a: [bool; 2], b: [bool; 2]| [a[0] | b[0], a[1] | b[1]];
+        let others = each_analytic!(|ref shapes = geometry| {
+            let cuts = shapes.par_iter().map(|shape| {
+                let parts = shape.hull().map(|part| depths(part.center, part.radius));
+                let range = parts.reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])]);
+                cuts(range.expect("a shape has a hull"), &|| distance_to_surface(eye, shape))
+            });
+            cuts.reduce(|| [false; 2], either)
         });
-        let cones = geometry.cones.par_iter().map(|cone| {
-            let (base, apex) = (
-                depths(cone.base, cone.base_radius),
-                depths(cone.apex, cone.apex_radius),
-            );
-            cuts([base[0].min(apex[0]), base[1].max(apex[1])], &|| {
-                distance_to_box(eye, &cone.bounds())
-            })
-        });
-        let [is_near_cut, is_far_cut] = (triangles.chain(spheres).chain(cones))
-            .reduce(|| [false; 2], |a, b| [a[0] | b[0], a[1] | b[1]]);
+        let [is_near_cut, is_far_cut] = triangles.chain(others).reduce(|| [false; 2], either);
         self.near = (is_near_cut && near > 0.0).then_some(near);
         self.far = (is_far_cut && far > near.max(0.0)).then_some(far);
+    }
+}
+
+/// It is exact for a ball, and else a lower bound.
+fn distance_to_surface(point: Point3<f64>, shape: &impl Analytic) -> f64 {
+    match Vec::from_iter(shape.hull())[..] {
+        [ball] if ball.normal.is_none() => ((ball.center - point).norm() - ball.radius).abs(),
+        _ => distance_to_box(point, &shape.bounds()),
     }
 }
 

@@ -5,7 +5,7 @@ use std::collections::TryReserveError;
 use nalgebra::{Matrix3, Point3, Vector3};
 use rayon::prelude::*;
 
-use super::{Cone, Geometry, NO_UVS, Sphere, Transform, Triangle, WHITE};
+use super::{Analytic, Geometry, NO_UVS, Transform, Triangle, WHITE, each_analytic};
 
 /// Where one copy goes: it is scaled and turned about the origin, then moved.
 #[derive(Clone, Copy, Debug)]
@@ -56,7 +56,7 @@ impl Geometry {
                 .wrapping_add(face)
         };
         let (position_count, normal_count) = (self.positions.len(), self.normals.len());
-        Ok(Self {
+        let mut copies = Self {
             positions: repeat(&self.positions, count, &place, |_, at, position| {
                 at.point(position)
             })?,
@@ -72,22 +72,6 @@ impl Geometry {
                         .with_offsets((copy * position_count) as u32, (copy * normal_count) as u32)
                 }
             })?,
-            spheres: repeat(&self.spheres, count, &place, |copy, at, sphere| Sphere {
-                center: at.point(sphere.center),
-                radius: sphere.radius * at.scale,
-                material: at.material.unwrap_or(sphere.material),
-                object: sphere.object,
-                face: face(copy, sphere.object, sphere.face),
-            })?,
-            cones: repeat(&self.cones, count, &place, |copy, at, cone| Cone {
-                base: at.point(cone.base),
-                base_radius: cone.base_radius * at.scale,
-                apex: at.point(cone.apex),
-                apex_radius: cone.apex_radius * at.scale,
-                material: at.material.unwrap_or(cone.material),
-                object: cone.object,
-                face: face(copy, cone.object, cone.face),
-            })?,
             uvs: repeat_attribute(self.uvs, self.triangles.len(), NO_UVS, count)?,
             swapped_corners: repeat_attribute(
                 self.swapped_corners,
@@ -98,7 +82,15 @@ impl Geometry {
             colors: repeat_attribute(self.colors, position_count, WHITE, count)?,
             sphere_colors: repeat_attribute(self.sphere_colors, self.spheres.len(), WHITE, count)?,
             objects: self.objects,
-        })
+            ..Self::default()
+        };
+        each_analytic!(|all = copies, one = self| *all = repeat(one, count, &place, |copy, at, shape| {
+            let mut shape = shape.moved(|point| at.point(point), at.scale);
+            let [material, object, own_face] = shape.labels_mut();
+            (*material, *own_face) = (at.material.unwrap_or(*material), face(copy, *object, *own_face));
+            shape
+        })?);
+        Ok(copies)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use nalgebra::Point3;
 
-use super::{Geometry, Triangle};
+use super::{Analytic, Geometry, Triangle, each_analytic};
 
 impl Geometry {
     /// Removes all triangles of each face that has a triangle which `is_unwanted`, and returns the
@@ -20,11 +20,11 @@ impl Geometry {
         count
     }
 
-    /// Removes each face, sphere and cone that has a NaN or an infinity in it, and returns their
+    /// Removes each face and analytic shape that has a NaN or an infinity in it, and returns their
     /// number. Such positions, which nothing uses any more, become copies of a finite one.
     pub fn remove_non_finite(&mut self) -> usize {
         let is_finite = |point: &Point3<f64>| point.iter().all(|x| x.is_finite());
-        let is_ball = |center, radius: f64| is_finite(&center) && radius.is_finite();
+
         let finite: Vec<_> = self.positions.iter().map(is_finite).collect();
         let faces = self.remove_faces(|triangle| {
             triangle
@@ -47,18 +47,20 @@ impl Geometry {
         }
 
         let before = self.primitive_count();
-        let kept = Vec::from_iter(
-            self.spheres
-                .iter()
-                .map(|sphere| is_ball(sphere.center, sphere.radius)),
-        );
-        retain(&mut self.spheres, &kept);
+        let kept = Vec::from_iter(self.spheres.iter().map(is_finite_shape));
         retain(&mut self.sphere_colors, &kept);
-        self.cones.retain(|cone| {
-            is_ball(cone.base, cone.base_radius) && is_ball(cone.apex, cone.apex_radius)
-        });
+        each_analytic!(|shapes = self| shapes.retain(is_finite_shape));
         faces + before - self.primitive_count()
     }
+}
+
+fn is_finite_shape(shape: &impl Analytic) -> bool {
+    shape.hull().all(|part| {
+        part.center
+            .iter()
+            .chain([&part.radius])
+            .all(|x| x.is_finite())
+    })
 }
 
 /// `items` may be shorter than `kept`.

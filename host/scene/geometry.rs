@@ -2,6 +2,8 @@
 
 use nalgebra::{Point3, Vector3};
 
+use super::{Cone, Sphere};
+
 /// Stands for an attribute that a triangle does not have.
 pub const NO_INDEX: u32 = u32::MAX;
 
@@ -65,38 +67,4 @@ impl Triangle {
     pub fn shares_face(&self, other: &Self) -> bool {
         self.face == other.face && self.object == other.object
     }
-}
-
-/// An exact sphere.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Sphere {
-    /// The centre.
-    pub center: Point3<f64>,
-    /// The radius, never negative.
-    pub radius: f64,
-    /// Index into the scene's materials.
-    pub material: u32,
-    /// Index into [`Geometry::objects`].
-    pub object: u32,
-    /// Index of this shape within the object.
-    pub face: u32,
-}
-
-/// An exact truncated cone with open ends; a cylinder when the radii are equal.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Cone {
-    /// The centre of one end.
-    pub base: Point3<f64>,
-    /// The radius at `base`, never negative.
-    pub base_radius: f64,
-    /// The centre of the other end.
-    pub apex: Point3<f64>,
-    /// The radius at `apex`, never negative.
-    pub apex_radius: f64,
-    /// Index into the scene's materials.
-    pub material: u32,
-    /// Index into [`Geometry::objects`].
-    pub object: u32,
-    /// Index of this shape within the object.
-    pub face: u32,
 }

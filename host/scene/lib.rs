@@ -2,8 +2,10 @@
 //!
 //! Coordinates are those of the file, in f64. Packing recentres them before it rounds to f32.
 
+mod analytic;
 mod bounds;
 mod clipping;
+mod cone;
 mod conventions;
 mod copies;
 mod difference;
@@ -23,17 +25,20 @@ mod rotation;
 mod shape;
 pub mod shapes;
 mod smooth;
+mod sphere;
 mod sweep;
 mod texture;
 mod tone;
 mod transform;
 mod view;
 
+pub use analytic::{Analytic, Round};
 pub use bounds::Bounds;
+pub use cone::Cone;
 pub use conventions::Conventions;
 pub use copies::Placement;
 pub use difference::{Difference, compare};
-pub use geometry::{Cone, Geometry, NO_INDEX, NO_UVS, Rgba, Sphere, Triangle, Uvs, WHITE};
+pub use geometry::{Geometry, NO_INDEX, NO_UVS, Rgba, Triangle, Uvs, WHITE};
 pub use image::{Channel, Image, Values, srgb_to_linear};
 pub use keyframes::CameraKeys;
 pub use light::{Environment, Light};
@@ -43,6 +48,7 @@ pub use printable::printable;
 pub use rotation::{perpendicular, quaternion_rotation, rotation, sin_cos_degrees};
 pub use shape::{Labels, Shape};
 pub use smooth::FLAT;
+pub use sphere::Sphere;
 pub use texture::{Bitmap, Texels, Texture, Textures, Wrap};
 pub use tone::Tone;
 pub use transform::Transform;

@@ -1,11 +1,14 @@
 //! Joining the shapes of several sources into one geometry.
 
-use super::{Geometry, NO_INDEX, NO_UVS, WHITE};
+use super::{Analytic, Geometry, NO_INDEX, NO_UVS, WHITE, each_analytic};
 
 impl Geometry {
-    /// The number of triangles, spheres and cones.
+    /// The number of shapes of all kinds.
     pub fn primitive_count(&self) -> usize {
-        self.triangles.len() + self.spheres.len() + self.cones.len()
+        self.triangles.len()
+            + each_analytic!(|ref shapes = self| shapes.len())
+                .iter()
+                .sum::<usize>()
     }
 
     /// Calls `change` with the material, object and face index of every shape.
@@ -13,12 +16,10 @@ impl Geometry {
         for shape in &mut self.triangles {
             change(&mut shape.material, &mut shape.object, &mut shape.face);
         }
-        for shape in &mut self.spheres {
-            change(&mut shape.material, &mut shape.object, &mut shape.face);
-        }
-        for shape in &mut self.cones {
-            change(&mut shape.material, &mut shape.object, &mut shape.face);
-        }
+        each_analytic!(|shapes = self| for shape in shapes {
+            let [material, object, face] = shape.labels_mut();
+            change(material, object, face);
+        });
     }
 
     /// Adds the shapes and objects of `other`, whose material indices stay as they are.
@@ -55,8 +56,7 @@ impl Geometry {
         join(&mut self.positions, other.positions);
         join(&mut self.normals, other.normals);
         join(&mut self.triangles, other.triangles);
-        join(&mut self.spheres, other.spheres);
-        join(&mut self.cones, other.cones);
+        each_analytic!(|own = self, more = other| join(own, std::mem::take(more)));
     }
 }
 

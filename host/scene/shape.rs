@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::{Bounds, Cone, Geometry, Sphere, Triangle};
+use super::{Analytic, Bounds, Cone, Geometry, Sphere, Triangle};
 
 /// A shape of a [`Geometry`].
 #[derive(Clone, Copy, Debug)]
@@ -10,6 +10,24 @@ pub enum Shape<'a> {
     Triangle(&'a Triangle, &'a Geometry),
     Sphere(&'a Sphere),
     Cone(&'a Cone),
+}
+
+/// Evaluates `$body` for each kind of [`Analytic`] shape, with each `$array` bound to that kind's
+/// field of a [`Geometry`], and gives the results as an array.
+#[macro_export]
+macro_rules! each_analytic {
+    (|$($array:ident = $geometry:ident),+| $body:expr) => {
+        [
+            { $(let $array = &mut $geometry.spheres;)+ $body },
+            { $(let $array = &mut $geometry.cones;)+ $body },
+        ]
+    };
+    (|ref $array:ident = $geometry:ident| $body:expr) => {
+        [
+            { let $array = &$geometry.spheres; $body },
+            { let $array = &$geometry.cones; $body },
+        ]
+    };
 }
 
 /// What every shape is labelled with.
@@ -44,31 +62,22 @@ impl Geometry {
 impl Shape<'_> {
     #[inline]
     pub fn labels(self) -> Labels {
-        let (Self::Triangle(
-            &Triangle {
+        match self {
+            Self::Triangle(
+                &Triangle {
+                    material,
+                    object,
+                    face,
+                    ..
+                },
+                _,
+            ) => Labels {
                 material,
                 object,
                 face,
-                ..
             },
-            _,
-        )
-        | Self::Sphere(&Sphere {
-            material,
-            object,
-            face,
-            ..
-        })
-        | Self::Cone(&Cone {
-            material,
-            object,
-            face,
-            ..
-        })) = self;
-        Labels {
-            material,
-            object,
-            face,
+            Self::Sphere(sphere) => sphere.labels(),
+            Self::Cone(cone) => cone.labels(),
         }
     }
 

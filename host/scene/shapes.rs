@@ -4,7 +4,7 @@ use nalgebra::{Point3, Vector3, Vector4};
 
 use super::polygon::{self, Corner, Label};
 use super::sweep::{Circle, sweep};
-use super::{Cone, Geometry, NO_INDEX, Sphere, sin_cos_degrees};
+use super::{Cone, Geometry, NO_INDEX, sin_cos_degrees};
 
 /// The sides of the polygon that closes the end of a cone.
 const CAP_SEGMENTS: u32 = 128;
@@ -66,7 +66,7 @@ pub fn disc(center: Point3<f64>, normal: Vector3<f64>, radius: f64, segments: u3
 /// in it, so that it leaves no gap.
 pub fn caps(cone: &Cone) -> Geometry {
     let (_, cos) = sin_cos_degrees(180.0 / f64::from(CAP_SEGMENTS));
-    let axis = axis_of(cone);
+    let axis = cone.axis();
     let ends = [
         (1, cone.base, -axis, cone.base_radius),
         (2, cone.apex, axis, cone.apex_radius),
@@ -186,30 +186,4 @@ pub fn spline(knots: &[Knot], steps: u32) -> Vec<Knot> {
     }
     points.dedup();
     points
-}
-
-/// A sphere as a smooth mesh. `segments` is even.
-pub(super) fn sphere_mesh(sphere: &Sphere, segments: u32) -> Geometry {
-    let circle = |k| {
-        let (sin, cos) = sin_cos_degrees(360.0 * f64::from(k) / f64::from(segments));
-        let center = sphere.center - Vector3::y() * (sphere.radius * cos);
-        Circle::smooth(center, Vector3::y(), sphere.radius * sin.abs())
-    };
-    sweep(
-        &Vec::from_iter((0..=segments / 2).map(circle)),
-        segments,
-        false,
-    )
-}
-
-/// A cone as a smooth mesh.
-pub(super) fn cone_mesh(cone: &Cone, segments: u32) -> Geometry {
-    let ends = [(cone.base, cone.base_radius), (cone.apex, cone.apex_radius)];
-    let circles = ends.map(|(center, radius)| Circle::smooth(center, axis_of(cone), radius));
-    sweep(&circles, segments, false)
-}
-
-fn axis_of(cone: &Cone) -> Vector3<f64> {
-    let axis = (cone.apex - cone.base).try_normalize(0.0);
-    axis.unwrap_or_else(Vector3::y)
 }

@@ -2,7 +2,7 @@
 
 use nalgebra::{Matrix3, Matrix4, Point3, Vector3};
 
-use super::{Cone, Geometry, Light, perpendicular, shapes};
+use super::{Analytic, Geometry, Labels, Light, each_analytic, perpendicular};
 
 /// Relative differences in scale below this are rounding errors.
 const ROUNDING: f64 = 1e-9;
@@ -76,7 +76,7 @@ impl Transform {
     }
 
     /// The scale of the plane at right angles to `axis`, if its circles stay circles about the axis.
-    fn scale_around(&self, axis: &Vector3<f64>) -> Option<f64> {
+    pub(crate) fn scale_around(&self, axis: &Vector3<f64>) -> Option<f64> {
         let axis = axis.try_normalize(0.0)?;
         let side = perpendicular(&axis);
         let [u, v, w] = [side, axis.cross(&side), axis].map(|direction| self.linear * direction);
@@ -146,18 +146,10 @@ impl Geometry {
         }
 
         let scale = transform.uniform_scale().unwrap_or_default();
-        for sphere in &mut self.spheres {
-            sphere.center = transform.point(&sphere.center);
-            sphere.radius *= scale;
-        }
-        for cone in &mut self.cones {
-            let scale = transform
-                .scale_around(&(cone.apex - cone.base))
-                .unwrap_or(scale);
-            (cone.base, cone.apex) = (transform.point(&cone.base), transform.point(&cone.apex));
-            cone.base_radius *= scale;
-            cone.apex_radius *= scale;
-        }
+        each_analytic!(|shapes = self| for shape in shapes {
+            let scale = shape.scale_under(transform).unwrap_or(scale);
+            *shape = shape.moved(|point| transform.point(&point), scale);
+        });
         stretched
     }
 
@@ -165,33 +157,23 @@ impl Geometry {
         if transform.uniform_scale().is_some() {
             return 0;
         }
-        let spheres = std::mem::take(&mut self.spheres);
-        let colors = std::mem::take(&mut self.sphere_colors);
-        let is_stretched =
-            |cone: &mut Cone| transform.scale_around(&(cone.apex - cone.base)).is_none();
-        let cones: Vec<_> = self.cones.extract_if(.., is_stretched).collect();
-        let count = spheres.len() + cones.len();
+        let (mut stretched, mut colors) = (
+            Self::default(),
+            std::mem::take(&mut self.sphere_colors).into_iter(),
+        );
+        each_analytic!(|taken = stretched, own = self| {
+            taken.extend(own.extract_if(.., |shape| shape.scale_under(transform).is_none()))
+        });
+        let count = stretched.primitive_count();
         // A sphere takes about segments² triangles.
         let segments = (TESSELLATION_BUDGET / count.max(1)).isqrt().clamp(8, 96) as u32 & !3;
-        let spheres = spheres.iter().map(|s| {
-            (
-                shapes::sphere_mesh(s, segments),
-                (s.material, s.object, s.face),
-            )
-        });
-        let cones = cones.iter().map(|c| {
-            (
-                shapes::cone_mesh(c, segments),
-                (c.material, c.object, c.face),
-            )
-        });
-        for (index, (mut mesh, labels)) in spheres.chain(cones).enumerate() {
-            if let Some(&color) = colors.get(index) {
-                mesh.colors = vec![color; mesh.positions.len()];
-            }
-            mesh.relabel(|material, object, face| (*material, *object, *face) = labels);
+        // The spheres come first, and all of them are stretched.
+        each_analytic!(|ref shapes = stretched| for shape in shapes {
+            let (mut mesh, Labels { material, object, face }) = (shape.mesh(segments), shape.labels());
+            mesh.colors = colors.next().map_or_else(Vec::new, |color| vec![color; mesh.positions.len()]);
+            mesh.relabel(|a, b, c| (*a, *b, *c) = (material, object, face));
             self.append_shapes(mesh);
-        }
+        });
         count
     }
 }

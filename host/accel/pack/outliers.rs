@@ -125,7 +125,8 @@ fn describe(primitive: u32, geometry: &Geometry, packed: &PackedGeometry) -> Out
                 };
             }
         }
-        Primitive::Cone(_) => {}
+        // Other shapes are tested as they are within the grid.
+        _ => {}
     }
     outlier
 }

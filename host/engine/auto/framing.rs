@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use super::interior;
 use super::survey::Survey;
 use crate::engine::camera::{Axes, CameraError, View};
-use crate::scene::{Bounds, Camera, Geometry, Projection};
+use crate::scene::{Analytic, Bounds, Camera, Geometry, Projection, Round, each_analytic};
 
 const DEFAULT_FOV: f64 = 40.0;
 /// In a room the camera cannot step back.
@@ -130,7 +130,6 @@ fn indoors(
     let slope = libm::tan(fov.to_radians() / 2.0);
     let ends = interior::view(
         survey.scene,
-        survey.walls(bounds),
         bounds,
         three_quarter_view(up),
         up,
@@ -199,29 +198,18 @@ fn reach<const N: usize>(
         let [a, b, c] = corners.map(|corner| ball(corner, 0.0));
         is_within.then(|| most(most(a, b), c))
     });
-    let spheres = geometry
-        .spheres
-        .par_iter()
-        .filter(|sphere| holds(sphere.bounds()));
-    let cones = geometry
-        .cones
-        .par_iter()
-        .filter(|cone| holds(cone.bounds()));
-    let rims = cones.map(|cone| {
-        let axis = (cone.apex - cone.base)
-            .try_normalize(0.0)
-            .unwrap_or(Vector3::y());
-        std::array::from_fn(|k| {
-            let across = spindle.map_or_else(|| normals[k].cross(&axis).norm(), |_| lengths[k]);
-            let rim = |center: Point3<f64>, radius: f64| {
-                product(&normals[k], center - origin) + radius * across
-            };
-            rim(cone.base, cone.base_radius).max(rim(cone.apex, cone.apex_radius))
-        })
+    let round = |part: Round| match (part.normal, spindle) {
+        (Some(axis), None) => std::array::from_fn(|k| {
+            normals[k].dot(&(part.center - origin)) + part.radius * normals[k].cross(&axis).norm()
+        }),
+        _ => ball(part.center, part.radius),
+    };
+    let others = each_analytic!(|ref shapes = geometry| {
+        let held = shapes.par_iter().filter(|shape| holds(shape.bounds()));
+        held.filter_map(|shape| shape.hull().map(round).reduce(most)).reduce_with(most)
     });
     corners
-        .chain(spheres.map(|sphere| ball(sphere.center, sphere.radius)))
-        .chain(rims)
+        .chain(others.into_par_iter().flatten())
         .reduce_with(most)
         .unwrap_or(lengths)
 }

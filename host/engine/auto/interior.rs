@@ -26,20 +26,19 @@ const HEIGHTS: [f64; 3] = [0.2, 0.4, 0.6];
 /// that shows little of it. `slopes` are half the picture's width and height, one unit from the eye.
 pub fn view(
     scene: &Scene,
-    walls: &Walls,
     bounds: &Bounds,
     outside: Vector3<f64>,
     up: Vector3<f64>,
     slopes: [f64; 2],
 ) -> Option<[Point3<f64>; 2]> {
-    let samples = samples(scene);
+    let (walls, samples) = (Walls::largest(scene, bounds), samples(scene));
     let way_out = outside.normalize() * (-2.0 * bounds.size().norm());
     let exposed = samples
         .iter()
         .filter(|&&sample| !walls.block(sample, way_out));
     let seen_outside = exposed.take(MOST_SEEN_OUTSIDE + 1).count();
     if seen_outside <= MOST_SEEN_OUTSIDE
-        && let Some(view) = best_view(walls, &samples, 2 * seen_outside, bounds, up, slopes)
+        && let Some(view) = best_view(&walls, &samples, 2 * seen_outside, bounds, up, slopes)
     {
         return Some(view);
     }

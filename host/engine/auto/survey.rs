@@ -40,11 +40,8 @@ impl<'a> Survey<'a> {
         *once(&self.facts.subject, || find_subject(&self.scene.geometry))
     }
 
-    /// `bounds` are those of the subject, or of all shapes if there are only a few.
-    pub(super) fn walls(self, bounds: &Bounds) -> &'a Walls {
-        once(&self.facts.walls, || {
-            Walls::of(self.scene, &self.subject().unwrap_or(*bounds))
-        })
+    pub(super) fn walls(self, subject: &Bounds) -> &'a Walls {
+        once(&self.facts.walls, || Walls::of(self.scene, subject))
     }
 
     /// Whether some shape is emissive in order to light the scene. On a model, faint or textured

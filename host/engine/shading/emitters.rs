@@ -1,11 +1,10 @@
 //! Listing the emissive shapes, by their power.
 
-use std::f64::consts::PI;
 use std::sync::Arc;
 
 use gridray_kernels::material::Material;
 use gridray_kernels::sampling::cumulate;
-use gridray_kernels::shapes::{Content, Primitive};
+use gridray_kernels::shapes::{Analytic, Content, match_primitive};
 use rayon::prelude::*;
 
 use crate::accel::PackedGeometry;
@@ -61,22 +60,12 @@ impl PackedEmitters {
 /// It is 0 for a shape number that nothing has.
 fn area(geometry: &PackedGeometry, shape: u32) -> f64 {
     let (shapes, is_second) = (geometry.shapes(), shape % 2 == 1);
-    match shapes.classify(Content::Anything, shape / 2) {
-        Primitive::Pair(index) if !is_second || shapes.pair(index).has_second() => {
-            let [a, b, c] = shapes
-                .pair(index)
-                .triangle(is_second)
-                .map(|corner| corner.cast::<f64>());
-            (b - a).cross(&(c - a)).norm() / 2.0
-        }
-        Primitive::Sphere(index) if !is_second => {
-            4.0 * PI * f64::from(shapes.spheres.get(index).radius).powi(2)
-        }
-        Primitive::Cone(index) if !is_second => {
-            let cone = shapes.cones.get(index);
-            let slant = f64::from(cone.height) * (1.0 + f64::from(cone.flare).powi(2)).sqrt();
-            PI * f64::from(cone.base_radius + cone.radius_at(cone.height).abs()) * slant
-        }
-        _ => 0.0,
-    }
+    match_primitive!(shapes, shapes.classify(Content::Anything, shape / 2),
+        Pair(index) => {
+            let pair = shapes.pair(index);
+            let [a, b, c] = pair.triangle(is_second).map(|corner| corner.cast::<f64>());
+            if is_second && !pair.has_second() { 0.0 } else { (b - a).cross(&(c - a)).norm() / 2.0 }
+        },
+        Analytic(shape) => if is_second { 0.0 } else { shape.area() },
+    )
 }

@@ -1,14 +1,12 @@
 //! Shapes that glow. One is chosen by its power, and then a point of it.
 
-use core::f32::consts::PI;
-
 use super::Illumination;
-use crate::math::{Basis, Vec3, add_scaled, dot, fma, largest_magnitude, max, sin_cos, sqrt};
+use crate::math::{Vec3, add_scaled, dot, fma, largest_magnitude, max, sqrt};
 use crate::ray::Ray;
 use crate::sampling::{Distribution1D, unit, warp};
 use crate::scene_view::SceneView;
 use crate::shading::Surface;
-use crate::shapes::{Content, Hit, Primitive, Shapes, Sphere};
+use crate::shapes::{Analytic, Content, Hit, Shapes, match_primitive};
 use crate::slice::Slice;
 
 #[repr(C)]
@@ -73,15 +71,12 @@ impl Emitters<'_> {
         surface: &Surface,
         origin: Vec3,
     ) -> f32 {
-        if let Primitive::Sphere(index) = shapes.classify(content, hit.primitive()) {
-            let sphere = shapes.spheres.get(index);
-            if let Some(sine_squared) = seen_from_outside(&sphere, origin) {
-                return 4.0
-                    * PI
-                    * sphere.radius
-                    * sphere.radius
-                    * warp::cap_density(cap_height(sine_squared));
-            }
+        let own = match_primitive!(shapes, shapes.classify(content, hit.primitive()),
+            Pair(_) => None,
+            Analytic(shape) => shape.area_times_pdf(origin),
+        );
+        if let Some(area_times_pdf) = own {
+            return area_times_pdf;
         }
         let way = surface.position - origin;
         let squared = dot(way, way);
@@ -89,7 +84,7 @@ impl Emitters<'_> {
     }
 }
 
-/// An even point of a shape; of a sphere seen from outside, one in an even direction.
+/// A point of a shape for lighting `origin`.
 #[inline(always)]
 fn choose_point(
     shapes: &Shapes,
@@ -102,62 +97,13 @@ fn choose_point(
         shape,
         ..Hit::none(0.0)
     };
-    let (center, axis, local) = match shapes.classify(content, hit.primitive()) {
-        Primitive::Pair(index) => {
+    let position = match_primitive!(shapes, shapes.classify(content, hit.primitive()),
+        Pair(index) => {
             let [a, b, c] = shapes.pair(index).triangle(hit.is_second_of_pair());
             [hit.u, hit.v] = warp::triangle(square);
-            return (hit, add_scaled(add_scaled(a, b - a, hit.u), c - a, hit.v));
-        }
-        Primitive::Sphere(index) => {
-            let sphere = shapes.spheres.get(index);
-            let (axis, height) = match seen_from_outside(&sphere, origin) {
-                Some(rim_squared) => {
-                    // The law of sines turns the angle at `origin` into the angle at the centre.
-                    let (rim, drop) = (sqrt(rim_squared), square[0] * cap_height(rim_squared));
-                    let sine_squared = drop * (2.0 - drop);
-                    let along = (1.0 - drop) * sqrt(max(1.0 - sine_squared / rim_squared, 0.0));
-                    (
-                        (origin - sphere.center) * (rim / sphere.radius),
-                        max(1.0 - (sine_squared / rim + along), 0.0),
-                    )
-                }
-                None => (Vec3::z(), 2.0 * square[0]),
-            };
-            (
-                sphere.center,
-                axis,
-                warp::cap([1.0, square[1]], height) * sphere.radius,
-            )
-        }
-        Primitive::Cone(index) => {
-            let cone = shapes.cones.get(index);
-            let height = cone.height
-                * warp::ramp(
-                    square[0],
-                    cone.base_radius,
-                    cone.radius_at(cone.height).abs(),
-                );
-            let (radius, (sin, cos)) = (cone.radius_at(height), sin_cos(square[1]));
-            (
-                cone.base,
-                cone.axis,
-                Vec3::new(radius * cos, radius * sin, height),
-            )
-        }
-    };
-    (hit, center + Basis::around(axis).to_scene(local))
-}
-
-/// The squared sine of the angle from a sphere's centre to its rim, if `origin` is clear of it.
-#[inline(always)]
-fn seen_from_outside(sphere: &Sphere, origin: Vec3) -> Option<f32> {
-    let way = sphere.center - origin;
-    let sine_squared = sphere.radius * sphere.radius / dot(way, way);
-    (sine_squared < 0.999).then_some(sine_squared)
-}
-
-/// 1 minus the cosine, without cancellation.
-#[inline(always)]
-fn cap_height(sine_squared: f32) -> f32 {
-    sine_squared / (1.0 + sqrt(1.0 - sine_squared))
+            add_scaled(add_scaled(a, b - a, hit.u), c - a, hit.v)
+        },
+        Analytic(shape) => shape.sample(origin, square),
+    );
+    (hit, position)
 }

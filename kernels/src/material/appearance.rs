@@ -3,9 +3,9 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::{AlbedoTable, BsdfParams, Maps, Material, Textures};
-use crate::math::{Basis, Float4, Vec3, add_scaled, atan2, cross, dot, fma, normalize_or, sqrt};
+use crate::math::{Basis, Float4, Vec3, add_scaled, atan2, cross, dot, fma, normalize_or};
 use crate::shading::Surface;
-use crate::shapes::{Content, Hit, Primitive, Shapes};
+use crate::shapes::{Analytic, Content, Hit, Primitive, Shapes, match_primitive};
 use crate::slice::Slice;
 
 #[repr(C, align(8))]
@@ -215,11 +215,11 @@ impl<'a> Point<'a> {
         }
     }
 
-    /// On a sphere u runs east from -z and v down from +y; on a cone they run round and to the base.
+    /// The texture coordinates.
     #[inline(always)]
     pub fn coordinates(&self) -> [f32; 2] {
-        let (east, front, v) = match self.primitive {
-            Primitive::Pair(_) => {
+        let [east, front, v] = match_primitive!(self.shapes, self.primitive,
+            Pair(_) => {
                 let ([u, v], first, second) = self.corner_steps();
                 let Hit {
                     u: along_first,
@@ -230,45 +230,26 @@ impl<'a> Point<'a> {
                     fma(along_first, first[0], fma(along_second, second[0], u)),
                     fma(along_first, first[1], fma(along_second, second[1], v)),
                 ];
-            }
-            Primitive::Sphere(index) => {
-                let out = self.position - self.shapes.spheres.get(index).center;
-                (
-                    out.x,
-                    out.z,
-                    2.0 * atan2(sqrt(fma(out.x, out.x, out.z * out.z)), out.y),
-                )
-            }
-            Primitive::Cone(index) => {
-                let cone = self.shapes.cones.get(index);
-                let local = Basis::around(cone.axis).to_local(self.position - cone.base);
-                (local.x, -local.y, 1.0 - local.z / cone.height)
-            }
-        };
+            },
+            Analytic(shape) => shape.parameters(self.position),
+        );
         [0.5 + atan2(east, front), v]
     }
 
     /// Two directions along the surface, and the way that its coordinates change along each.
     #[inline(always)]
     fn tangents(&self) -> ((Vec3, [f32; 2]), (Vec3, [f32; 2])) {
-        let (axis, out) = match self.primitive {
-            Primitive::Pair(index) => {
+        let (axis, out) = match_primitive!(self.shapes, self.primitive,
+            Pair(index) => {
                 let [a, b, c] = self
                     .shapes
                     .pair(index)
                     .triangle(self.hit.is_second_of_pair());
                 let (_, first, second) = self.corner_steps();
                 return ((b - a, first), (c - a, second));
-            }
-            Primitive::Sphere(index) => (
-                Vec3::y(),
-                self.position - self.shapes.spheres.get(index).center,
-            ),
-            Primitive::Cone(index) => {
-                let cone = self.shapes.cones.get(index);
-                (cone.axis, cone.normal(self.position))
-            }
-        };
+            },
+            Analytic(shape) => (shape.axis(), shape.normal(self.position)),
+        );
         let out = normalize_or(out, axis);
         let east = cross(axis, out);
         ((east, [1.0, 0.0]), (cross(east, out), [0.0, 1.0]))

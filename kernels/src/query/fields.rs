@@ -7,7 +7,7 @@ use super::space::{dot, each, narrow};
 use crate::math::{Vec3, max, normalize_or};
 use crate::ray::Ray;
 use crate::scene_view::SceneView;
-use crate::shapes::{Content, Hit, Primitive, Shapes};
+use crate::shapes::{Analytic, Content, Hit, Primitive, Shapes, match_primitive};
 use crate::slice::{Slice, SliceMut};
 
 /// Where a shape came from.
@@ -303,18 +303,20 @@ fn geometric_normal(
     let (origin, direction) = (widen(ray.origin), widen(ray.direction));
     let position = each(|axis| origin[axis] + direction[axis] * f64::from(hit.w));
     let outwards = match shapes.classify(content, hit.primitive()) {
-        Primitive::Pair(_) => {
-            let normal = Vec3::from(sources.triangle_normals.get(hit.shape));
-            if normal.x != 0.0 || normal.y != 0.0 || normal.z != 0.0 {
-                return normal;
-            }
-            [0.0; 3]
-        }
         Primitive::Sphere(index) => {
             let center = sources.sphere_centers.get(index);
             each(|axis| position[axis] - center[axis])
         }
-        Primitive::Cone(index) => widen(shapes.cones.get(index).normal(narrow(position))),
+        other => match_primitive!(shapes, other,
+            Pair(_) => {
+                let normal = Vec3::from(sources.triangle_normals.get(hit.shape));
+                if normal.x != 0.0 || normal.y != 0.0 || normal.z != 0.0 {
+                    return normal;
+                }
+                [0.0; 3]
+            },
+            Analytic(shape) => widen(shape.normal(narrow(position))),
+        ),
     };
     let outwards = if dot(outwards, outwards) > 0.0 {
         outwards

@@ -3,7 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 
 use crate::math::{Float4, Vec3, add_scaled, dot, largest_magnitude, normalize_or};
-use crate::shapes::{Content, Hit, Primitive, Shapes};
+use crate::shapes::{Analytic, Content, Hit, Primitive, Shapes, match_primitive};
 use crate::slice::Slice;
 
 /// How half of a triangle pair is shaded.
@@ -27,7 +27,7 @@ pub struct Surfaces<'a> {
     pub triangles: Slice<'a, TriangleShading>,
     /// Unit vectors.
     pub normals: Slice<'a, Float4>,
-    /// The material of each sphere, then of each cone.
+    /// The material of each analytic shape.
     pub round_materials: Slice<'a, u32>,
 }
 
@@ -123,28 +123,11 @@ fn outward_normal(shapes: &Shapes, content: Content, hit: &Hit, position: Vec3) 
             return (outlier.normal(&surface, position), magnitude);
         }
     }
-    match shapes.classify(content, hit.primitive()) {
-        Primitive::Pair(index) => {
+    match_primitive!(shapes, shapes.classify(content, hit.primitive()),
+        Pair(index) => {
             let pair = shapes.pair(index);
-            (
-                pair.area_normal(hit.is_second_of_pair()),
-                pair.bounds().magnitude(),
-            )
-        }
-        Primitive::Sphere(index) => {
-            let sphere = shapes.spheres.get(index);
-            (
-                position - sphere.center,
-                largest_magnitude(sphere.center) + sphere.radius,
-            )
-        }
-        Primitive::Cone(index) => {
-            let cone = shapes.cones.get(index);
-            let ends = largest_magnitude(cone.base) + cone.height;
-            (
-                cone.normal(position),
-                ends + cone.base_radius + cone.radius_at(cone.height),
-            )
-        }
-    }
+            (pair.area_normal(hit.is_second_of_pair()), pair.bounds().magnitude())
+        },
+        Analytic(shape) => (shape.normal(position), shape.magnitude()),
+    )
 }

@@ -1,12 +1,15 @@
 //! Truncated cones and cylinders, with open ends.
 
 use bytemuck::{Pod, Zeroable};
+use cuda_std::GpuFloat;
 
-use super::{Bounds, Hit, HitSink};
+use super::{Analytic, Bounds, Hit, HitSink, Overlap, taxicab};
 use crate::math::{
-    Vec3, add_scaled, cross, dot, fma, max, min, normalize_or, quadratic_roots, sqrt,
+    Basis, Vec3, add_scaled, cross, dot, fma, largest_magnitude, length, max, min, normalize_or,
+    quadratic_roots, sin_cos, sqrt,
 };
 use crate::ray::ShearedRay;
+use crate::sampling::warp;
 
 /// The relative error that an end allows for, so that rounding leaves no hole in a tip.
 const ROUNDINGS: f32 = 4.0 * f32::EPSILON;
@@ -35,8 +38,21 @@ impl Cone {
         fma(self.flare, height, self.base_radius)
     }
 
+    /// On a flat cone, the offset from the axis tells where the surface ends better than height.
     #[inline(always)]
-    pub fn bounds(&self) -> Bounds {
+    fn is_between_rims(&self, across: Vec3) -> bool {
+        let other = self.radius_at(self.height);
+        let (inner, outer) = (min(self.base_radius, other), max(self.base_radius, other));
+        let inner = max(fma(-ROUNDINGS, outer, inner), 0.0);
+        (inner * inner..=outer * outer).contains(&dot(across, across))
+    }
+}
+
+impl Analytic for Cone {
+    const NAME: &str = "cone";
+
+    #[inline(always)]
+    fn bounds(&self) -> Bounds {
         let squares = self.axis.component_mul(&self.axis);
         let unit_rim = Vec3::new(
             sqrt(squares.y + squares.z),
@@ -49,9 +65,8 @@ impl Cone {
         ))
     }
 
-    /// The outward normal at a point of the surface, of any length.
     #[inline(always)]
-    pub fn normal(&self, point: Vec3) -> Vec3 {
+    fn normal(&self, point: Vec3) -> Vec3 {
         let from_base = point - self.base;
         let outwards = add_scaled(from_base, self.axis, -dot(from_base, self.axis));
         add_scaled(
@@ -61,17 +76,8 @@ impl Cone {
         )
     }
 
-    /// On a flat cone, the offset from the axis tells where the surface ends better than height.
     #[inline(always)]
-    fn is_between_rims(&self, across: Vec3) -> bool {
-        let other = self.radius_at(self.height);
-        let (inner, outer) = (min(self.base_radius, other), max(self.base_radius, other));
-        let inner = max(fma(-ROUNDINGS, outer, inner), 0.0);
-        (inner * inner..=outer * outer).contains(&dot(across, across))
-    }
-
-    #[inline(always)]
-    pub(super) fn intersect(&self, sheared: &ShearedRay, shape: u32, sink: &mut impl HitSink) {
+    fn intersect(&self, sheared: &ShearedRay, shape: u32, sink: &mut impl HitSink) {
         let (base, axis) = (
             sheared.to_ray_axes(self.base),
             sheared.to_ray_axes(self.axis),
@@ -116,5 +122,74 @@ impl Cone {
                 sink.offer(hit(exit));
             }
         }
+    }
+
+    #[inline(always)]
+    fn mapped(&self, point: impl Fn(Vec3) -> Vec3, length: impl Fn(f32) -> f32) -> Self {
+        Self {
+            base: point(self.base),
+            base_radius: length(self.base_radius),
+            height: length(self.height),
+            ..*self
+        }
+    }
+
+    #[inline(always)]
+    fn magnitude(&self) -> f32 {
+        largest_magnitude(self.base) + self.height + self.base_radius + self.radius_at(self.height)
+    }
+
+    #[inline(always)]
+    fn axis(&self) -> Vec3 {
+        self.axis
+    }
+
+    /// u runs round it, and v to the base.
+    #[inline(always)]
+    fn parameters(&self, point: Vec3) -> [f32; 3] {
+        let local = Basis::around(self.axis).to_local(point - self.base);
+        [local.x, -local.y, 1.0 - local.z / self.height]
+    }
+
+    fn area(&self) -> f64 {
+        let slant = f64::from(self.height)
+            * GpuFloat::sqrt(1.0 + f64::from(self.flare) * f64::from(self.flare));
+        core::f64::consts::PI
+            * f64::from(self.base_radius + self.radius_at(self.height).abs())
+            * slant
+    }
+
+    #[inline(always)]
+    fn sample(&self, _origin: Vec3, square: [f32; 2]) -> Vec3 {
+        let height = self.height
+            * warp::ramp(
+                square[0],
+                self.base_radius,
+                self.radius_at(self.height).abs(),
+            );
+        let (radius, (sin, cos)) = (self.radius_at(height), sin_cos(square[1]));
+        self.base + Basis::around(self.axis).to_scene(Vec3::new(radius * cos, radius * sin, height))
+    }
+}
+
+impl Overlap for Cone {
+    /// Compares heights, then radii along the direction from the axis to the cube.
+    #[inline(always)]
+    fn touches(&self, center: Vec3, half_side: f32) -> bool {
+        let from_base = center - self.base;
+        let (height, half_height) = (dot(from_base, self.axis), half_side * taxicab(self.axis));
+        let (lowest, highest) = (
+            max(height - half_height, 0.0),
+            min(height + half_height, self.height),
+        );
+        let (low_radius, high_radius) = (self.radius_at(lowest), self.radius_at(highest));
+        let outwards = add_scaled(from_base, self.axis, -height);
+        let distance = length(outwards);
+        // Within the cube's own width of the axis, `outwards` is too inexact to separate by.
+        let may_reach = (distance <= half_side)
+            | (distance * (distance - max(low_radius, high_radius))
+                <= half_side * taxicab(outwards));
+        let is_inside = fma(half_side, 1.74, distance) < min(low_radius, high_radius);
+        (lowest <= highest) & may_reach & !is_inside
     }
 }

@@ -3,12 +3,14 @@
 //! Primitives are numbered in one run: triangle pairs, then spheres, then cones. Shape number
 //! `2 p` is primitive `p`, and `2 p + 1` the second triangle of a pair.
 
+mod analytic;
 mod bounds;
 mod cone;
 mod outlier;
 mod sphere;
 mod triangle;
 
+pub use analytic::{Analytic, Overlap, taxicab};
 pub use bounds::Bounds;
 pub use cone::Cone;
 pub use outlier::{BoundsFilter, Outlier, Quadric};
@@ -76,6 +78,33 @@ pub enum Primitive {
     Sphere(u32),
     Cone(u32),
 }
+
+impl Primitive {
+    pub fn index(self) -> u32 {
+        let (Self::Pair(index) | Self::Sphere(index) | Self::Cone(index)) = self;
+        index
+    }
+}
+
+/// Matches a [`Primitive`] of some [`Shapes`] with two arms: one gets the index of a triangle pair, and
+/// the other any [`Analytic`] shape. The second is compiled for each kind.
+#[macro_export]
+macro_rules! match_primitive {
+    ($shapes:expr, $primitive:expr, Pair($index:pat) => $pair:expr, Analytic($shape:pat) => $analytic:expr $(,)?) => {
+        match $primitive {
+            $crate::shapes::Primitive::Pair($index) => $pair,
+            $crate::shapes::Primitive::Sphere(index) => {
+                let $shape = $shapes.spheres.get(index);
+                $analytic
+            }
+            $crate::shapes::Primitive::Cone(index) => {
+                let $shape = $shapes.cones.get(index);
+                $analytic
+            }
+        }
+    };
+}
+pub use match_primitive;
 
 /// Which kinds of primitive a kernel is compiled for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -166,23 +195,21 @@ impl<'a> Shapes<'a> {
         sink: &mut impl HitSink,
     ) {
         let shape = 2 * primitive;
-        match self.classify(content, primitive) {
-            Primitive::Pair(index) => {
+        match_primitive!(self, self.classify(content, primitive),
+            Pair(index) => {
                 let load = |index| self.pair_in_axes(index, sheared.axes());
                 load(index).intersect(|| load(opaque(index)), sheared, shape, sink);
-            }
-            Primitive::Sphere(index) => self.spheres.get(index).intersect(sheared, shape, sink),
-            Primitive::Cone(index) => self.cones.get(index).intersect(sheared, shape, sink),
-        }
+            },
+            Analytic(analytic) => analytic.intersect(sheared, shape, sink),
+        )
     }
 
     #[inline(always)]
     pub fn bounds(&self, primitive: u32) -> Bounds {
-        match self.classify(Content::Anything, primitive) {
-            Primitive::Pair(index) => self.pair(index).bounds(),
-            Primitive::Sphere(index) => self.spheres.get(index).bounds(),
-            Primitive::Cone(index) => self.cones.get(index).bounds(),
-        }
+        match_primitive!(self, self.classify(Content::Anything, primitive),
+            Pair(index) => self.pair(index).bounds(),
+            Analytic(shape) => shape.bounds(),
+        )
     }
 
     /// Whether `a` comes before `b` along their line. At the same place the shape that the scene

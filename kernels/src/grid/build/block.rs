@@ -1,10 +1,10 @@
 //! Which cells a primitive really overlaps, a block of them at a time.
 
 use super::Subgrid;
-use super::overlap::{Overlap, Shell, TriangleAxes};
+use super::overlap::TriangleAxes;
 use crate::grid::Lattice;
 use crate::math::{Vec3, fma};
-use crate::shapes::{Bounds, Cone, Content, Primitive, Shapes};
+use crate::shapes::{Analytic, Bounds, Content, Overlap, Shapes, match_primitive};
 
 /// Cells along a side of a block, so that a block's cells are the bits of a `u64`.
 pub const BLOCK_SIDE: u32 = 4;
@@ -101,8 +101,8 @@ impl<'a> Block<'a> {
     /// The cells that the primitive's surface overlaps, as bits `x + 4 y + 16 z`.
     #[inline(always)]
     pub fn overlap(&self, shapes: &Shapes, primitive: u32) -> u64 {
-        match shapes.classify(Content::Anything, primitive) {
-            Primitive::Pair(index) => {
+        match_primitive!(shapes, shapes.classify(Content::Anything, primitive),
+            Pair(index) => {
                 let pair = shapes.pair(index);
                 let mut cells = 0;
                 for half in 0..1 + u32::from(pair.has_second()) {
@@ -114,24 +114,11 @@ impl<'a> Block<'a> {
                     ));
                 }
                 cells
-            }
-            Primitive::Sphere(index) => {
-                let sphere = shapes.spheres.get(index);
-                self.cells(&Shell {
-                    center: self.point(sphere.center),
-                    radius: self.length(sphere.radius),
-                })
-            }
-            Primitive::Cone(index) => {
-                let cone = shapes.cones.get(index);
-                self.cells(&Cone {
-                    base: self.point(cone.base),
-                    base_radius: self.length(cone.base_radius),
-                    height: self.length(cone.height),
-                    ..cone
-                })
-            }
-        }
+            },
+            Analytic(shape) => {
+                self.cells(&shape.mapped(|point| self.point(point), |length| self.length(length)))
+            },
+        )
     }
 
     #[inline(always)]

@@ -1,12 +1,7 @@
-//! Whether a surface touches a cube. Every test may err only towards yes.
+//! Whether a triangle touches a cube.
 
-use crate::math::{Vec3, abs_each, add_scaled, cross, dot, fma, length, max, max_each, min};
-use crate::shapes::Cone;
-
-pub trait Overlap {
-    /// Whether the surface may touch the cube around `center`.
-    fn touches(&self, center: Vec3, half_side: f32) -> bool;
-}
+use crate::math::{Vec3, abs_each, cross, dot, max, min};
+use crate::shapes::{Overlap, taxicab};
 
 /// The stretch that a shape covers along one direction.
 #[derive(Clone, Copy)]
@@ -108,49 +103,4 @@ impl Overlap for TriangleAxes {
                 & self.edges[1].meets(center, half_side)
                 & self.edges[2].meets(center, half_side)
     }
-}
-
-/// A sphere's surface. Cells wholly inside it hold nothing to hit.
-pub struct Shell {
-    pub center: Vec3,
-    pub radius: f32,
-}
-
-impl Overlap for Shell {
-    #[inline(always)]
-    fn touches(&self, center: Vec3, half_side: f32) -> bool {
-        let apart = abs_each(center - self.center);
-        let nearest = max_each(apart.add_scalar(-half_side), Vec3::zeros());
-        let farthest = apart.add_scalar(half_side);
-        let radius_squared = self.radius * self.radius;
-        (dot(nearest, nearest) <= radius_squared) & (dot(farthest, farthest) >= radius_squared)
-    }
-}
-
-impl Overlap for Cone {
-    /// Compares heights, then radii along the direction from the axis to the cube.
-    #[inline(always)]
-    fn touches(&self, center: Vec3, half_side: f32) -> bool {
-        let from_base = center - self.base;
-        let (height, half_height) = (dot(from_base, self.axis), half_side * taxicab(self.axis));
-        let (lowest, highest) = (
-            max(height - half_height, 0.0),
-            min(height + half_height, self.height),
-        );
-        let (low_radius, high_radius) = (self.radius_at(lowest), self.radius_at(highest));
-        let outwards = add_scaled(from_base, self.axis, -height);
-        let distance = length(outwards);
-        // Within the cube's own width of the axis, `outwards` is too inexact to separate by.
-        let may_reach = (distance <= half_side)
-            | (distance * (distance - max(low_radius, high_radius))
-                <= half_side * taxicab(outwards));
-        let is_inside = fma(half_side, 1.74, distance) < min(low_radius, high_radius);
-        (lowest <= highest) & may_reach & !is_inside
-    }
-}
-
-/// Half the width of the cube from -1 to 1 along `direction`, times that vector's length.
-#[inline(always)]
-fn taxicab(direction: Vec3) -> f32 {
-    direction.x.abs() + direction.y.abs() + direction.z.abs()
 }
