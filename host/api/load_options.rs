@@ -1,14 +1,12 @@
-//! Choices for reading atoms and points.
+//! Choices for reading a file, and its atoms and points.
 
 use std::path::PathBuf;
 
 use super::{Result, check};
 use crate::formats::{self, Style};
 
-/// Which atoms or points [`Scene::load_with`](super::Scene::load_with) draws, and how.
-///
-/// Each method does what the flag of the same name does. A scene file's `[[model]]` can also
-/// select by element, chain and residue.
+/// How [`Scene::load_with`](super::Scene::load_with) reads a file, and which of its atoms or points
+/// it draws. Each method does what the flag of the same name does.
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct LoadOptions(formats::LoadOptions);
@@ -17,6 +15,19 @@ impl LoadOptions {
     /// The first frame, with each atom a sphere of its element's colour and radius.
     pub fn new() -> Self {
         Self::default()
+    }
+
+    /// Reads the file in the format of this extension, such as `csv` or `pdb`, whatever its name.
+    pub fn format(mut self, extension: &str) -> Self {
+        self.0.format = Some(extension.to_owned());
+        self
+    }
+
+    /// The columns of a table that hold x, y, and perhaps z and then red, green and blue. Each is
+    /// a name, or a number counted from 1.
+    pub fn columns(mut self, columns: impl IntoIterator<Item: ToString>) -> Self {
+        self.0.columns = strings(columns);
+        self
     }
 
     /// The frame or model, counted from 0.
@@ -62,6 +73,24 @@ impl LoadOptions {
         self
     }
 
+    /// Draws only these elements, or these types of a simulation.
+    pub fn element(mut self, elements: impl IntoIterator<Item: ToString>) -> Self {
+        self.0.elements = strings(elements);
+        self
+    }
+
+    /// Draws only these chains.
+    pub fn chain(mut self, chains: impl IntoIterator<Item: ToString>) -> Self {
+        self.0.chains = strings(chains);
+        self
+    }
+
+    /// Draws only these residues, by name, number or range, such as `HEM`, `163A` or `10-20`.
+    pub fn residue(mut self, residues: impl IntoIterator<Item: ToString>) -> Self {
+        self.0.residues = strings(residues);
+        self
+    }
+
     /// Whether water is left out.
     pub fn hide_water(mut self, is_hidden: bool) -> Self {
         self.0.hide_water = is_hidden;
@@ -90,4 +119,8 @@ impl LoadOptions {
         }
         Ok(&self.0)
     }
+}
+
+fn strings(items: impl IntoIterator<Item: ToString>) -> Vec<String> {
+    items.into_iter().map(|item| item.to_string()).collect()
 }

@@ -1,11 +1,11 @@
-//! The flags that choose and style atoms and points.
+//! The flags that say how a scene is read, and that choose and style its atoms and points.
 
 use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
 
 use super::values;
-use crate::formats::{LoadOptions, NumberedName, Style};
+use crate::formats::{LoadOptions, NumberedName, OptionNames, Style};
 
 #[derive(Clone, Copy, ValueEnum)]
 enum StyleChoice {
@@ -45,12 +45,23 @@ pub struct ParticleArgs {
     /// Draw only these chains, such as A,B
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     chain: Vec<String>,
-    /// Draw only these residues, by name, number or range, such as HEM,87,10-20
+    /// Draw only these residues, by name, number or range, such as HEM,87,163A,10-20
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     residue: Vec<String>,
     /// Leave out water
     #[arg(long)]
     hide_water: bool,
+    /// Read the scene in this format, whatever its name: an extension such as csv, pdb or dump
+    #[arg(long, value_name = "NAME", help_heading = "Reading")]
+    format: Option<String>,
+    /// A table's columns for x,y[,z[,r,g,b]], by name or by number from 1
+    #[arg(
+        long,
+        value_name = "LIST",
+        value_delimiter = ',',
+        help_heading = "Reading"
+    )]
+    columns: Vec<String>,
     /// Let a model read textures, buffers and material libraries from this folder too
     #[arg(long, value_name = "DIR", help_heading = "Reading")]
     assets: Vec<PathBuf>,
@@ -69,6 +80,8 @@ impl ParticleArgs {
 
     pub fn options(&self) -> LoadOptions {
         LoadOptions {
+            format: self.format.clone(),
+            columns: self.columns.clone(),
             frame: self.frame,
             assembly: self.assembly.clone().map(Option::unwrap_or_default),
             style: self.style.map(|style| match style {
@@ -84,6 +97,7 @@ impl ParticleArgs {
             hide_water: self.hide_water,
             trajectory: self.trajectory.clone(),
             assets: self.assets.clone(),
+            names: OptionNames::Flags,
         }
     }
 }

@@ -63,22 +63,39 @@ pub fn linear(srgb: f32) -> f32 {
     }
 }
 
+/// The value of full strength among colours that do not state it, given the brightest channel of
+/// each: the least of 1, 255 and 65,535 that fits them. Filters and rounding overshoot, and a few
+/// strays must not darken all the others.
+pub fn white_level(brightest: impl Iterator<Item = f32>) -> f32 {
+    let (mut lit, mut beyond_fractions, mut beyond_bytes) = (0_usize, 0, 0);
+    for level in brightest.filter(|level| level.is_finite()) {
+        lit += usize::from(level > 0.0);
+        beyond_fractions += usize::from(level >= 2.0);
+        beyond_bytes += usize::from(level >= 1024.0);
+    }
+    match lit / 100 {
+        strays if beyond_bytes > strays => 65_535.0,
+        strays if beyond_fractions > strays => 255.0,
+        _ => 1.0,
+    }
+}
+
+/// Turns sRGB colours on any scale that [`white_level`] knows into bytes. A colour that lacks a
+/// channel is grey.
+pub fn to_bytes(colors: impl Iterator<Item = [f32; 3]> + Clone) -> Vec<[u8; 3]> {
+    let scale = 255.0 / white_level(colors.clone().map(|[r, g, b]| r.max(g).max(b)));
+    let bytes = |[r, g, b]: [f32; 3]| match (r + g + b).is_nan() {
+        true => [0x99; 3],
+        false => [r, g, b].map(|level| (level * scale + 0.5) as u8),
+    };
+    colors.map(bytes).collect()
+}
+
 /// Turns sRGB colours as a file stores them into linear ones, and leaves alpha. `white` is the value
-/// of full strength; without it, that is the least of 1, 255 and 65,535 that fits all the colours.
+/// of full strength; without it, [`white_level`] decides.
 pub fn make_linear(colors: &mut [Rgba], white: Option<f32>) {
-    let white = white.unwrap_or_else(|| {
-        let channels = colors.iter().flat_map(|color| &color[..3]);
-        // Fractions overshoot a little after filtering.
-        match channels
-            .copied()
-            .filter(|x| x.is_finite())
-            .fold(0.0, f32::max)
-        {
-            ..2.0 => 1.0,
-            ..=256.0 => 255.0,
-            _ => 65_535.0,
-        }
-    });
+    let brightest = colors.iter().map(|&[r, g, b, _]| r.max(g).max(b));
+    let white = white.unwrap_or_else(|| white_level(brightest));
     let bytes = &*LINEAR_BYTES;
     colors.par_chunks_mut(4096).for_each(|colors| {
         for color in colors {

@@ -1,7 +1,8 @@
-//! Reading files, and finding the ones that other files name.
+//! Reading files, their names, and finding the ones that other files name.
 
+use std::ffi::OsStr;
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Component, Path, PathBuf};
 
 use flate2::bufread::MultiGzDecoder;
@@ -9,7 +10,7 @@ use flate2::bufread::MultiGzDecoder;
 use super::{ErrorKind, LoadError, Result, huge_pages};
 use gridray_scene::limits::MAX_DECOMPRESSED_BYTES;
 
-pub const GZIP_MAGIC: [u8; 2] = [0x1F, 0x8B];
+const GZIP_MAGIC: [u8; 2] = [0x1F, 0x8B];
 const LFS_POINTER: &[u8] = b"version https://git-lfs";
 
 pub fn unreadable(path: &Path, error: &io::Error) -> LoadError {
@@ -36,24 +37,48 @@ pub fn check_readable(path: &Path) -> Result<()> {
     Ok(())
 }
 
-/// The file's contents, decompressed if they are gzipped. Browsers often unpack a download and keep
-/// its name, so the first bytes decide, not the extension.
+/// The file's name without its extension and any `.gz`: `room` for `scans/room.ply.gz`.
+pub fn stem(path: &Path) -> &OsStr {
+    without_gz(path).file_stem().unwrap_or_default()
+}
+
+/// The extension before any `.gz`, as written; empty if there is none.
+pub fn extension(path: &Path) -> &OsStr {
+    without_gz(path).extension().unwrap_or_default()
+}
+
+fn without_gz(path: &Path) -> &Path {
+    match (path.extension(), path.file_stem()) {
+        (Some(extension), Some(stem)) if extension.eq_ignore_ascii_case("gz") => Path::new(stem),
+        _ => path,
+    }
+}
+
+/// Opens a file, and tells whether it is gzipped. Browsers often unpack a download and keep its
+/// name, so the first bytes decide, not the extension.
+pub fn open(path: &Path) -> io::Result<(BufReader<File>, bool)> {
+    let mut file = BufReader::with_capacity(1 << 16, File::open(path)?);
+    let is_gzipped = file.fill_buf()?.starts_with(&GZIP_MAGIC);
+    Ok((file, is_gzipped))
+}
+
+/// The file's contents, decompressed if they are gzipped.
 pub fn read(path: &Path) -> Result<Vec<u8>> {
     read_and_unpack(path, true)
 }
 
-/// Like [`read`] for a file of bare numbers, whose first bytes may be anything: the name decides.
+/// Like [`read`] for a file of bare numbers, whose first bytes may be anything: only a name that
+/// ends in `.gz` allows it to be gzipped.
 pub fn read_raw(path: &Path) -> Result<Vec<u8>> {
-    let extension = path.extension().unwrap_or_default();
-    read_and_unpack(path, extension.eq_ignore_ascii_case("gz"))
+    read_and_unpack(path, without_gz(path) != path)
 }
 
 fn read_and_unpack(path: &Path, may_be_gzip: bool) -> Result<Vec<u8>> {
-    let bytes = read_whole(path).map_err(|error| unreadable(path, &error))?;
-    let contents = if may_be_gzip && bytes.starts_with(&GZIP_MAGIC) {
-        gunzip(&bytes, MAX_DECOMPRESSED_BYTES).map_err(|error| error.in_file(path))?
-    } else {
-        bytes
+    let contents = match open(path).map_err(|error| unreadable(path, &error))? {
+        (file, true) if may_be_gzip => {
+            gunzip(file, MAX_DECOMPRESSED_BYTES).map_err(|error| error.in_file(path))?
+        }
+        (file, _) => read_whole(file).map_err(|error| unreadable(path, &error))?,
     };
     if contents.starts_with(LFS_POINTER) {
         let error = LoadError::malformed("this is a Git LFS pointer, not the file itself");
@@ -62,15 +87,14 @@ fn read_and_unpack(path: &Path, may_be_gzip: bool) -> Result<Vec<u8>> {
     Ok(contents)
 }
 
-fn read_whole(path: &Path) -> io::Result<Vec<u8>> {
-    let (mut file, mut bytes) = (File::open(path)?, Vec::new());
-    let size = file.metadata()?.len();
+fn read_whole(mut file: BufReader<File>) -> io::Result<Vec<u8>> {
+    let (size, mut bytes) = (file.get_ref().metadata()?.len(), Vec::new());
     huge_pages::try_reserve(&mut bytes, size.try_into().unwrap_or(usize::MAX))?;
     file.read_to_end(&mut bytes)?;
     Ok(bytes)
 }
 
-fn gunzip(bytes: &[u8], limit: u64) -> Result<Vec<u8>> {
+fn gunzip(packed: impl BufRead, limit: u64) -> Result<Vec<u8>> {
     let too_large = |what: String| {
         LoadError::new(
             ErrorKind::Limit,
@@ -78,7 +102,7 @@ fn gunzip(bytes: &[u8], limit: u64) -> Result<Vec<u8>> {
         )
     };
     let mut contents = Vec::new();
-    match MultiGzDecoder::new(bytes)
+    match MultiGzDecoder::new(packed)
         .take(limit + 1)
         .read_to_end(&mut contents)
     {
@@ -143,7 +167,10 @@ mod tests {
         let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
         encoder.write_all(&[7; 1000]).unwrap();
         let bytes = encoder.finish().unwrap();
-        assert_eq!(gunzip(&bytes, 1000).unwrap(), [7; 1000]);
-        assert_eq!(gunzip(&bytes, 999).unwrap_err().kind(), ErrorKind::Limit);
+        assert_eq!(gunzip(&bytes[..], 1000).unwrap(), [7; 1000]);
+        assert_eq!(
+            gunzip(&bytes[..], 999).unwrap_err().kind(),
+            ErrorKind::Limit
+        );
     }
 }

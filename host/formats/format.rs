@@ -5,36 +5,53 @@ use std::path::Path;
 
 use nalgebra::Vector3;
 
-use super::{
-    ErrorKind, LoadError, Result, Source, gltf, nff, obj, particles, ply, scene_file, stl,
-};
+use crate::files::{extension, stem};
+use crate::particles::{Indexer, StructureReader, cif, lammps, pdb, table, xyz};
+use crate::source::Source;
+use crate::text::quote;
+use crate::{ErrorKind, LoadError, LoadOptions, Result, gltf, nff, obj, ply, scene_file, stl};
 use gridray_scene::{Conventions, Integrator, Scene};
 
-type Reader = fn(&Source) -> Result<Scene>;
+#[derive(Clone, Copy)]
+pub enum Reader {
+    Scene(fn(&Source) -> Result<Scene>),
+    /// For atoms and points, which the options then turn into shapes.
+    Structure(StructureReader),
+}
 
-/// Each format's extension in lower case, its reader and its habits.
-const FORMATS: &[(&str, Reader, Conventions)] = &[
-    ("toml", scene_file::read, SCENE),
-    ("nff", nff::read, NFF),
-    ("gltf", gltf::read, GLTF),
-    ("glb", gltf::read, GLTF),
-    ("stl", stl::read, Z_UP),
-    ("obj", obj::read, Y_UP),
-    ("ply", ply::read, Y_UP),
-    ("pdb", particles::read_pdb, Y_UP),
-    ("ent", particles::read_pdb, Y_UP),
-    ("cif", particles::read_cif, Y_UP),
-    ("mmcif", particles::read_cif, Y_UP),
-    ("xyz", particles::read_xyz, Z_UP),
-    ("extxyz", particles::read_xyz, Z_UP),
-    ("lammpstrj", particles::read_lammps, Z_UP),
-    ("lammpsdump", particles::read_lammps, Z_UP),
-    ("dump", particles::read_lammps, Z_UP),
-    ("pts", particles::read_cloud, Z_UP),
-    ("xyzrgb", particles::read_cloud, Z_UP),
-    ("asc", particles::read_cloud, Z_UP),
-    ("csv", particles::read_cloud, Z_UP),
+pub struct Format {
+    /// In lower case.
+    extensions: &'static [&'static str],
+    pub reader: Reader,
+    pub conventions: Conventions,
+    /// Finds the frames of a text trajectory.
+    pub indexer: Option<Indexer>,
+    /// Whether a file is binary even if it happens to start like a byte order mark.
+    pub is_binary: fn(&[u8]) -> bool,
+    /// Whether a file can refer to textures, buffers, libraries or models.
+    pub names_other_files: bool,
+}
+
+static FORMATS: &[Format] = &[
+    Format::scene(&["toml"], scene_file::read, SCENE).naming_other_files(),
+    Format::scene(&["nff"], nff::read, NFF),
+    Format::scene(&["gltf", "glb"], gltf::read, GLTF).naming_other_files(),
+    Format {
+        is_binary: stl::is_binary,
+        ..Format::scene(&["stl"], stl::read, Z_UP)
+    },
+    Format::scene(&["obj"], obj::read, Y_UP).naming_other_files(),
+    Format::scene(&["ply"], ply::read, Y_UP).naming_other_files(),
+    Format::structure(&["pdb", "ent"], pdb::read, Y_UP).indexed_by(pdb::index),
+    Format::structure(&["pdb1"], pdb::read_assembly, Y_UP),
+    Format::structure(&["cif", "mmcif"], cif::read, Y_UP).indexed_by(cif::index),
+    Format::structure(&["xyz", "extxyz", "allxyz"], xyz::read, Z_UP).indexed_by(xyz::index),
+    Format::structure(DUMPS, lammps::read, Z_UP).indexed_by(lammps::index),
+    Format::structure(&["pts"], table::read_pts, Z_UP),
+    Format::structure(TABLES, table::read, Z_UP),
 ];
+const DUMPS: &[&str] = &["lammpstrj", "lammpsdump", "dump"];
+const TABLES: &[&str] = &["csv", "tsv", "txt", "asc", "xyzrgb", "xyzn", "xyzi"];
 
 const SCENE: Conventions = Conventions {
     is_model: false,
@@ -59,81 +76,124 @@ const Z_UP: Conventions = Conventions {
     ..Y_UP
 };
 
-#[derive(Clone, Copy)]
-pub(super) struct Format {
-    pub read: Reader,
-    pub conventions: Conventions,
-}
-
 impl Format {
-    pub fn of(path: &Path) -> Result<Self> {
-        let named = |extension: &OsStr| {
-            let mut formats = FORMATS.iter();
-            formats.find(|(known, ..)| extension.eq_ignore_ascii_case(known))
+    const fn scene(
+        extensions: &'static [&'static str],
+        read: fn(&Source) -> Result<Scene>,
+        conventions: Conventions,
+    ) -> Self {
+        Self::new(extensions, Reader::Scene(read), conventions)
+    }
+
+    const fn structure(
+        extensions: &'static [&'static str],
+        read: StructureReader,
+        conventions: Conventions,
+    ) -> Self {
+        Self::new(extensions, Reader::Structure(read), conventions)
+    }
+
+    const fn new(
+        extensions: &'static [&'static str],
+        reader: Reader,
+        conventions: Conventions,
+    ) -> Self {
+        Self {
+            extensions,
+            reader,
+            conventions,
+            indexer: None,
+            is_binary: |_| false,
+            names_other_files: false,
+        }
+    }
+
+    const fn indexed_by(mut self, indexer: Indexer) -> Self {
+        self.indexer = Some(indexer);
+        self
+    }
+
+    const fn naming_other_files(mut self) -> Self {
+        self.names_other_files = true;
+        self
+    }
+
+    /// The format that the options name, or else the one that the file's name implies.
+    pub fn of(path: &Path, options: &LoadOptions) -> Result<&'static Self> {
+        let format = match &options.format {
+            Some(name) => Self::named(name.trim_start_matches('.')).ok_or_else(|| {
+                let (option, name) = (options.name("format"), quote(name.as_bytes()));
+                let cause = format!("{option} {name} is not a format that can be read");
+                let known = Vec::from_iter(extensions()).join(", ");
+                LoadError::new(ErrorKind::UnknownFormat, cause)
+                    .advise(format!("Use one of {known}"))
+            }),
+            None => Self::implied(path).ok_or_else(|| unknown(extension(path), options)),
         };
-        // LAMMPS' examples call their dumps `dump.melt` and the like.
-        let is_dump = stem(path).to_string_lossy().split('.').next() == Some("dump");
-        let is_trajectory = ["dcd", "xtc"]
-            .iter()
-            .any(|known| extension(path).eq_ignore_ascii_case(known));
-        match named(extension(path))
-            .or(named("dump".as_ref()).filter(|_| is_dump && !is_trajectory))
-        {
-            Some(&(_, read, conventions)) => Ok(Self { read, conventions }),
-            None if is_trajectory => Err(only_positions().in_file(path)),
-            None => Err(unknown(extension(path)).in_file(path)),
+        format.map_err(|error| error.in_file(path))
+    }
+
+    /// Whether this is the scene file, whose models may each have frames.
+    pub fn is_scene_file(&self) -> bool {
+        self.extensions == ["toml"]
+    }
+
+    fn named(name: &str) -> Option<&'static Self> {
+        let name = name.to_ascii_lowercase();
+        let extension = match name.as_str() {
+            "lammps" => "dump",
+            // The PDB numbers an entry's biological assemblies in the extension.
+            name if name.strip_prefix("pdb").is_some_and(is_number) => "pdb1",
+            name => name,
+        };
+        (FORMATS.iter()).find(|format| format.extensions.contains(&extension))
+    }
+
+    /// Simulations append a step to the name, as in `melt.xyz.100`, and LAMMPS' users call their
+    /// dumps `dump.melt`, `dump_100.txt` and the like.
+    fn implied(path: &Path) -> Option<&'static Self> {
+        let (stem, extension) = (stem(path).to_string_lossy(), extension(path));
+        let name = format!("{stem}.{}", extension.display()).to_ascii_lowercase();
+        let parts: Vec<_> = name.split('.').collect();
+        let last = parts[1..].iter().rfind(|part| !is_number(part));
+        let is_dump = |word: &str| DUMPS.contains(&word);
+        match last.copied().unwrap_or_default() {
+            "dcd" | "xtc" => None,
+            last if last != "txt" && last != "lammps" && Self::named(last).is_some() => {
+                Self::named(last)
+            }
+            _ if name.split(|c: char| !c.is_alphabetic()).any(is_dump) => Self::named("dump"),
+            last => Self::named(last).filter(|_| last == "txt"),
         }
     }
 }
 
-/// The extensions that [`super::load`] knows, in lower case and without the dot.
+fn is_number(text: &str) -> bool {
+    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+/// The extensions that [`crate::load`] knows, in lower case and without the dot.
 pub fn extensions() -> impl Iterator<Item = &'static str> {
-    FORMATS.iter().map(|(extension, ..)| *extension)
+    FORMATS.iter().flat_map(|format| format.extensions).copied()
 }
 
-/// Whether a file's format can refer to textures, buffers, libraries or models.
-pub fn names_other_files(path: &Path) -> bool {
-    let formats = ["toml", "gltf", "glb", "obj", "ply"];
-    (formats.iter()).any(|known| extension(path).eq_ignore_ascii_case(known))
-}
-
-/// The file's name without its extension and any `.gz`: `room` for `scans/room.ply.gz`.
-pub fn stem(path: &Path) -> &OsStr {
-    without_gz(path).file_stem().unwrap_or_default()
-}
-
-/// The extension before any `.gz`, as written; empty if there is none.
-pub fn extension(path: &Path) -> &OsStr {
-    without_gz(path).extension().unwrap_or_default()
-}
-
-fn without_gz(path: &Path) -> &Path {
-    match (path.extension(), path.file_stem()) {
-        (Some(extension), Some(stem)) if extension.eq_ignore_ascii_case("gz") => Path::new(stem),
-        _ => path,
+fn unknown(extension: &OsStr, options: &LoadOptions) -> LoadError {
+    let error = |cause: &str| LoadError::new(ErrorKind::UnknownFormat, cause);
+    if (["dcd", "xtc"].iter()).any(|known| extension.eq_ignore_ascii_case(known)) {
+        return error("this file holds only positions").advise(format!(
+            "Give its structure, such as a PDB file, and then this file with {}",
+            options.name("trajectory")
+        ));
     }
-}
-
-fn only_positions() -> LoadError {
-    LoadError::new(ErrorKind::UnknownFormat, "this file holds only positions")
-        .advise("Give its structure, such as a PDB file, and then this file with --trajectory")
-}
-
-fn unknown(extension: &OsStr) -> LoadError {
     let cause = if extension.is_empty() {
         "the name has no extension to tell the format by".to_owned()
     } else {
-        format!(
-            "the extension .{} is not a format that can be read",
-            extension.display()
-        )
+        let extension = extension.display();
+        format!("the extension .{extension} is not a format that can be read")
     };
-    let known: Vec<_> = extensions()
-        .map(|extension| format!(".{extension}"))
-        .collect();
-    let advice = format!(
-        "Use one of {}, with or without .gz after it",
-        known.join(", ")
-    );
-    LoadError::new(ErrorKind::UnknownFormat, cause).advise(advice)
+    error(&cause).advise(format!(
+        "Use one of .{}, with or without .gz after it, or name one with {}",
+        Vec::from_iter(extensions()).join(", ."),
+        options.name("format")
+    ))
 }

@@ -2,9 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::particles::{check_frame, only_first_frame};
-use super::{ErrorKind, LoadError, LoadOptions, Memory, Result, load_file};
-use gridray_scene::Scene;
+use super::{ErrorKind, LoadError, Result};
 
 /// A path whose file name has a run of two or more `#`. A lone one is an ordinary character.
 #[derive(Clone, Debug)]
@@ -68,30 +66,4 @@ pub(super) fn files(path: &Path) -> Result<Option<Vec<PathBuf>>> {
         }
         files => Ok(files),
     }
-}
-
-/// The one of the `files` of `path` that the options' frame asks for.
-pub(super) fn load_one(
-    path: &Path,
-    files: &[PathBuf],
-    includers: &[PathBuf],
-    options: &LoadOptions,
-) -> Result<Scene> {
-    let frame = options.frame.unwrap_or(0);
-    check_frame(frame, files.len()).map_err(|error| error.in_file(path))?;
-    let mut scene = load_file(
-        &files[frame],
-        includers,
-        &options.at(0),
-        &Memory::default(),
-        None,
-    )?;
-    scene.numbered_files = files.len();
-    scene.files.extend_from_slice(files);
-    if files.len() > 1 && options.frame.is_none() {
-        scene
-            .warnings
-            .push(only_first_frame(files.len(), includers.is_empty()));
-    }
-    Ok(scene)
 }

@@ -4,23 +4,28 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
-use super::sequence::{FrameContext, Memory};
-use super::{ErrorKind, LoadError, LoadOptions, Result, stem};
+use super::files::stem;
+use super::molecule::{self, Appearance, Structure};
+use super::{ErrorKind, LoadError, LoadOptions, Result};
+use gridray_scene::Scene;
 use gridray_scene::limits::MAX_NESTING;
+
+/// Loads a model, given its path, the chain of files that include it, and its options.
+pub type Include<'a> = dyn Fn(&Path, &[PathBuf], &LoadOptions) -> Result<Scene> + Sync + 'a;
 
 /// What a reader is given.
 pub(super) struct Source<'a> {
     pub path: &'a Path,
-    /// The contents, already decompressed.
+    /// The contents, decompressed and without a byte order mark. UTF-16 has become UTF-8.
     pub bytes: &'a [u8],
     /// The canonical paths of the files that include this one, outermost first.
     pub includers: &'a [PathBuf],
     pub options: &'a LoadOptions,
-    pub memory: &'a Memory,
-    /// In a movie, the frame that included models are read at.
-    pub context: Option<FrameContext<'a>>,
+    /// In a movie, this gives the models as they are in the frame that is being read.
+    pub include: &'a Include<'a>,
+    pub appearance: &'a Mutex<Appearance>,
     /// The files that this one has named so far.
-    pub named: &'a Mutex<BTreeSet<PathBuf>>,
+    pub named: Mutex<BTreeSet<PathBuf>>,
 }
 
 impl Source<'_> {
@@ -29,7 +34,7 @@ impl Source<'_> {
         self.path.parent().unwrap_or(Path::new(""))
     }
 
-    /// Adds a file to [`Scene::files`](gridray_scene::Scene::files), so that no output replaces it.
+    /// Adds a file to [`Scene::files`], so that no output replaces it.
     pub fn record(&self, path: PathBuf) {
         self.named
             .lock()
@@ -40,6 +45,23 @@ impl Source<'_> {
     /// The name of an object that the file does not name.
     pub fn stem(&self) -> String {
         stem(self.path).to_string_lossy().into_owned()
+    }
+
+    /// An option as the user writes it.
+    pub fn option_name(&self, key: &str) -> String {
+        self.options.name(key)
+    }
+
+    /// Turns the file's particles into shapes, as the options say.
+    pub fn represent(&self, structure: Structure) -> Result<Scene> {
+        let mut appearance = self.appearance.lock().expect("only this reader locks it");
+        molecule::represent(structure, &self.stem(), self.options, &mut appearance)
+    }
+
+    /// The radius of points that by themselves would have their `own`. A movie keeps its first.
+    pub fn shared_radius(&self, own: f64) -> f64 {
+        let mut appearance = self.appearance.lock().expect("only this reader locks it");
+        *appearance.radius.get_or_insert(own)
     }
 
     /// The chain of includers for `path`, a file that this one includes.

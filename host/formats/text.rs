@@ -2,26 +2,16 @@
 
 use std::borrow::Cow;
 
-use encoding_rs::{UTF_16BE, UTF_16LE, WINDOWS_1252};
+use encoding_rs::{Encoding, UTF_8, WINDOWS_1252};
 
-/// Drops a byte order mark, and turns UTF-16 into UTF-8. Other bytes pass as they are: numbers and
-/// keywords are ASCII, so only names need [`to_text`].
+/// Drops a byte order mark, and turns the UTF-16 that one announces into UTF-8. Other bytes pass as
+/// they are: numbers and keywords are ASCII, so only names need [`to_text`].
 pub fn decode(bytes: &[u8]) -> Cow<'_, [u8]> {
-    let (encoding, text) = match bytes {
-        [0xEF, 0xBB, 0xBF, text @ ..] => return Cow::Borrowed(text),
-        [0xFF, 0xFE, text @ ..] => (UTF_16LE, text),
-        [0xFE, 0xFF, text @ ..] => (UTF_16BE, text),
-        [1..=0x7F, 0, ..] => (UTF_16LE, bytes),
-        [0, 1..=0x7F, ..] => (UTF_16BE, bytes),
-        _ => return Cow::Borrowed(bytes),
-    };
-    Cow::Owned(
-        encoding
-            .decode_without_bom_handling(text)
-            .0
-            .into_owned()
-            .into_bytes(),
-    )
+    match Encoding::for_bom(bytes) {
+        None => Cow::Borrowed(bytes),
+        Some((encoding, mark)) if encoding == UTF_8 => Cow::Borrowed(&bytes[mark..]),
+        Some((encoding, _)) => Cow::Owned(encoding.decode(bytes).0.into_owned().into_bytes()),
+    }
 }
 
 /// Reads UTF-8 if that is what the bytes are, and else Latin-1 as Windows extends it.
@@ -47,6 +37,23 @@ pub fn quote(bytes: &[u8]) -> String {
         Some((end, _)) => format!("`{}...`", &text[..end]),
         None => format!("`{text}`"),
     }
+}
+
+/// The first few distinct ones among `names`, for a message.
+pub fn listing(names: impl IntoIterator<Item: AsRef<str>>) -> String {
+    const MOST: usize = 30;
+    let mut shown: Vec<String> = Vec::new();
+    for name in names {
+        let name = name.as_ref();
+        if !name.is_empty() && !shown.iter().any(|other| other == name) {
+            if shown.len() == MOST {
+                shown.push("...".to_owned());
+                break;
+            }
+            shown.push(name.to_owned());
+        }
+    }
+    shown.join(", ")
 }
 
 /// Whether a comma stands between two digits, as in `0,5`.

@@ -15,7 +15,6 @@ pub struct Tokens<'a> {
 }
 
 impl<'a> Tokens<'a> {
-    /// `text` comes from [`super::text::decode`].
     pub fn new(text: &'a [u8]) -> Self {
         Self { text, at: 0 }
     }
@@ -150,16 +149,16 @@ impl<'a> Tokens<'a> {
     /// Reads a whole number that starts right here, and stops after its last digit.
     #[inline]
     pub fn digits(&mut self) -> Option<i64> {
-        let mut cursor = self.clone();
-        let negative = cursor.sign();
-        let (value, count) = cursor.accumulate(0);
-        (1..=18).contains(&count).then(|| {
-            self.at = cursor.at;
-            if negative {
-                -(value as i64)
-            } else {
-                value as i64
-            }
+        let is_negative = self.text.get(self.at) == Some(&b'-');
+        let start = self.at + usize::from(matches!(self.text.get(self.at), Some(b'-' | b'+')));
+        let (mut value, mut end) = (0_i64, start);
+        while let Some(digit @ b'0'..=b'9') = self.text.get(end) {
+            value = value.wrapping_mul(10).wrapping_add(i64::from(digit - b'0'));
+            end += 1;
+        }
+        (1..=18).contains(&(end - start)).then(|| {
+            self.at = end;
+            if is_negative { -value } else { value }
         })
     }
 
@@ -178,29 +177,20 @@ impl<'a> Tokens<'a> {
     /// The next word on this line if it is a number, NaN and infinity included; else stays before it.
     #[inline]
     pub fn try_number(&mut self) -> Option<f64> {
-        const POWERS: [f64; 16] = [
-            1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
-        ];
         if !self.has_word() {
             return None;
         }
         let start = self.at;
-        let negative = self.sign();
-        let (whole, whole_digits) = self.accumulate(0);
-        let (mantissa, decimals) = if self.take(b'.') {
-            self.accumulate(whole)
-        } else {
-            (whole, 0)
-        };
-        // With up to 15 digits both operands are exact, so the quotient is correctly rounded.
-        if (1..=15).contains(&(whole_digits + decimals)) && self.at_word_end() {
-            let value = mantissa as i64 as f64 / POWERS[decimals];
-            return Some(if negative { -value } else { value });
+        if let Ok((value, length)) = fast_float2::parse_partial(&self.text[start..]) {
+            self.at += length;
+            if self.at_word_end() {
+                return Some(value);
+            }
         }
         while !self.at_word_end() {
             self.at += 1;
         }
-        let value = parse_in_full(&self.text[start..self.at]);
+        let value = is_microsoft_nan(&self.text[start..self.at]).then_some(f64::NAN);
         if value.is_none() {
             self.at = start;
         }
@@ -234,28 +224,6 @@ impl<'a> Tokens<'a> {
         Ok(Point3::new(coordinate()?, coordinate()?, coordinate()?))
     }
 
-    #[inline]
-    fn sign(&mut self) -> bool {
-        let negative = self.take(b'-');
-        if !negative {
-            self.take(b'+');
-        }
-        negative
-    }
-
-    /// Appends the digits that come next to `value`, and counts them.
-    #[inline]
-    fn accumulate(&mut self, mut value: u64) -> (u64, usize) {
-        let start = self.at;
-        let mut at = start;
-        while let Some(digit @ b'0'..=b'9') = self.text.get(at) {
-            value = value.wrapping_mul(10).wrapping_add(u64::from(digit - b'0'));
-            at += 1;
-        }
-        self.at = at;
-        (value, at - start)
-    }
-
     /// Where the next line starts, if only blanks follow the backslash at `at`.
     #[cold]
     fn continuation_end(&self, at: usize) -> Option<usize> {
@@ -273,13 +241,8 @@ impl<'a> Tokens<'a> {
     }
 }
 
-fn parse_in_full(word: &[u8]) -> Option<f64> {
-    let word = str::from_utf8(word).ok()?;
-    // Microsoft's C libraries have their own spellings of what is not finite.
-    let is_nan = || {
-        ["nan(", "1.#"]
-            .iter()
-            .any(|start| word.trim_start_matches('-').starts_with(start))
-    };
-    word.parse().ok().or_else(|| is_nan().then_some(f64::NAN))
+/// Microsoft's C libraries have their own spellings of what is not finite.
+pub fn is_microsoft_nan(word: &[u8]) -> bool {
+    let word = word.strip_prefix(b"-").unwrap_or(word);
+    word.starts_with(b"nan(") || word.starts_with(b"1.#")
 }

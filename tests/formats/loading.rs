@@ -29,7 +29,7 @@ pub const SAMPLES: [(&str, &str); 4] = [
 fn every_way_of_saving_text_gives_the_same_scene() {
     for (extension, text) in SAMPLES {
         let marked = format!("\u{feff}{text}");
-        let variants: [Vec<u8>; 9] = [
+        let variants: [Vec<u8>; 8] = [
             text.replace('\n', "\r\n").into(),
             text.replace('\n', "\r").into(),
             text.replace(' ', " \t").replace('\n', "  \n").into(),
@@ -37,7 +37,6 @@ fn every_way_of_saving_text_gives_the_same_scene() {
             marked.clone().into(),
             marked.encode_utf16().flat_map(u16::to_le_bytes).collect(),
             marked.encode_utf16().flat_map(u16::to_be_bytes).collect(),
-            text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
             text.chars()
                 .map(|character| u8::try_from(character).unwrap())
                 .collect(),
@@ -55,7 +54,9 @@ fn bad_numbers_are_named_with_their_line() {
         for ending in ["\n", "\r\n", "\r"] {
             let with = |number| text.replace("0.5", number).replace('\n', ending);
             assert_refused(extension, &with("0,5"), line, "decimal comma");
-            for number in ["nan", "-inf", "1e300"] {
+            // A PLY vertex without a position is left out.
+            let not_finite = ["nan", "-inf"].into_iter().filter(|_| extension != "ply");
+            for number in not_finite.chain(["1e300"]) {
                 assert_refused(extension, &with(number), line, "finite");
             }
         }
@@ -167,6 +168,6 @@ fn a_file_whose_shapes_have_no_area_says_so() {
 fn a_trajectory_that_is_named_like_a_dump_is_not_read_as_text() {
     for name in ["dump.dcd", "dump.run.XTC"] {
         let error = load_files(&[(name, "CORD")]).unwrap_err().to_string();
-        assert!(error.contains("--trajectory"), "{error}");
+        assert!(error.contains("`trajectory`"), "{error}");
     }
 }

@@ -1,4 +1,4 @@
-use gridray_formats::Place;
+use gridray_formats::{LoadOptions, Place, load_bytes_with};
 
 use crate::support::*;
 
@@ -213,7 +213,81 @@ fn a_long_binary_cloud_agrees_with_its_text_and_a_fault_gets_its_byte() {
     assert_same(&read("ply", &binary), &read("ply", text));
 
     let record = start + 15 * 2100;
-    binary[record + 4..][..4].copy_from_slice(&f32::INFINITY.to_le_bytes());
+    binary[record + 4..][..4].copy_from_slice(&1e35_f32.to_le_bytes());
     let error = try_read("ply", binary).unwrap_err();
     assert_eq!(error.place(), Some(Place::Byte(record)), "{error}");
+}
+
+#[test]
+fn faces_with_a_corner_that_is_not_finite_are_left_out() {
+    let colors = "property uchar red\nproperty uchar green\nproperty uchar blue\nend_header";
+    let text = header("ascii", "float", 5, 3).replace("end_header", colors)
+        + "0 0 0\n1 0 0\n1 1 0\nnan 1 0\n0 -inf 0\n\
+        4 0 1 2 3 255 0 0\n3 0 1 2 0 255 0\n3 0 1 4 0 0 255\n";
+    let scene = read("ply", text);
+    assert_valid(&scene);
+    assert_one_warning(&scene, "not finite");
+    let [triangle] = scene.geometry.triangles[..] else {
+        panic!("{:?}", scene.geometry.triangles);
+    };
+    let color = scene.geometry.colors[triangle.corners[0] as usize];
+    assert_eq!((triangle.face, color), (1, [0.0, 1.0, 0.0, 1.0]));
+}
+
+#[test]
+fn points_have_columns_and_may_lack_a_position() {
+    let rows = [
+        [0.0, 0.0, 0.0, 1.0],
+        [f32::NAN; 4],
+        [2.0, 0.0, 0.0, 3.0],
+        [4.0, 0.0, 0.0, 2.0],
+    ];
+    let header = |format| {
+        header(format, "float", 4, 0).replace(
+            "element face",
+            "property float scalar_Intensity\nelement face",
+        )
+    };
+    let text = header("ascii")
+        + &rows
+            .map(|[x, y, z, i]| format!("{x} {y} {z} {i}\n"))
+            .concat();
+    let numbers = rows.as_flattened().iter().flat_map(|x| x.to_le_bytes());
+    let binary = Vec::from_iter(header("binary_little_endian").bytes().chain(numbers));
+    for bytes in [text.as_bytes(), &binary] {
+        let colored = |name: &str| {
+            let options = LoadOptions {
+                color_by: Some(name.into()),
+                ..LoadOptions::default()
+            };
+            load_bytes_with("a.ply".as_ref(), bytes, &options)
+        };
+        for name in ["scalar_Intensity", "intensity"] {
+            let scene = colored(name).unwrap();
+            let spheres = scene
+                .geometry
+                .spheres
+                .iter()
+                .map(|it| (it.face, it.material, it.radius));
+            assert_eq!(
+                Vec::from_iter(spheres),
+                [(0, 0, 1.2), (2, 255, 1.2), (3, 128, 1.2)]
+            );
+            assert_one_warning(&scene, "1 point has no position");
+        }
+        assert!(
+            colored("mass")
+                .unwrap_err()
+                .to_string()
+                .ends_with("x, y, z, scalar_intensity")
+        );
+    }
+}
+
+#[test]
+fn a_compressed_splat_is_refused_by_name() {
+    let text =
+        "ply\nformat ascii 1.0\nelement vertex 1\nproperty uint packed_position\nend_header\n7\n";
+    let error = try_read("ply", text).unwrap_err().to_string();
+    assert!(error.contains("compressed Gaussian splat"), "{error}");
 }

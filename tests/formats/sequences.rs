@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use gridray_formats::{LoadOptions, Place, SceneSequence, Style, load_with};
-use gridray_scene::Scene;
+use gridray_scene::{Geometry, Scene};
 use proptest::prelude::*;
 use proptest::sample::select;
 use tempfile::TempDir;
@@ -72,7 +72,8 @@ fn a_frame_is_what_the_whole_file_gives() {
             text.replace('\n', "\r\n").into(),
             text.replace('\n', "\r").into(),
             format!("\u{feff}{}", text.trim_end()).into(),
-            text.encode_utf16()
+            format!("\u{feff}{text}")
+                .encode_utf16()
                 .flat_map(u16::to_le_bytes)
                 .collect::<Vec<_>>(),
         ];
@@ -111,7 +112,7 @@ fn an_error_gives_the_line_in_the_file() {
 }
 
 #[test]
-fn the_first_frames_settle_sizes_and_colours() {
+fn sizes_and_colours_hold_still() {
     let frames = [
         dump(&[]),
         dump(&[(0.0, 0.0), (2.0, 0.0)]),
@@ -137,6 +138,101 @@ fn the_first_frames_settle_sizes_and_colours() {
         assert_eq!(looks(3), [(1.0, 64), (1.0, 128)]);
         assert_eq!(looks(1), [(1.0, 0), (1.0, 0)]);
         assert_eq!(looks(4), []);
+    }
+}
+
+/// Two atoms that are `widths` from the origin and as fast, in each frame.
+fn spreading(widths: impl IntoIterator<Item = f64>) -> Vec<String> {
+    Vec::from_iter(widths.into_iter().map(|x| dump(&[(-x, 0.0), (x, x)])))
+}
+
+#[test]
+fn the_colour_range_and_the_bounds_fit_all_frames() {
+    // The widest frame is neither the first nor the last.
+    let frames = spreading((0..300).map(|k| if k == 137 { 16.0 } else { 4.0 }));
+    let numbered: Vec<_> = (0..300).map(|k| format!("dump.{k}")).collect();
+    let mut files = Vec::from_iter(numbered.iter().map(String::as_str).zip(frames.clone()));
+    files.push(("a.dump", frames.concat()));
+    files.push(("s.toml", "[[model]]\nfile = 'a.dump'".into()));
+    let folder = folder(&files);
+    let options = LoadOptions {
+        color_by: Some("v".into()),
+        radius: Some(1.0),
+        ..LoadOptions::default()
+    };
+    for name in ["a.dump", "dump.####", "s.toml"] {
+        let (sequence, _, first) =
+            SceneSequence::open(&folder.path().join(name), &options).unwrap();
+        let step = |scene: Scene| scene.geometry.spheres[1].material;
+        let later = [0, 137].map(|frame| step(sequence.read(frame).unwrap()));
+        assert_eq!((step(first), later), (64, [64, 255]), "{name}");
+        let bounds = sequence.bounds(Geometry::bounds).unwrap();
+        assert_eq!(
+            (bounds.min.x, bounds.max.x, bounds.max.y),
+            (-17.0, 17.0, 1.0)
+        );
+    }
+}
+
+#[test]
+fn a_binary_trajectory_is_fitted_as_a_whole_too() {
+    let frames = [1.0, 8.0, 2.0].map(|x| vec![[0.0; 3], [x, 0.0, 0.0]]);
+    let folder = folder(&[
+        ("a.xyz", Vec::from("2\n\nC 0 0 0\nC 1 0 0\n")),
+        (
+            "a.dcd",
+            crate::trajectories::dcd(&frames.into(), false, 4, &[]),
+        ),
+    ]);
+    let options = LoadOptions {
+        color_by: Some("x".into()),
+        radius: Some(0.5),
+        trajectory: Some(folder.path().join("a.dcd")),
+        ..LoadOptions::default()
+    };
+    let sequence = open(&folder, "a.xyz", &options);
+    assert_eq!(sequence.read(2).unwrap().geometry.spheres[1].material, 64);
+    assert_eq!(sequence.bounds(Geometry::bounds).unwrap().max.x, 8.5);
+}
+
+#[test]
+fn a_long_trajectory_is_sampled_from_end_to_end() {
+    let folder = folder(&[("a.dump", spreading((1..=5000).map(f64::from)).concat())]);
+    let sequence = open(&folder, "a.dump", &LoadOptions::default());
+    let read = std::sync::Mutex::new(0);
+    let bounds = sequence.bounds(|geometry| {
+        *read.lock().unwrap() += 1;
+        geometry.bounds()
+    });
+    assert_eq!(
+        (bounds.unwrap().max.x, read.into_inner().unwrap()),
+        (5001.0, 2048)
+    );
+}
+
+#[test]
+fn a_movie_and_a_still_agree_on_a_cut_last_frame() {
+    let pdb = "ATOM      1  C   GLY A   1       1.000   2.000   3.125\n".repeat(2) + "ENDMDL\n";
+    for (name, frame) in [
+        ("a.dump", dump(&[(0.0, 0.0), (1.0, 12.75)])),
+        ("a.xyz", "2\n\nC 0 0 0\nC 1.50 1.50 12.75\n".into()),
+        ("a.pdb", pdb),
+    ] {
+        let text = frame.repeat(3);
+        let whole = text.trim_end_matches("ENDMDL\n").trim_end().len();
+        for end in 2 * frame.len() + 6..=whole {
+            let folder = folder(&[(name, &text[..end])]);
+            let sequence = open(&folder, name, &LoadOptions::default());
+            let still = load_with(&folder.path().join(name), &LoadOptions::default()).unwrap();
+            for (frames, scene) in [
+                (still.frames(), still),
+                (sequence.frames(), sequence.read(0).unwrap()),
+            ] {
+                let warns = scene.warnings.concat().contains("cut short");
+                let expected = if end == whole { (3, false) } else { (2, true) };
+                assert_eq!((frames, warns), expected, "{}", &text[..end]);
+            }
+        }
     }
 }
 

@@ -151,6 +151,23 @@ fn dcd_comes_in_many_styles() {
 }
 
 #[test]
+fn a_dcd_title_may_be_longer_than_its_record_says() {
+    let frames = positions(SAMPLES[1].0);
+    let file = dcd(&frames, false, 4, &[]);
+    let (length, lines) = (164_u32.to_le_bytes(), 3_u32.to_le_bytes());
+    let long = [
+        &file[..92],
+        &length,
+        &lines,
+        &[0; 240],
+        &length,
+        &file[104..],
+    ]
+    .concat();
+    assert_eq!(read(&long).unwrap(), frames);
+}
+
+#[test]
 fn a_gzipped_trajectory_is_the_same() {
     let folder = tempfile::tempdir().unwrap();
     for bytes in [SAMPLES[0].1, SAMPLES[0].2] {

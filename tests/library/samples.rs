@@ -8,8 +8,8 @@ use crate::support::data;
 use crate::support::harness::Test;
 
 /// The extensions that no sample file has.
-const WITHOUT_SAMPLES: &str =
-    "toml ent cif mmcif extxyz lammpstrj lammpsdump dump pts xyzrgb asc csv";
+const WITHOUT_SAMPLES: &str = "toml ent pdb1 cif mmcif extxyz allxyz lammpstrj lammpsdump dump \
+    pts csv tsv txt asc xyzrgb xyzn xyzi";
 
 pub fn tests() -> Vec<Test> {
     extensions()

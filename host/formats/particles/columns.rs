@@ -4,11 +4,11 @@ use std::ops::Range;
 
 use nalgebra::Point3;
 
-use super::elements::Element;
-use super::lines::{Lines, Span};
-use super::structure::{Names, Structure};
+use super::lines::Span;
+use super::request::Request;
+use crate::molecule::{Interner, Labels, Structure, kinds_of_labels};
 use crate::text::quote;
-use crate::{LoadError, Result, reserve};
+use crate::{LoadError, Result, colors, reserve};
 
 /// What a column is used for.
 #[derive(Clone, Copy, PartialEq)]
@@ -18,7 +18,7 @@ pub enum Role {
     Position(usize),
     Radius,
     Diameter,
-    /// A channel of sRGB, from 0 to 1.
+    /// A channel of sRGB, as a fraction or a byte.
     Color(usize),
 }
 
@@ -27,26 +27,53 @@ pub struct Columns {
     pub roles: Vec<Role>,
     /// The columns that can be coloured by. Several at once stand for their vector's length.
     pub names: Vec<(String, Range<usize>)>,
-    /// Whether a number in the [`Role::Kind`] column is a simulation's type, not an element.
-    pub kinds_are_types: bool,
+    /// What the [`Role::Kind`] column holds.
+    pub labels: Labels,
 }
 
 impl Columns {
-    /// Reads `count` lines, which the caller has seen to be there.
-    pub fn read(&self, mut lines: Lines, count: usize, column: Option<&str>) -> Result<Structure> {
-        let wanted = column.and_then(|wanted| {
-            let mut names = self.names.iter();
-            names.find(|(name, _)| name.eq_ignore_ascii_case(wanted))
-        });
+    /// Reads `count` of the `lines`, which the caller has seen to be there.
+    pub fn read<'a>(
+        &self,
+        lines: impl Iterator<Item = Span<'a>>,
+        count: usize,
+        request: Request,
+    ) -> Result<Structure> {
+        let id = self.names.iter().find(|(name, _)| name == "id");
+        let Some((_, id)) = id.filter(|_| request.options.trajectory.is_some()) else {
+            return self.read_in_order(lines.take(count), count, request);
+        };
+        // LAMMPS writes a dump in any order, but DCD and XTC in that of `id`.
+        let with_id = |line: Span<'a>| {
+            let word = line.words().nth(id.start);
+            Ok((
+                word.ok_or_else(|| too_short(line, id.end))?
+                    .number("an id")?,
+                line,
+            ))
+        };
+        let mut lines = lines.take(count).map(with_id).collect::<Result<Vec<_>>>()?;
+        lines.sort_by(|a, b| a.0.total_cmp(&b.0));
+        self.read_in_order(lines.into_iter().map(|(_, line)| line), count, request)
+    }
+
+    fn read_in_order<'a>(
+        &self,
+        lines: impl Iterator<Item = Span<'a>>,
+        count: usize,
+        request: Request,
+    ) -> Result<Structure> {
+        let wanted = (self.names.iter()).find(|(name, _)| request.wants_column(name));
         let wanted = wanted.map_or(0..0, |(_, range)| range.clone());
         let last_used = self.roles.iter().rposition(|&role| role != Role::Unused);
         let roles = &self.roles[..wanted.end.max(last_used.map_or(0, |last| last + 1))];
         let has_colors = roles.contains(&Role::Color(0));
 
-        let (mut structure, mut kinds) = (Structure::default(), Names::default());
+        let (mut structure, mut kinds) = (Structure::default(), Interner::default());
+        let mut colors = Vec::new();
         reserve(&mut structure.positions, count, "particles")?;
-        for line in std::iter::from_fn(|| lines.next_filled()).take(count) {
-            let (mut position, mut color, mut value) = (Point3::origin(), [0; 3], 0.0);
+        for line in lines {
+            let (mut position, mut color, mut value) = (Point3::origin(), [0.0; 3], 0.0);
             let mut words = line.words();
             for (index, &role) in roles.iter().enumerate() {
                 let word = words.next().ok_or_else(|| too_short(line, roles.len()))?;
@@ -56,9 +83,7 @@ impl Columns {
                     Role::Position(axis) => position[axis] = word.number("a coordinate")?,
                     Role::Radius => structure.radii.push(size(word)?),
                     Role::Diameter => structure.radii.push(size(word)? / 2.0),
-                    Role::Color(channel) => {
-                        color[channel] = (word.number("a colour")? * 255.0).round() as u8
-                    }
+                    Role::Color(channel) => color[channel] = word.number("a colour")? as f32,
                 }
                 if wanted.contains(&index) {
                     let number = word.any_number("a number to colour by")?;
@@ -70,31 +95,32 @@ impl Columns {
                 }
             }
             structure.positions.push(position);
-            structure.colors.extend(has_colors.then_some(color));
+            colors.extend(has_colors.then_some(color));
             structure
                 .values
                 .extend((!wanted.is_empty()).then_some(value));
         }
 
-        structure.set_kinds(kinds, |label| match self.kinds_are_types {
-            true => Element::from_symbol(label.as_bytes()),
-            false => Element::from_label(label),
-        });
-        if !self.kinds_are_types {
-            warn_of_unknown_elements(&mut structure);
+        structure.colors = colors::to_bytes(colors.iter().copied());
+        let kinds = kinds_of_labels(&kinds.values, self.labels, &mut structure.warnings);
+        structure.set_kinds(kinds);
+        if let Some((name, _)) = self.names.iter().find(|(name, _)| describes_shape(name)) {
+            structure.warnings.add_distinct(&format!(
+                "the particles' shapes and orientations ({}) are ignored, and they are drawn as spheres",
+                quote(name.as_bytes())
+            ));
         }
         structure.columns = self.names.iter().map(|(name, _)| name.clone()).collect();
         Ok(structure)
     }
 }
 
-pub fn warn_of_unknown_elements(structure: &mut Structure) {
-    if let Some(kind) = structure.kinds.iter().find(|kind| kind.element.is_none()) {
-        structure.warnings.add_distinct(&format!(
-            "some atoms are of no known element and get a made-up size and colour, first {}",
-            quote(kind.name.as_bytes())
-        ));
-    }
+/// Whether a column holds a part of an ellipsoid's size or orientation, as LAMMPS, its users and
+/// OVITO call them.
+fn describes_shape(name: &str) -> bool {
+    let name = name.to_ascii_lowercase();
+    let words = ["shape", "quat", "orient", "diameter[", "semiax"];
+    words.iter().any(|word| name.contains(word)) || name == "c_q[4]"
 }
 
 fn size(word: Span) -> Result<f64> {
@@ -108,14 +134,3 @@ fn size(word: Span) -> Result<f64> {
 fn too_short(line: Span, needed: usize) -> LoadError {
     line.unexpected(&format!("{needed} columns"))
 }
-
-/// The error for a frame with fewer lines than `header` declares.
-pub fn cut_short(header: Span, declared: usize, found: usize) -> LoadError {
-    let cause = format!("the frame declares {declared} atoms, but the file ends after {found}");
-    header
-        .error(cause)
-        .advise("Check that it was saved completely")
-}
-
-/// A simulation that is still running, or was killed, leaves such a frame.
-pub const LAST_FRAME_CUT: &str = "the last frame is cut short, and is not counted";

@@ -2,90 +2,111 @@
 
 use nalgebra::{Matrix3, Vector3};
 
-use super::Request;
-use super::columns::{Columns, LAST_FRAME_CUT, Role, cut_short};
+use super::columns::{Columns, Role};
+use super::frames::{self, Ending, FrameHeader, FrameIndex, Scanner};
 use super::lines::{Lines, Span};
-use super::structure::Structure;
+use super::request::Request;
+use crate::molecule::{Labels, Structure};
 use crate::range::{out_of_range, stray_coordinate};
 use crate::text::to_text;
-use crate::{LoadError, Result};
+use crate::{LoadError, Place, Result};
 use gridray_scene::Transform;
 
-/// The endings of the coordinate columns, best first, and whether they are shares of the box.
-const COORDINATES: [(&str, bool); 4] = [("", false), ("u", false), ("s", true), ("su", true)];
+/// The endings of the names of real coordinates, and of shares of the box. The first is the best.
+const ENDINGS: [[&str; 2]; 2] = [["", "u"], ["s", "su"]];
+const ADVICE: &str = "Write a text dump, with `dump atom` or `dump custom`";
 
 pub fn read(text: &[u8], request: Request) -> Result<Structure> {
-    let mut lines = Lines::new(text);
-    if let Some(first) = lines
-        .clone()
-        .next_filled()
-        .filter(|&line| item(line).is_none())
-    {
-        let error = first.unexpected("`ITEM:`");
-        return Err(error.advise("Write a text dump, with `dump atom` or `dump custom`"));
-    }
-    let (mut structure, mut frames) = (Structure::default(), 0);
-    let (mut count, mut bounds, mut cut) = (None, None, None);
-    while let Some(line) = lines.next_filled() {
-        let Some(item) = item(line) else {
-            continue;
-        };
-        cut = Some(line);
-        if item.starts_with(b"NUMBER OF ATOMS") {
-            count = lines.next_filled();
-        } else if item.starts_with(b"BOX BOUNDS") {
-            bounds = Some((line, lines.clone()));
-        } else if item.starts_with(b"ATOMS") {
-            let missing = || line.error("`ITEM: NUMBER OF ATOMS` must come before `ITEM: ATOMS`");
-            let header = count.take().ok_or_else(missing)?.columns(1, usize::MAX);
-            let count = header.integer().and_then(|count| count.try_into().ok());
-            let count = count.ok_or_else(|| header.unexpected("the number of atoms"))?;
-            let body = lines.clone();
-            let found = lines.skip_filled(count);
-            if found < count && frames == 0 {
-                return Err(cut_short(header, count, found));
-            } else if found < count {
-                break;
-            }
-            check_frame_end(lines.clone())?;
-            if frames == request.frame {
-                structure = frame(line, body, count, bounds.clone(), request)?;
-            }
-            (frames, cut) = (frames + 1, None);
-        }
-    }
-    match cut {
-        Some(line) if frames == 0 => return Err(line.error("the file ends before `ITEM: ATOMS`")),
-        Some(_) => structure.warnings.add(LAST_FRAME_CUT),
-        None => {}
-    }
-    structure.frames = frames;
-    Ok(structure)
+    frames::read_counted(text, request, index, read_frame)
 }
 
-pub fn item(line: Span<'_>) -> Option<&[u8]> {
+pub fn index(scanner: &mut Scanner) -> FrameIndex {
+    let mut is_first = true;
+    let next = |scanner: &mut Scanner| header(scanner, std::mem::take(&mut is_first));
+    // LAMMPS ends every line, so any shorter number is suspect.
+    frames::index_counted(scanner, next, |line, before| {
+        frames::ends_early(line, before, true)
+    })
+}
+
+/// Moves to the next `ITEM: ATOMS`.
+fn header(scanner: &mut Scanner, is_first: bool) -> std::result::Result<FrameHeader, Ending> {
+    let (mut start, mut declared, mut is_count) = (None, None, false);
+    let mut last_line = 0;
+    while scanner.advance_filled() {
+        let (line, fault) = (scanner.line(), |error| Ending::Fault(scanner.locate(error)));
+        if is_comment(line) {
+            continue;
+        }
+        last_line = scanner.line_number();
+        let is_start = start.is_none();
+        let start = *start.get_or_insert(scanner.start);
+        let follows_count_item = std::mem::take(&mut is_count);
+        match item(line) {
+            None if scanner.lacks_line_end() && b"ITEM:".starts_with(line.bytes) => {}
+            Some(item) if item.starts_with(b"ATOMS") => {
+                let cause = "`ITEM: NUMBER OF ATOMS` must come before `ITEM: ATOMS`";
+                let (count, line) = declared.ok_or_else(|| fault(line.error(cause)))?;
+                return Ok(FrameHeader { start, count, line });
+            }
+            Some(item) if item.starts_with(b"NUMBER OF ENTRIES") => {
+                let error =
+                    line.error("this is a `dump local` of bonds or pairs, and has no atoms");
+                return Err(fault(error.advise(ADVICE)));
+            }
+            Some(item) => is_count = item.starts_with(b"NUMBER OF ATOMS"),
+            None if follows_count_item => {
+                let missing = || fault(line.unexpected("the number of atoms"));
+                declared = Some((count(line).ok_or_else(missing)?, last_line));
+            }
+            None if is_start && is_first => {
+                return Err(fault(line.unexpected("`ITEM:`").advise(ADVICE)));
+            }
+            None if is_start => {
+                let error = line.unexpected("`ITEM:` after the frame's last atom");
+                return Err(fault(error.advise("Check `ITEM: NUMBER OF ATOMS`")));
+            }
+            None => {}
+        }
+    }
+    let error = LoadError::malformed("the file ends before `ITEM: ATOMS`");
+    Err(match start {
+        Some(_) => Ending::CutShort(error.at(Place::Line(last_line))),
+        None => Ending::Nothing,
+    })
+}
+
+fn item(line: Span<'_>) -> Option<&[u8]> {
     Some(line.bytes.trim_ascii().strip_prefix(b"ITEM:")?.trim_ascii())
 }
 
-fn check_frame_end(mut lines: Lines) -> Result<()> {
-    match lines.next_filled() {
-        Some(line) if item(line).is_none() && !b"ITEM:".starts_with(line.bytes) => {
-            let error = line.unexpected("`ITEM:` after the frame's last atom");
-            Err(error.advise("Check `ITEM: NUMBER OF ATOMS`"))
-        }
-        _ => Ok(()),
-    }
+/// LAMMPS writes none, but users and their scripts add them between frames.
+fn is_comment(line: Span) -> bool {
+    line.bytes.trim_ascii_start().starts_with(b"#")
 }
 
-fn frame(
-    header: Span,
-    body: Lines,
-    count: usize,
-    bounds: Option<(Span, Lines)>,
-    request: Request,
-) -> Result<Structure> {
+fn count(line: Span) -> Option<usize> {
+    line.words().next()?.integer()?.try_into().ok()
+}
+
+/// Reads the frame that starts at `lines`, whose header [`index`] has checked.
+fn read_frame(lines: Lines, request: Request) -> Result<Structure> {
+    let mut lines = lines.filled();
+    let (mut declared, mut bounds) = (None, None);
+    let header = loop {
+        let line = lines.next().expect("the frame has `ITEM: ATOMS`");
+        match item(line).unwrap_or_default() {
+            item if item.starts_with(b"ATOMS") => break line,
+            item if item.starts_with(b"BOX BOUNDS") => bounds = Some((line, lines.clone())),
+            item if item.starts_with(b"NUMBER OF ATOMS") => {
+                let line = lines.clone().find(|&line| !is_comment(line));
+                declared = line.and_then(count).or(declared);
+            }
+            _ => {}
+        }
+    };
     let (columns, is_scaled) = columns(header)?;
-    let mut structure = columns.read(body, count, request.column)?;
+    let mut structure = columns.read(lines, declared.unwrap_or(0), request)?;
     if is_scaled {
         let missing = || header.error("scaled coordinates need `ITEM: BOX BOUNDS`");
         let (title, lines) = bounds.ok_or_else(missing)?;
@@ -114,12 +135,18 @@ fn columns(header: Span) -> Result<(Columns, bool)> {
         names = ["id", "type", "xs", "ys", "zs"].map(String::from).into();
     }
     let find = |wanted: &str| names.iter().position(|name| name == wanted);
-    let coordinates = COORDINATES.iter().find_map(|&(ending, is_scaled)| {
-        let [x, y, z] = ["x", "y", "z"].map(|axis| find(&format!("{axis}{ending}")));
-        // A simulation in a plane may leave z out.
-        Some(([Some(x?), Some(y?), z], is_scaled))
-    });
-    let ([x, y, z], is_scaled) = coordinates.ok_or_else(|| no_coordinates(header))?;
+    let axes = |endings: [&str; 2]| {
+        ["x", "y", "z"].map(|axis| endings.iter().find_map(|end| find(&format!("{axis}{end}"))))
+    };
+    // A simulation in a plane may leave z out.
+    let ([x, y, z], is_scaled) = match ENDINGS.map(axes) {
+        [real @ [Some(_), Some(_), Some(_)], _] | [real @ [Some(_), Some(_), _], [.., None]] => {
+            (real, false)
+        }
+        [_, scaled @ [Some(_), Some(_), Some(_)]]
+        | [[.., None], scaled @ [Some(_), Some(_), _]] => (scaled, true),
+        _ => return Err(no_coordinates(header)),
+    };
     let (element, radius) = (find("element"), find("radius"));
     let mut roles = vec![Role::Unused; names.len()];
     for (column, role) in [
@@ -140,18 +167,18 @@ fn columns(header: Span) -> Result<(Columns, bool)> {
     let columns = Columns {
         roles,
         names: numeric.map(|(k, name)| (name, k..k + 1)).collect(),
-        kinds_are_types: element.is_none(),
+        labels: element.map_or(Labels::Types, |_| Labels::Elements),
     };
     Ok((columns, is_scaled))
 }
 
 fn no_coordinates(header: Span) -> LoadError {
-    let error = header.error("the dump has no coordinates");
+    let error = header.error("the dump has no coordinates, or mixes scaled and real ones");
     error.advise("Dump the columns x y z, or xu, xs or xsu and their like")
 }
 
 /// The map from scaled coordinates to real ones.
-fn cell(title: Span, mut lines: Lines) -> Result<Transform> {
+fn cell<'a>(title: Span<'a>, mut lines: impl Iterator<Item = Span<'a>>) -> Result<Transform> {
     let has = |wanted: &[u8]| title.words().any(|word| word.bytes == wanted);
     let width = if has(b"abc") {
         4
@@ -160,7 +187,7 @@ fn cell(title: Span, mut lines: Lines) -> Result<Transform> {
     };
     let mut rows = [[0.0; 4]; 3];
     for row in &mut rows {
-        let line = lines.next_filled().unwrap_or(title);
+        let line = lines.next().unwrap_or(title);
         let mut words = line.words();
         for number in &mut row[..width] {
             let missing = || line.unexpected(&format!("{width} numbers for the box"));

@@ -1,15 +1,15 @@
 //! Text by whole lines, for formats in which a line is a record.
 
 use crate::range::{is_in_range, out_of_range};
-use crate::text::{DECIMAL_COMMA_ADVICE, has_decimal_comma, line_at, quote};
-use crate::tokens::Tokens;
+use crate::text::{DECIMAL_COMMA_ADVICE, line_at, quote};
+use crate::tokens::{Tokens, is_microsoft_nan};
 use crate::{LoadError, Place, Result};
 
 /// A piece of a file that knows its place, for errors.
 #[derive(Clone, Copy)]
 pub struct Span<'a> {
     file: &'a [u8],
-    start: usize,
+    pub start: usize,
     pub bytes: &'a [u8],
 }
 
@@ -17,6 +17,11 @@ impl<'a> Span<'a> {
     pub fn new(file: &'a [u8], start: usize, end: usize) -> Self {
         let bytes = &file[start..end];
         Self { file, start, bytes }
+    }
+
+    /// A span that is a whole text by itself.
+    pub fn of(text: &'a [u8]) -> Self {
+        Self::new(text, 0, text.len())
     }
 
     /// What the span holds of the columns `first` to `last`, counted from 1, without blanks.
@@ -66,21 +71,26 @@ impl<'a> Span<'a> {
     /// The whole span as a number, NaN and infinity included.
     #[inline]
     pub fn try_number(self) -> Option<f64> {
-        let mut tokens = Tokens::new(self.bytes);
-        let number = tokens.try_number();
-        number
-            .filter(|_| tokens.offset() == self.bytes.len())
-            .or_else(|| self.fortran_number())
+        (fast_float2::parse(self.bytes).ok()).or_else(|| self.unusual_number())
     }
 
-    /// Fortran writes `1.5D-3`, and Mathematica `1.5*^-3`.
+    /// Fortran writes `1.5D-3`, Mathematica `1.5*^-3`, and typeset text a true minus sign.
     #[cold]
-    fn fortran_number(self) -> Option<f64> {
+    fn unusual_number(self) -> Option<f64> {
+        if is_microsoft_nan(self.bytes) {
+            return Some(f64::NAN);
+        }
         let text = str::from_utf8(self.bytes).ok()?;
-        text.replace(['D', 'd'], "e")
-            .replace("*^", "e")
-            .parse()
-            .ok()
+        let text = Some(text).filter(|text| !text.starts_with(char::is_alphabetic))?;
+        let text = text.replace(['D', 'd'], "e").replace("*^", "e");
+        text.replace('−', "-").trim().parse().ok()
+    }
+
+    /// Whether the span would be a number with a decimal point in place of its comma.
+    pub fn has_decimal_comma(self) -> bool {
+        let with_point = |&byte: &u8| if byte == b',' { b'.' } else { byte };
+        let number = Vec::from_iter(self.bytes.trim_ascii().iter().map(with_point));
+        crate::text::has_decimal_comma(self.bytes) && Span::of(&number).try_number().is_some()
     }
 
     #[inline]
@@ -107,7 +117,13 @@ impl<'a> Span<'a> {
 
     #[cold]
     pub fn error(self, cause: impl Into<String>) -> LoadError {
-        LoadError::malformed(cause).at(Place::Line(line_at(self.file, self.start)))
+        self.locate(LoadError::malformed(cause))
+    }
+
+    /// Puts an error on the span's line.
+    #[cold]
+    pub fn locate(self, error: LoadError) -> LoadError {
+        error.at(Place::Line(line_at(self.file, self.start)))
     }
 
     /// An error for a span that is not `what` belongs here.
@@ -118,7 +134,7 @@ impl<'a> Span<'a> {
             bytes => quote(bytes),
         };
         let error = self.error(format!("expected {what}, found {found}"));
-        if has_decimal_comma(self.bytes) {
+        if self.words().any(Self::has_decimal_comma) {
             error.advise(DECIMAL_COMMA_ADVICE)
         } else {
             error
@@ -135,7 +151,11 @@ pub struct Lines<'a> {
 
 impl<'a> Lines<'a> {
     pub fn new(file: &'a [u8]) -> Self {
-        Self { file, at: 0 }
+        Self::starting_at(file, 0)
+    }
+
+    pub fn starting_at(file: &'a [u8], at: usize) -> Self {
+        Self { file, at }
     }
 
     /// The next line that is not blank.
@@ -143,9 +163,9 @@ impl<'a> Lines<'a> {
         self.find(|line| !line.is_blank())
     }
 
-    /// Skips up to `count` lines that are not blank, and tells how many there were.
-    pub fn skip_filled(&mut self, count: usize) -> usize {
-        self.filter(|line| !line.is_blank()).take(count).count()
+    /// The lines that are not blank.
+    pub fn filled(self) -> impl Iterator<Item = Span<'a>> + Clone {
+        self.filter(|line| !line.is_blank())
     }
 }
 

@@ -1,133 +1,98 @@
-//! Atoms and points. Each reader gives one frame as a [`Structure`], which is then selected from,
-//! coloured and turned into spheres and sticks.
+//! The readers of atoms and points. Each gives one frame as a [`Structure`], which
+//! [`crate::molecule`] turns into shapes.
 
-mod assembly;
-mod bonds;
-mod cif;
-mod cloud;
+pub mod cif;
 mod columns;
-mod cutting;
-mod draw;
-mod elements;
-mod lammps;
+mod frames;
+pub mod lammps;
 mod lines;
 mod moving;
-mod options;
-mod paint;
-mod pdb;
-mod residues;
-mod select;
-mod structure;
-mod xyz;
+pub mod pdb;
+mod request;
+mod sites;
+pub mod table;
+pub mod xyz;
 
-pub use cutting::CutFile;
-pub use moving::{Moving, read_moving};
-pub use options::{LoadOptions, Style, check_frame, only_first_frame};
+pub use frames::{IndexedFile, Indexer};
+pub use moving::MovingStructure;
+pub use request::StructureReader;
 
-use self::structure::Structure;
-use super::{Result, Source, text};
+use self::request::Request;
+use crate::molecule::Structure;
+use crate::options::check_frame;
+use crate::{LoadError, Result, Source};
 use gridray_scene::{Particles, Scene};
 
-/// What a reader is asked for. It leaves out whatever the picture does not need.
-#[derive(Clone, Copy)]
-struct Request<'a> {
-    /// A frame past the last gives no particles, but still the number of frames.
-    frame: usize,
-    /// The numeric column to keep.
-    column: Option<&'a str>,
-    bonds: bool,
-    assembly: bool,
-}
-
-pub fn read_pdb(source: &Source) -> Result<Scene> {
-    read(source, pdb::read)
-}
-
-pub fn read_cif(source: &Source) -> Result<Scene> {
-    read(source, cif::read)
-}
-
-pub fn read_xyz(source: &Source) -> Result<Scene> {
-    read(source, xyz::read)
-}
-
-pub fn read_cloud(source: &Source) -> Result<Scene> {
-    read(source, cloud::read)
-}
-
-pub fn read_lammps(source: &Source) -> Result<Scene> {
-    read(source, lammps::read)
-}
-
-fn read(source: &Source, reader: fn(&[u8], Request) -> Result<Structure>) -> Result<Scene> {
-    let (text, options) = (text::decode(source.bytes), source.options);
-    let mut request = Request {
-        frame: options
-            .frame
-            .filter(|_| options.trajectory.is_none())
-            .unwrap_or(0),
-        column: paint::column(options),
-        bonds: options.style == Some(Style::BallAndStick),
-        assembly: options.assembly.is_some(),
+/// Reads and draws the frame that the source's options ask for.
+pub fn read(source: &Source, reader: StructureReader) -> Result<Scene> {
+    let (text, options) = (source.bytes, source.options);
+    let frame = options.frame.unwrap_or(0);
+    let mut structure = match &options.trajectory {
+        Some(path) => MovingStructure::open(text, reader, path, options)?.at(frame)?,
+        None => match reader(text, Request { frame, options })? {
+            // A still model stands beside the ones that move.
+            still if still.frames == 1 && frame > 0 && !source.includers.is_empty() => {
+                reader(text, Request { frame: 0, options })?
+            }
+            structure => check_frame(frame, structure.frames.max(1)).map(|()| structure)?,
+        },
     };
-    let mut structure = reader(&text, request)?;
-    if let Some(path) = &options.trajectory {
-        let moving = Moving::new(structure, path)?;
-        structure = source
-            .memory
-            .moving
-            .get_or_init(|| moving)
-            .at(options.frame.unwrap_or(0))?;
-    } else if structure.frames == 1 && request.frame > 0 && !source.includers.is_empty() {
-        // A still model stands beside the ones that move.
-        request.frame = 0;
-        structure = reader(&text, request)?;
+    if let Some(warning) = options.unused_frames(structure.frames) {
+        structure.warnings.add_distinct(&warning);
     }
-    if structure.frames > 0 {
-        options::check_frame(request.frame, structure.frames)?;
-    }
-    if structure.frames > 1 && options.frame.is_none() {
-        structure.warnings.add_distinct(&only_first_frame(
-            structure.frames,
-            source.includers.is_empty(),
-        ));
-    }
-    draw::scene(structure, source)
+    source.represent(structure)
+}
+
+/// What the points of a mesh format can be coloured by.
+#[derive(Default)]
+pub struct PointColumns {
+    pub names: Vec<String>,
+    /// For each point, its value in the column that the options name, if there is one.
+    pub values: Vec<f64>,
 }
 
 /// Applies the options to the points of a mesh format, which are spheres already.
-pub fn adopt(mut points: Scene, source: &Source) -> Result<Scene> {
-    let spheres = &mut points.geometry.spheres;
-    if let Some(own) = spheres.first().map(|sphere| sphere.radius) {
-        let radius = source.memory.radius(|| own);
-        let alike = spheres
-            .iter_mut()
-            .take_while(|sphere| radius != own && sphere.radius == own);
-        alike.for_each(|sphere| sphere.radius = radius);
-    }
+pub fn restyle_points(mut points: Scene, columns: PointColumns, source: &Source) -> Result<Scene> {
     if source.options.trajectory.is_some() {
-        return Err(moving::needs_structure());
+        let error = LoadError::malformed("the points of a mesh file cannot follow a trajectory");
+        return Err(error.advise("Give a PDB, mmCIF, XYZ or LAMMPS file as the structure"));
     }
-    if source.options.at(0) == LoadOptions::default().at(0) || spheres.is_empty() {
-        points.particles = (!spheres.is_empty()).then_some(Particles {
+    let spheres = &mut points.geometry.spheres;
+    let Some(own) = spheres.first().map(|sphere| sphere.radius) else {
+        return Ok(points);
+    };
+    let radius = source.shared_radius(own);
+    if radius != own {
+        spheres.iter_mut().for_each(|sphere| sphere.radius = radius);
+    }
+    if source.options.particle_keys().next().is_none() {
+        points.particles = Some(Particles {
             frames: 1,
             added_spheres: 0,
             added_cones: 0,
         });
         return Ok(points);
     }
-    let structure = Structure {
+    let mut drawn = source.represent(Structure {
         positions: spheres.iter().map(|sphere| sphere.center).collect(),
         radii: spheres.iter().map(|sphere| sphere.radius).collect(),
+        values: columns.values,
+        columns: columns.names,
         frames: 1,
         ..Structure::default()
-    };
-    let mut drawn = draw::scene(structure, source)?;
-    if paint::column(source.options).is_none() {
-        // Points have nothing to be selected by, so each face is still its point's index.
-        drawn
-            .geometry
-            .relabel(|material, _, face| *material = spheres[*face as usize].material);
+    })?;
+    // Points have nothing to be selected by, so all are drawn, and in their order.
+    let keeps_colors = source.options.color_column().is_none();
+    drawn.geometry.relabel(|material, _, face| {
+        let point = &spheres[*face as usize];
+        *material = if keeps_colors {
+            point.material
+        } else {
+            *material
+        };
+        *face = point.face;
+    });
+    if keeps_colors {
         drawn.geometry.sphere_colors = points.geometry.sphere_colors;
         drawn.materials = points.materials;
     }

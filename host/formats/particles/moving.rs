@@ -5,20 +5,26 @@ use std::sync::Arc;
 
 use nalgebra::Point3;
 
-use super::columns::LAST_FRAME_CUT;
-use super::structure::Structure;
-use super::{LoadOptions, Style, draw, paint};
-use crate::{LoadError, Result, Source, Trajectory};
-use gridray_scene::Scene;
+use super::frames::LAST_FRAME_CUT;
+use super::request::{Request, StructureReader};
+use crate::molecule::Structure;
+use crate::{LoadError, LoadOptions, Result, Trajectory};
 
-pub struct Moving {
+pub struct MovingStructure {
     /// Without positions.
     structure: Structure,
     pub trajectory: Arc<Trajectory>,
 }
 
-impl Moving {
-    pub(super) fn new(mut structure: Structure, path: &Path) -> Result<Self> {
+impl MovingStructure {
+    /// Joins the first frame of `text` and the trajectory at `path`.
+    pub fn open(
+        text: &[u8],
+        reader: StructureReader,
+        path: &Path,
+        options: &LoadOptions,
+    ) -> Result<Self> {
+        let mut structure = reader(text, Request { frame: 0, options })?;
         let trajectory = Trajectory::open(path)?;
         let (own, moved) = (structure.positions.len(), trajectory.atoms());
         if own != moved {
@@ -37,49 +43,13 @@ impl Moving {
         })
     }
 
-    pub(super) fn at(&self, frame: usize) -> Result<Structure> {
+    pub fn at(&self, frame: usize) -> Result<Structure> {
+        let frame = self.trajectory.read_frame(frame)?;
         let point = |position: [f32; 3]| Point3::from(position.map(f64::from));
         Ok(Structure {
-            positions: self
-                .trajectory
-                .read(frame)?
-                .into_iter()
-                .map(point)
-                .collect(),
+            positions: frame.positions.into_iter().map(point).collect(),
+            cell: frame.cell.or(self.structure.cell),
             ..self.structure.clone()
         })
     }
-}
-
-/// Draws a further frame of the structure in the source's memory.
-pub fn read_moving(source: &Source) -> Result<Scene> {
-    let moving = source.memory.moving.get().expect("an earlier frame");
-    draw::scene(moving.at(source.options.frame.unwrap_or(0))?, source)
-}
-
-impl LoadOptions {
-    /// The same options for one frame.
-    pub(crate) fn at(&self, frame: usize) -> Self {
-        Self {
-            frame: Some(frame),
-            ..self.clone()
-        }
-    }
-
-    /// Whether nothing but a sphere's own centre follows from its atom's position.
-    pub(crate) fn ignore_positions(&self) -> bool {
-        let is_axis = |name: &str| {
-            paint::AXES
-                .iter()
-                .any(|axis| name.eq_ignore_ascii_case(axis))
-        };
-        self.style != Some(Style::BallAndStick)
-            && self.assembly.is_none()
-            && !paint::column(self).is_some_and(is_axis)
-    }
-}
-
-pub(super) fn needs_structure() -> LoadError {
-    let error = LoadError::malformed("the points of a mesh file cannot follow a trajectory");
-    error.advise("Give a PDB, mmCIF, XYZ or LAMMPS file as the structure")
 }

@@ -1,51 +1,108 @@
 //! XYZ and extended XYZ: frames of a count, a comment and a line for each atom.
 
-use super::columns::{Columns, LAST_FRAME_CUT, Role, cut_short};
+use super::columns::{Columns, Role};
+use super::frames::{self, Ending, FrameHeader, FrameIndex, Scanner};
 use super::lines::{Lines, Span};
-use super::structure::Structure;
-use super::{Request, cloud};
+use super::request::Request;
+use super::table;
 use crate::Result;
+use crate::molecule::{Labels, Structure};
 use crate::text::to_text;
 
 /// No real file comes near this, and it keeps a wrong count from taking memory.
 const MOST_COLUMNS: usize = 100_000;
 
 pub fn read(text: &[u8], request: Request) -> Result<Structure> {
-    let mut lines = Lines::new(text);
-    if is_cloud(lines.clone()) {
-        return cloud::read(text, request);
+    let mut lines = Lines::new(text)
+        .filled()
+        .skip_while(|&line| is_between_frames(line));
+    let Some(count) = lines.next().and_then(count) else {
+        return table::read_xyz(text, request);
+    };
+    if let Some(atom) = lines.clone().take(2).find(|&line| is_tinker_atom(line)) {
+        let error = atom.error("this is Tinker's XYZ format, with numbered atoms and their bonds");
+        return Err(error.advise("Convert it with Tinker's xyzpdb, or with Open Babel as txyz"));
     }
-    let (mut structure, mut frames, mut warning) = (Structure::default(), 0, None);
-    while let Some(header) = lines.next_filled() {
-        let Some(count) = count(header) else {
-            if header.words().count() >= 4 && header.words().skip(1).take(3).all(is_number) {
-                let error = header.error("this atom is one more than its frame declares");
-                return Err(error.advise("Correct the count on the frame's first line"));
-            }
-            warning = Some("the text after the last frame is ignored");
-            break;
-        };
-        let comment = lines.next().unwrap_or(header);
-        let body = lines.clone();
-        let found = lines.skip_filled(count);
-        if found < count && frames == 0 {
-            return Err(cut_short(header, count, found));
-        } else if found < count {
-            warning = Some(LAST_FRAME_CUT);
-            break;
-        }
-        if frames == request.frame {
-            let columns = match properties(comment) {
-                Some(properties) => declared_columns(properties)?,
-                None => plain_columns(comment, body.clone().next_filled()),
-            };
-            structure = columns.read(body, count, request.column)?;
-        }
-        frames += 1;
+    // Scanners and people leave the comment out.
+    let is_point = |line: Span| line.words().count() >= 3 && line.words().all(is_number);
+    let is_row = |line: Span| is_point(line) || is_atom(line);
+    if lines.clone().take(2).all(is_row) && !has_blank_comment(text) && lines.count() == count {
+        return table::read_xyz(text, request);
     }
-    structure.frames = frames;
-    warning.inspect(|warning| structure.warnings.add(warning));
-    Ok(structure)
+    frames::read_counted(text, request, index, read_frame)
+}
+
+fn has_blank_comment(text: &[u8]) -> bool {
+    let mut lines = Lines::new(text).skip_while(|&line| count(line).is_none());
+    lines.nth(1).is_some_and(Span::is_blank)
+}
+
+pub fn index(scanner: &mut Scanner) -> FrameIndex {
+    let is_cut = |line: Span, before: Span| {
+        let tails = Vec::from_iter(before.words().map(frames::tail));
+        let is_fixed = matches!(tails[..], [.., x, y, z] if x == y && y == z);
+        frames::ends_early(line, before, is_fixed)
+    };
+    frames::index_counted(scanner, header, is_cut)
+}
+
+/// Moves to the next frame's comment.
+fn header(scanner: &mut Scanner) -> std::result::Result<FrameHeader, Ending> {
+    while scanner.advance_filled() {
+        let line = scanner.line();
+        if let Some(count) = count(line) {
+            let (start, line) = (scanner.start, scanner.line_number());
+            scanner.advance();
+            return Ok(FrameHeader { start, count, line });
+        } else if is_between_frames(line) {
+            continue;
+        } else if is_atom(line) {
+            let error = line.error("this atom is one more than its frame declares");
+            let error = error.advise("Correct the count on the frame's first line");
+            return Err(Ending::Fault(scanner.locate(error)));
+        }
+        return Err(Ending::OtherText);
+    }
+    Err(Ending::Nothing)
+}
+
+/// ORCA parts frames by `>`, and ASE and AMS follow the atoms with the cell's edges.
+fn is_between_frames(line: Span) -> bool {
+    let first = line
+        .words()
+        .next()
+        .map(|word| word.bytes.to_ascii_uppercase());
+    matches!(
+        first.as_deref(),
+        Some([b'>' | b'#', ..] | [b'V', b'E', b'C', b'1'..=b'3'] | b"TV")
+    )
+}
+
+fn read_frame(mut lines: Lines, request: Request) -> Result<Structure> {
+    let count = lines.find_map(count).expect("the frame has a count");
+    let comment = lines.next().unwrap_or(Span::of(&[]));
+    let columns = match properties(comment) {
+        Some(properties) => declared_columns(properties)?,
+        None => plain_columns(comment, lines.clone().next_filled()),
+    };
+    columns.read(lines.filled(), count, request)
+}
+
+fn is_atom(line: Span) -> bool {
+    line.words()
+        .skip(1)
+        .take(3)
+        .filter(|&word| is_number(word))
+        .count()
+        == 3
+}
+
+/// The number 1, a name, a position and a type.
+fn is_tinker_atom(line: Span) -> bool {
+    let words: Vec<_> = line.words().take(6).collect();
+    matches!(words[..], [first, name, x, y, z, kind]
+        if first.bytes == b"1" && !is_number(name) && [x, y, z].into_iter().all(is_number)
+            && kind.integer().is_some())
 }
 
 fn is_number(word: Span) -> bool {
@@ -53,7 +110,7 @@ fn is_number(word: Span) -> bool {
 }
 
 /// The number of atoms, if the line starts with that and holds no other number.
-pub fn count(line: Span) -> Option<usize> {
+fn count(line: Span) -> Option<usize> {
     let mut words = line.words();
     let count = words.next()?.integer()?.try_into().ok()?;
     let is_numeric = |word: Span| {
@@ -65,24 +122,43 @@ pub fn count(line: Span) -> Option<usize> {
     (!words.next().is_some_and(is_numeric)).then_some(count)
 }
 
-/// Scanners use the same extension, with no count line or with no comment after it.
-fn is_cloud(mut lines: Lines) -> bool {
-    let Some(count) = lines.next_filled().and_then(count) else {
-        return true;
-    };
-    let is_point = |line: Span| line.words().count() >= 3 && line.words().all(is_number);
-    lines.clone().take(2).all(is_point) && lines.skip_filled(usize::MAX) == count
+/// The value of the key `Properties` in a comment line of `key=value` pairs.
+fn properties(comment: Span) -> Option<Span> {
+    let (mut rest, mut key, mut is_value) = (comment.columns(1, usize::MAX), &[][..], false);
+    while !rest.bytes.is_empty() {
+        let (token, length) = first_token(rest);
+        if is_value && key.eq_ignore_ascii_case(b"properties") && token.bytes.contains(&b':') {
+            return Some(token);
+        }
+        is_value = rest.bytes[0] == b'=';
+        key = if is_value { key } else { token.bytes };
+        rest = rest.columns(length + 1, usize::MAX);
+    }
+    None
 }
 
-/// The value of `Properties=` in a comment line.
-fn properties(comment: Span) -> Option<Span> {
-    let mut words = comment.split(|byte| byte <= b' ' || matches!(byte, b'=' | b'"' | b'\''));
-    let mut is_key = false;
-    words.find(|word| {
-        let follows_key =
-            std::mem::replace(&mut is_key, word.bytes.eq_ignore_ascii_case(b"properties"));
-        follows_key && word.bytes.contains(&b':')
-    })
+/// A word, an equals sign or the text between quotes or brackets, and the bytes that it takes.
+fn first_token(text: Span) -> (Span, usize) {
+    let closer = match text.bytes[0] {
+        b'{' => Some(b'}'),
+        b'[' => Some(b']'),
+        first => Some(first).filter(|first| matches!(first, b'"' | b'\'')),
+    };
+    let mut is_escaped = false;
+    let closes = |&byte: &u8| {
+        let was_escaped = is_escaped;
+        is_escaped = byte == b'\\' && !was_escaped;
+        Some(byte) == closer && !was_escaped
+    };
+    if let Some(length) = closer.and_then(|_| text.bytes[1..].iter().position(closes)) {
+        return (text.columns(2, length + 1), length + 2);
+    }
+    let word = text
+        .bytes
+        .iter()
+        .take_while(|&&byte| byte > b' ' && byte != b'=');
+    let length = word.count().max(1);
+    (text.columns(1, length), length)
 }
 
 /// An element and a position. Any further columns go by their numbers, from 1.
@@ -97,7 +173,10 @@ fn plain_columns(comment: Span, first: Option<Span>) -> Columns {
         roles,
         names: extra.map(|k| ((k + 1).to_string(), k..k + 1)).collect(),
         // This is how LAMMPS signs its XYZ files.
-        kinds_are_types: comment.bytes.trim_ascii().starts_with(b"Atoms. Timestep"),
+        labels: match comment.bytes.trim_ascii().starts_with(b"Atoms. Timestep") {
+            true => Labels::Types,
+            false => Labels::Elements,
+        },
     }
 }
 
@@ -143,7 +222,9 @@ fn declared_columns(properties: Span) -> Result<Columns> {
     }
     if let Some(kind) = kind {
         columns.roles[kind] = Role::Kind;
-        columns.kinds_are_types = kind_rank == 1;
+        if kind_rank == 1 {
+            columns.labels = Labels::Types;
+        }
     }
     match columns.roles.contains(&Role::Position(0)) {
         true => Ok(columns),

@@ -3,7 +3,7 @@
 use super::body::Body;
 use super::color::ColorColumns;
 use super::header::{Element, Property, Scalar};
-use super::{Reader, warn_of_unused};
+use super::reader::{Reader, warn_of_unused};
 use crate::polygon::{self, Corner, Label};
 use crate::{LoadError, Result, check_counts, huge_pages, uv};
 use gridray_scene::{NO_INDEX, NO_UVS, WHITE};

@@ -5,12 +5,11 @@ use nalgebra::{Point3, Vector3};
 use super::body::Body;
 use super::color::ColorColumns;
 use super::header::Element;
+use super::reader::{NORMAL, Reader, warn_of_unused};
 use super::records::Records;
-use super::{Reader, warn_of_unused};
-use crate::range::{out_of_range, stray_coordinate};
+use crate::range::{is_in_range, out_of_range, stray_coordinate};
 use crate::{LoadError, Result, reserve, uv};
 
-pub const NORMAL: [&str; 3] = ["nx", "ny", "nz"];
 const UV_NAMES: [[&str; 2]; 4] = [
     ["u", "v"],
     ["s", "t"],
@@ -28,6 +27,11 @@ struct Columns {
 
 impl Columns {
     fn find(element: &Element) -> Result<Self> {
+        if element.scalar("packed_position").is_some() {
+            let cause =
+                "this is a compressed Gaussian splat, as SuperSplat writes it, which is not read";
+            return Err(LoadError::malformed(cause).advise("Export it as an uncompressed PLY file"));
+        }
         let column = |name| {
             element.scalar(name).ok_or_else(|| {
                 LoadError::malformed(format!("the `vertex` element has no property `{name}`"))
@@ -62,7 +66,9 @@ impl Reader {
         body: &mut B,
     ) -> Result<()> {
         let columns = Columns::find(element)?;
-        warn_of_unused(element, &columns.used(), &mut self.warnings);
+        let mut used = columns.used();
+        used.extend(self.value_column);
+        warn_of_unused(element, &used, &mut self.warnings);
         let count_if = |is_present: bool| usize::from(is_present) * element.count;
         let geometry = &mut self.geometry;
         reserve(&mut geometry.positions, element.count, "vertices")?;
@@ -114,7 +120,7 @@ impl Reader {
             let first = geometry.positions.len();
             block.decode(columns.position, &mut geometry.positions, Point3::from);
             for (record, point) in geometry.positions[first..].iter().enumerate() {
-                if let Some(value) = stray_coordinate(point) {
+                if let Some(value) = too_large(point, &mut self.has_holes) {
                     body.advance(record * block.size);
                     return Err(body.error(out_of_range("a coordinate", value)));
                 }
@@ -127,6 +133,9 @@ impl Reader {
             }
             if let Some(color) = &columns.color {
                 color.decode(block, &mut geometry.colors);
+            }
+            if let Some(column) = self.value_column {
+                block.decode([column], &mut self.point_columns.values, |[value]| value);
             }
             body.advance(block.bytes.len());
         }
@@ -151,7 +160,7 @@ impl Reader {
             }
             let value = |column: usize| values[column];
             let point = Point3::from(columns.position.map(value));
-            if let Some(value) = stray_coordinate(&point) {
+            if let Some(value) = too_large(&point, &mut self.has_holes) {
                 return Err(body.error(out_of_range("a coordinate", value)));
             }
             self.geometry.positions.push(point);
@@ -164,10 +173,21 @@ impl Reader {
             if let Some(color) = &columns.color {
                 self.geometry.colors.push(color.read(value));
             }
+            self.point_columns
+                .values
+                .extend(self.value_column.map(value));
             self.end_record(body);
         }
         Ok(())
     }
+}
+
+/// The first finite coordinate that is out of range. Any other makes the point a hole.
+#[inline(always)]
+fn too_large(point: &Point3<f64>, has_holes: &mut bool) -> Option<f64> {
+    stray_coordinate(point)?;
+    *has_holes = true;
+    (point.iter().copied()).find(|&value| value.is_finite() && !is_in_range(value))
 }
 
 #[inline(always)]

@@ -3,8 +3,8 @@
 use super::table::Table;
 use super::value::Value;
 use super::{Reader, particles};
-use crate::{NumberedName, Result, load_included};
-use gridray_scene::{Camera, Scene, Settings};
+use crate::{NumberedName, Result};
+use gridray_scene::{Camera, Material, Scene, Settings};
 
 impl Reader<'_> {
     pub(super) fn model(&mut self, table: &Table) -> Result<Scene> {
@@ -17,15 +17,10 @@ impl Reader<'_> {
             .source
             .chain_to(&path)
             .map_err(|error| error.at(file.place()))?;
-        let options = particles::options(table, folder)?;
-        let mut model = load_included(
-            &path,
-            &chain,
-            &self.source.options.or(&options),
-            self.source.context,
-        )?;
-        options
-            .check_use(&mut model, false)
+        let keys = particles::options(table, folder)?;
+        let options = self.source.options.for_model(&keys);
+        let mut model = (self.source.include)(&path, &chain, &options)?;
+        keys.check_use(&mut model)
             .map_err(|error| error.at(table.place()))?;
 
         for warning in &model.warnings {
@@ -40,13 +35,8 @@ impl Reader<'_> {
         }
         self.scene.files.append(&mut model.files);
         self.scene.numbered_files = self.scene.numbered_files.max(model.numbered_files);
-        let first = self.materials.list.len() as u32;
-        model
-            .geometry
-            .relabel(|material, _, _| *material = replacement.unwrap_or(first + *material));
-        if replacement.is_none() {
-            self.materials.list.append(&mut model.materials);
-        }
+        let keeps_colors = options.color_by.is_some() && model.particles.is_some();
+        self.add_materials(&mut model, replacement, keeps_colors);
         if let Some(prefix) = table.optional("name", Value::string)? {
             for object in &mut model.geometry.objects {
                 *object = format!("{prefix}/{object}");
@@ -56,5 +46,26 @@ impl Reader<'_> {
             model.lights.clear();
         }
         Ok(model)
+    }
+
+    /// Moves the model's materials into the scene's, or puts the `replacement` in their place. If
+    /// it `keeps_colors`, its particles take all of the replacement but its colour.
+    fn add_materials(&mut self, model: &mut Scene, replacement: Option<u32>, keeps_colors: bool) {
+        let (list, geometry) = (&mut self.materials.list, &mut model.geometry);
+        let first = list.len() as u32;
+        let Some(replacement) = replacement else {
+            geometry.relabel(|material, _, _| *material += first);
+            return list.append(&mut model.materials);
+        };
+        if !keeps_colors {
+            return geometry.relabel(|material, _, _| *material = replacement);
+        }
+        let finish = list[replacement as usize].clone();
+        list.extend(model.materials.iter().map(|own| Material {
+            color: own.color,
+            ..finish.clone()
+        }));
+        geometry.relabel(|material, _, _| *material += first);
+        (geometry.triangles.iter_mut()).for_each(|triangle| triangle.material = replacement);
     }
 }

@@ -1,4 +1,4 @@
-//! The keys of a `[[model]]` that choose and style its atoms or points.
+//! The keys of a `[[model]]` that say how its file is read, and how its atoms or points are drawn.
 
 use std::path::Path;
 
@@ -9,6 +9,8 @@ use crate::{LoadOptions, Result, Style, files};
 pub fn options(table: &Table, folder: &Path) -> Result<LoadOptions> {
     let terms = |key| table.or(key, Vec::new(), terms);
     Ok(LoadOptions {
+        format: table.optional("format", name)?,
+        columns: terms("columns")?,
         frame: table.optional("frame", |value| value.whole(0..=u32::MAX as usize))?,
         assembly: table.or("assembly", None, |value| match value.flag() {
             Ok(is_wanted) => Ok(is_wanted.then(String::new)),
@@ -39,6 +41,7 @@ pub fn options(table: &Table, folder: &Path) -> Result<LoadOptions> {
                 Ok(vec![path(value)?])
             }
         })?,
+        ..LoadOptions::default()
     })
 }
 

@@ -1,40 +1,34 @@
 //! Reading a scene again for each frame of a movie, with only that frame of its files in memory.
 
-mod memory;
 mod model;
-
-pub(super) use memory::Memory;
+mod survey;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use self::model::Model;
-use super::{ErrorKind, LoadError, LoadOptions, Result, Trajectory, extension, load_file};
-use gridray_scene::Scene;
+use self::model::ModelSequence;
+use self::survey::survey;
+use crate::format::Format;
+use crate::load::Loader;
+use crate::{ErrorKind, LoadError, LoadOptions, Result, Trajectory};
+use gridray_scene::{Bounds, Geometry, Scene};
 
-type Models = HashMap<PathBuf, Vec<Arc<Model>>>;
+/// For each path, a model for each set of options, with the number of models opened before it.
+type Models = HashMap<PathBuf, Vec<(usize, Arc<ModelSequence>)>>;
 
 /// A scene over time. Its frames can be read in any order and from any thread, with the same result.
 pub struct SceneSequence {
     path: PathBuf,
     options: LoadOptions,
-    /// One for each set of options that a file is drawn with.
     models: Mutex<Models>,
-}
-
-/// The frame of a sequence that is being read.
-#[derive(Clone, Copy)]
-pub(super) struct FrameContext<'a> {
-    sequence: &'a SceneSequence,
-    frame: usize,
 }
 
 impl SceneSequence {
     /// Opens a scene, and reads its first frame that has any shapes: the frame's number comes too.
     ///
     /// # Errors
-    /// As for [`super::load_with`].
+    /// As for [`crate::load_with`].
     pub fn open(path: &Path, options: &LoadOptions) -> Result<(Self, usize, Scene)> {
         let sequence = Self {
             path: path.to_owned(),
@@ -57,7 +51,7 @@ impl SceneSequence {
     /// The frames of the longest model; at least 1.
     pub fn frames(&self) -> usize {
         let models = self.models();
-        let frames = models.values().flatten().map(|model| model.frames);
+        let frames = models.values().flatten().map(|(_, model)| model.frames);
         frames.max().unwrap_or(1)
     }
 
@@ -66,61 +60,79 @@ impl SceneSequence {
     /// # Errors
     /// That frame of a file cannot be read or is malformed.
     pub fn read(&self, frame: usize) -> Result<Scene> {
-        FrameContext {
-            sequence: self,
-            frame,
-        }
-        .load(&self.path, &[], &self.options)
+        self.load(frame, &self.path, &[], &self.options)
+    }
+
+    /// The box that a camera must see to keep every frame in view: the union of what `subject`
+    /// gives for each frame, which is [`Geometry::bounds`] or a rule that leaves out strays.
+    ///
+    /// This reads the frames, or evenly spaced ones of a large trajectory. The files alone decide
+    /// which, so the result is the same in every shard. Frames that cannot be read do not count.
+    pub fn bounds(&self, subject: impl Fn(&Geometry) -> Option<Bounds> + Sync) -> Option<Bounds> {
+        let measure = |frame| {
+            let scene = self.read(frame).ok()?;
+            let [particles, _] = scene.round_shapes_as_read();
+            let shapes = scene.geometry.primitive_count().max(particles);
+            Some((shapes, subject(&scene.geometry)?))
+        };
+        survey(self.frames(), measure, Bounds::union)
     }
 
     /// Every file that the models with several frames come from or name, in an order that does not
     /// depend on where the files lie. Numbered files may each name others, so they are all read.
     pub fn changing_files(&self) -> Vec<PathBuf> {
         let mut models: Vec<_> = self.models().values().flatten().cloned().collect();
-        models.sort_by_key(|model| model.number);
+        models.sort_by_key(|&(number, _)| number);
         models
             .iter()
-            .flat_map(|model| model.changing_files())
+            .flat_map(|(_, model)| model.changing_files())
             .collect()
     }
 
     /// The trajectory, if the frames differ only in that each sphere lies where it puts the atom
     /// that is the sphere's `face`.
     pub fn sphere_centers(&self) -> Option<Arc<Trajectory>> {
-        let model = self.find(&self.path, &self.options)?;
-        let moving = model.memory.moving.get()?;
-        (model.frames > 1 && self.options.ignore_positions())
-            .then(|| Arc::clone(&moving.trajectory))
+        self.find(&self.path, &self.options)?.sphere_centers()
     }
 
     fn models(&self) -> MutexGuard<'_, Models> {
         self.models.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn find(&self, path: &Path, options: &LoadOptions) -> Option<Arc<Model>> {
+    fn find(&self, path: &Path, options: &LoadOptions) -> Option<Arc<ModelSequence>> {
         let models = self.models();
-        let mut models = models.get(path)?.iter();
+        let mut models = models.get(path)?.iter().map(|(_, model)| model);
         models.find(|model| model.options == *options).cloned()
     }
-}
 
-impl FrameContext<'_> {
-    pub fn load(self, path: &Path, includers: &[PathBuf], options: &LoadOptions) -> Result<Scene> {
-        if extension(path).eq_ignore_ascii_case("toml") && path.exists() {
-            return load_file(path, includers, options, &Memory::for_frames(), Some(self));
+    /// A scene file is read anew for each frame. Any other file is opened once, as a model.
+    fn load(
+        &self,
+        frame: usize,
+        path: &Path,
+        includers: &[PathBuf],
+        options: &LoadOptions,
+    ) -> Result<Scene> {
+        if Format::of(path, options).is_ok_and(Format::is_scene_file) && path.exists() {
+            let loader = Loader {
+                include: &|path, includers, options| self.load(frame, path, includers, options),
+                allows_empty: true,
+                ..Loader::new(includers, options)
+            };
+            return loader.file(path);
         }
-        if let Some(model) = self.sequence.find(path, options) {
-            return model.read(self.frame, includers);
+        if let Some(model) = self.find(path, options) {
+            return model.read(frame);
         }
-        let (mut model, first) = Model::open(path, includers, options)?;
-        let scene = match first.filter(|_| self.frame == 0) {
+        let (model, first) = ModelSequence::open(path, includers, options)?;
+        let scene = match first.filter(|_| frame == 0) {
             Some(scene) => scene,
-            None => model.read(self.frame, includers)?,
+            None => model.read(frame)?,
         };
-        let mut models = self.sequence.models();
-        model.number = models.values().map(Vec::len).sum();
+        let mut models = self.models();
+        let number = models.values().map(Vec::len).sum();
         let models = models.entry(path.to_owned()).or_default();
-        models.push(Arc::new(model));
+        models.push((number, Arc::new(model)));
         Ok(scene)
     }
 }

@@ -1,162 +1,204 @@
 //! The frames of one file, or of one series of numbered files.
 
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{Arc, Mutex, OnceLock};
 
-use super::Memory;
-use crate::format::names_other_files;
-use crate::particles::{self, CutFile};
-use crate::{Format, numbered, run};
-use crate::{LoadOptions, Result, Source, load_file, load_included};
+use super::survey::survey;
+use crate::format::{Format, Reader};
+use crate::load::{Loader, load_still};
+use crate::molecule::Appearance;
+use crate::particles::{IndexedFile, MovingStructure};
+use crate::{LoadOptions, Result, Style, Trajectory, files, numbered, text};
 use gridray_scene::Scene;
 
-/// How many frames are searched for a column's first values that differ.
-const MOST_FLAT_FRAMES: usize = 8;
-
-pub struct Model {
+/// One model of a scene over time.
+pub struct ModelSequence {
     path: PathBuf,
-    /// How many models of the scene were opened before it.
-    pub number: usize,
+    /// The files that included this one when it was opened.
+    includers: Vec<PathBuf>,
     pub options: LoadOptions,
     pub frames: usize,
-    pub memory: Memory,
-    supply: Supply,
+    source: FrameSource,
+    appearance: Appearance,
 }
 
-/// Where a frame comes from.
-enum Supply {
+enum FrameSource {
     /// It is kept once it is wanted a second time, which a still scene never is.
     Still(Box<OnceLock<Scene>>),
-    Files(Vec<PathBuf>),
-    Cut(CutFile),
-    /// The structure and the trajectory in the memory.
-    Moving,
-    /// The whole file, read again: its text is too irregular to cut.
-    Whole,
+    NumberedFiles(Vec<PathBuf>),
+    Indexed(IndexedFile),
+    Trajectory(Box<MovingStructure>),
+    /// The whole file is read again, because its text is too irregular for an index.
+    WholeFile,
 }
 
-impl Model {
+impl ModelSequence {
     /// Also gives frame 0, if that was read in its final form.
     pub fn open(
         path: &Path,
         includers: &[PathBuf],
         options: &LoadOptions,
     ) -> Result<(Self, Option<Scene>)> {
-        let model = |frames, memory, supply| Self {
+        let mut model = Self {
             path: path.to_owned(),
-            number: 0,
+            includers: includers.to_owned(),
             options: options.clone(),
-            frames,
-            memory,
-            supply,
+            frames: 1,
+            source: FrameSource::Still(Box::default()),
+            appearance: Appearance::default(),
         };
-        let still = || model(1, Memory::default(), Supply::Still(Box::default()));
         if options.frame.is_some() {
-            return Ok((
-                still(),
-                Some(load_included(path, includers, options, None)?),
-            ));
+            return Ok((model, Some(load_still(path, includers, options)?)));
         }
-        if let Some(files) = numbered::files(path)? {
-            let model = model(files.len(), Memory::for_frames(), Supply::Files(files));
-            return model.settle(includers, None);
-        }
-        if options.trajectory.is_none()
-            && let Some(file) = CutFile::open(path)?
-        {
-            let model = model(file.frames(), Memory::for_frames(), Supply::Cut(file));
-            return model.settle(includers, None);
-        }
-        let memory = Memory::default();
-        let scene = load_file(path, includers, &options.at(0), &memory, None)?;
-        let supply = match memory.moving.get() {
-            _ if scene.frames() == 1 => return Ok((still(), Some(scene))),
-            Some(_) => Supply::Moving,
-            None => Supply::Whole,
+        (model.frames, model.source) = match FrameSource::open(path, options)? {
+            Some(found) => found,
+            None => match load_still(path, includers, &options.at(0))? {
+                scene if scene.frames() == 1 => return Ok((model, Some(scene))),
+                scene => (scene.frames(), FrameSource::WholeFile),
+            },
         };
-        model(scene.frames(), memory, supply).settle(includers, Some(scene))
+        let first = model.fit_appearance()?;
+        Ok((model, first))
     }
 
-    /// Reads the first frames, until the memory knows all that it is to know.
-    fn settle(
-        mut self,
-        includers: &[PathBuf],
-        first: Option<Scene>,
-    ) -> Result<(Self, Option<Scene>)> {
-        let mut scene = first.map_or_else(|| self.read(0, includers), Ok)?;
-        let (mut frame, mut flat_frames) = (0, 0);
-        while frame + 1 < self.frames && flat_frames < MOST_FLAT_FRAMES {
-            if self.memory.has_flat_range() {
-                flat_frames += 1;
-            } else if scene.geometry.primitive_count() > 0 {
+    /// Takes the sizes and the types' colours from the first frame that has any shapes, and fits the
+    /// colour range to all frames. Gives frame 0 if it needs no second reading.
+    fn fit_appearance(&mut self) -> Result<Option<Scene>> {
+        let mut first = None;
+        for frame in 0..self.frames {
+            let scene;
+            (scene, self.appearance) =
+                self.read_with(frame, &self.options, Appearance::default())?;
+            let has_shapes = scene.geometry.primitive_count() > 0;
+            first = first.or(Some(scene));
+            if has_shapes {
                 break;
             }
-            frame += 1;
-            scene = self.read(frame, includers)?;
         }
-        self.memory.seal();
-        Ok((self, (frame == 0).then_some(scene)))
+        self.appearance.type_names.get_or_insert_default();
+        // A trajectory changes no column but the coordinates.
+        let is_constant = matches!(self.source, FrameSource::Trajectory(_))
+            && self.options.color_axis().is_none();
+        let Some(own) = self.appearance.color_range.filter(|_| !is_constant) else {
+            return Ok(first);
+        };
+        drop(first);
+        self.appearance.color_range = None;
+        let plain = LoadOptions {
+            style: None,
+            assembly: None,
+            ..self.options.clone()
+        };
+        // A frame that cannot be read is reported when its turn comes.
+        let measure = |frame| {
+            let (scene, seen) = self
+                .read_with(frame, &plain, self.appearance.clone())
+                .ok()?;
+            Some((scene.round_shapes_as_read()[0], seen.color_range?))
+        };
+        let join = |a: [f64; 2], b: [f64; 2]| [a[0].min(b[0]), a[1].max(b[1])];
+        let range = survey(self.frames, measure, join).map_or(own, |range| join(range, own));
+        self.appearance.color_range = Some(range);
+        Ok(None)
+    }
+
+    /// The trajectory, if nothing but a sphere's own centre follows from its atom's position.
+    pub fn sphere_centers(&self) -> Option<Arc<Trajectory>> {
+        let FrameSource::Trajectory(moving) = &self.source else {
+            return None;
+        };
+        let options = &self.options;
+        let only_spheres_move = options.style != Some(Style::BallAndStick)
+            && options.assembly.is_none()
+            && options.color_axis().is_none();
+        (self.frames > 1 && only_spheres_move).then(|| Arc::clone(&moving.trajectory))
     }
 
     pub fn changing_files(&self) -> Vec<PathBuf> {
         // A frame that cannot be read is reported when its turn comes.
         let named_by = |(frame, file): (usize, &PathBuf)| {
-            let scene = names_other_files(file).then(|| self.read(frame, &[]).ok());
-            scene
-                .flatten()
-                .map_or_else(|| vec![file.clone()], |scene| scene.files)
+            let format = Format::of(file, &self.options).ok();
+            let scene = (format.filter(|format| format.names_other_files))
+                .and_then(|_| self.read(frame).ok());
+            scene.map_or_else(|| vec![file.clone()], |scene| scene.files)
         };
-        match &self.supply {
-            Supply::Still(_) => Vec::new(),
-            Supply::Files(files) => files.iter().enumerate().flat_map(named_by).collect(),
-            _ => vec![
-                self.options
-                    .trajectory
-                    .as_ref()
-                    .unwrap_or(&self.path)
-                    .clone(),
-            ],
+        match &self.source {
+            FrameSource::NumberedFiles(files) => {
+                files.iter().enumerate().flat_map(named_by).collect()
+            }
+            _ if self.frames == 1 => Vec::new(),
+            _ => vec![(self.options.trajectory.as_ref().unwrap_or(&self.path)).clone()],
         }
     }
 
-    pub fn read(&self, frame: usize, includers: &[PathBuf]) -> Result<Scene> {
-        let (path, memory) = (self.path.as_path(), &self.memory);
+    /// After its last frame, a model stays as it was.
+    pub fn read(&self, frame: usize) -> Result<Scene> {
         let frame = frame.min(self.frames - 1);
-        let (at_frame, at_first) = (self.options.at(frame), self.options.at(0));
-        let source = Source {
-            path,
-            bytes: &[],
-            includers,
-            options: &at_frame,
-            memory,
-            context: None,
-            named: &Default::default(),
+        let (scene, _) = self.read_with(frame, &self.options, self.appearance.clone())?;
+        Ok(scene)
+    }
+
+    /// Also gives the appearance back, with what it left open filled in by this frame.
+    fn read_with(
+        &self,
+        frame: usize,
+        options: &LoadOptions,
+        appearance: Appearance,
+    ) -> Result<(Scene, Appearance)> {
+        let is_whole = matches!(self.source, FrameSource::WholeFile);
+        let at_frame = options.at(if is_whole { frame } else { 0 });
+        let loader = Loader {
+            appearance: Mutex::new(appearance),
+            allows_empty: true,
+            ..Loader::new(&self.includers, &at_frame)
         };
-        match &self.supply {
-            Supply::Still(kept) => match kept.get() {
-                Some(scene) => Ok(scene.clone()),
+        let scene = match &self.source {
+            FrameSource::Still(kept) => match kept.get() {
+                Some(scene) => scene.clone(),
                 None => {
-                    let scene = load_included(path, includers, &self.options, None)?;
-                    Ok(kept.get_or_init(|| scene).clone())
+                    let scene = load_still(&self.path, &self.includers, options)?;
+                    kept.get_or_init(|| scene).clone()
                 }
             },
-            Supply::Files(files) => load_file(&files[frame], includers, &at_first, memory, None),
-            Supply::Cut(file) => {
-                let source = Source {
-                    bytes: &file.text(frame)?,
-                    options: &at_first,
-                    ..source
-                };
-                run(Format::of(path)?, &source).map_err(|error| file.locate(frame, error))
+            FrameSource::NumberedFiles(files) => loader.file(&files[frame])?,
+            FrameSource::Indexed(file) => {
+                let mut scene = file.read(frame, |text| loader.bytes(&self.path, text))?;
+                let warning = file.warning().map(String::from);
+                let warning = warning.filter(|it| !scene.warnings.contains(it));
+                scene.warnings.extend(warning);
+                scene
             }
-            Supply::Moving => {
-                let format = Format {
-                    read: particles::read_moving,
-                    ..Format::of(path)?
-                };
-                run(format, &source)
-            }
-            Supply::Whole => load_file(path, includers, &at_frame, memory, None),
+            FrameSource::Trajectory(moving) => loader.run(&self.path, &[], |source| {
+                source.represent(moving.at(frame)?)
+            })?,
+            FrameSource::WholeFile => loader.file(&self.path)?,
+        };
+        let appearance = loader.appearance.into_inner();
+        Ok((scene, appearance.expect("the frame was drawn")))
+    }
+}
+
+impl FrameSource {
+    /// The number of frames and their source, if each can be read without the others.
+    fn open(path: &Path, options: &LoadOptions) -> Result<Option<(usize, Self)>> {
+        if let Some(files) = numbered::files(path)? {
+            return Ok(Some((files.len(), Self::NumberedFiles(files))));
         }
+        files::check_readable(path)?;
+        let format = Format::of(path, options)?;
+        Ok(match (&options.trajectory, format.reader, format.indexer) {
+            (Some(trajectory), Reader::Structure(read), _) => {
+                let bytes = files::read(path)?;
+                let moving =
+                    MovingStructure::open(&text::decode(&bytes), read, trajectory, options)
+                        .map_err(|error| error.in_file(path))?;
+                let frames = moving.trajectory.frames();
+                Some((frames, Self::Trajectory(Box::new(moving))))
+            }
+            (None, _, Some(indexer)) => {
+                IndexedFile::open(path, indexer)?.map(|file| (file.frames(), Self::Indexed(file)))
+            }
+            _ => None,
+        })
     }
 }

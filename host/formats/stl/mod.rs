@@ -26,6 +26,11 @@ pub fn read(source: &Source) -> Result<Scene> {
     })
 }
 
+/// Whether a file is binary, even if its title starts like a byte order mark.
+pub fn is_binary(file: &[u8]) -> bool {
+    binary::has_exact_size(file) || !looks_like_text(&text::decode(&file[..file.len().min(514)]))
+}
+
 /// A binary file of the wrong size has a zero byte or a control code in its count or first facets.
 fn looks_like_text(text: &[u8]) -> bool {
     let start = &text[..text.len().min(256)];

@@ -58,7 +58,7 @@ fn many_colours_share_one_material() {
 fn faults_name_their_line() {
     assert_refused("xyz", "0 0 0\n1 0\n", 2, "3 numbers");
     assert_refused("xyz", "0 0 0\n1 0 0 1 0 0\n", 2, "as for the first point");
-    assert_refused("xyz", "0 0 0\n1 nan 0\n", 2, "finite");
+    assert_refused("xyz", "0 0 0\n1 1e300 0\n", 2, "finite");
     assert_refused("pts", "5\n0 0 0\n", 1, "the file ends after 1");
     assert_refused("csv", "x;y;z\n0,5;1,5;2,5\n", 2, "decimal comma");
 }
@@ -83,4 +83,106 @@ fn the_spacing_of_shuffled_points_is_their_lattice_step() {
             .collect();
         assert_eq!(radii(&read("xyz", text))[0], 3.0);
     }
+}
+
+/// A square of points that are 1 apart, once for each of the `shifts` along z.
+fn scans(side: u32, shifts: &[f64]) -> String {
+    let point = |k: u32, z: f64| format!("{} {} {}\n", k % side, k / side, 5.0 + z);
+    let scan = |&z: &f64| (0..side * side).map(move |k| point(k, z));
+    shifts.iter().flat_map(scan).collect()
+}
+
+#[test]
+fn repeated_scans_have_the_spacing_of_one() {
+    for shifts in [
+        &[0.0, 1e-4][..],
+        &[0.0, 0.02],
+        &[0.0, 0.0, 1e-6, 3e-3, -2e-3, 1e-3],
+    ] {
+        for side in [4, 12, 150] {
+            assert_near(radii(&read("xyz", scans(side, shifts)))[0], 0.6, 1e-3);
+        }
+    }
+    // Two small objects that are far apart are no repeats of two points.
+    assert_eq!(radii(&read("xyz", scans(2, &[0.0, 500.0])))[0], 0.6);
+}
+
+#[test]
+fn holes_at_the_origin_do_not_count_as_neighbours() {
+    for holes in [2, 200] {
+        let hole = "0 0 0\n".repeat(holes);
+        let between = scans(10, &[0.0]).replace('\n', &format!("\n{hole}"));
+        for text in [between, hole.repeat(100) + &scans(10, &[0.0])] {
+            assert_eq!(radii(&read("xyz", text))[0], 0.6);
+        }
+    }
+}
+
+#[test]
+fn points_without_a_position_are_left_out() {
+    let scene = read(
+        "xyz",
+        "nan nan nan 0 9 0\n0 0 0 255 0 0\n1 0 inf 0 9 0\n1 0 0 0 0 255\n",
+    );
+    assert_eq!(
+        (atoms(&scene), scene.round_shapes_as_read()),
+        (vec![1, 3], [2, 0])
+    );
+    assert_eq!(
+        (radii(&scene)[0], &scene.geometry.sphere_colors[..]),
+        (0.6, &RED_AND_BLUE[..])
+    );
+    assert_warns(&scene, "2 points have no position");
+    assert_warns(&scene, "first on line 1");
+}
+
+#[test]
+fn an_intensity_is_told_from_the_colour() {
+    let cloud = |row: fn(u32, u32) -> String| -> String {
+        (0..50)
+            .map(|k| format!("{k} 0 0 {}\n", row(k * 37 % 200, 100 + k)))
+            .collect()
+    };
+    let is_red = |extension, text: &str| {
+        let tints = read(extension, text).geometry.sphere_colors;
+        tints.len() == 50 && tints.iter().all(|[r, g, b, _]| *r > 4.0 * g && g == b)
+    };
+    for extension in ["pts", "xyz", "txt"] {
+        assert!(is_red(extension, &cloud(|i, _| format!("{i} 220 30 30"))));
+        assert!(is_red(
+            extension,
+            &cloud(|i, r| format!("{i} {r} {0} {0}", r / 4))
+        ));
+        assert!(is_red(
+            extension,
+            &cloud(|_, r| format!("{r} {0} {0} 255", r / 4))
+        ));
+    }
+    assert!(is_red("txt", &cloud(|i, _| format!("220 30 30 {i}"))));
+    assert!(is_red(
+        "txt",
+        &cloud(|i, r| format!("{r} {0} {0} {i}", r / 4))
+    ));
+}
+
+#[test]
+fn an_overshoot_does_not_change_what_white_is() {
+    let first = |header: &str, colors: &[&str]| {
+        let rows = colors
+            .iter()
+            .zip(0..)
+            .map(|(color, k)| format!("{k},0,0,{color}\n"));
+        read("csv", header.to_owned() + &String::from_iter(rows))
+            .geometry
+            .sphere_colors[0]
+    };
+    let (yellow, header) = ([1.0, 1.0, 0.0, 1.0], "x,y,z,red,green,blue\n");
+    assert_eq!(first("", &["255,255,0", "256,200,0"]), yellow);
+    assert_eq!(first(header, &["255,255,0", "300,200,0"]), yellow);
+    assert_eq!(first(header, &["1,1,0", "1.004,0.5,0"]), yellow);
+    assert_eq!(first(header, &["65535,65535,0", "256,200,0"]), yellow);
+    assert_eq!(
+        first(header, &[&["255,255,0"; 200][..], &["65535,0,0"]].concat()),
+        yellow
+    );
 }

@@ -7,12 +7,16 @@ use super::*;
 use crate::corrupt::{check, edited, edits, seeded};
 use crate::support::{assert_same, assert_valid};
 
-const SAMPLES: [(&str, &str); 5] = [
+const SAMPLES: [(&str, &str); 6] = [
     ("pdb", PDB),
     ("cif", CIF),
     ("xyz", XYZ),
     ("dump", DUMP),
     ("pts", PTS),
+    (
+        "csv",
+        "A title\n\"\",name,X (m),Y (m),z,r,g,b\n1,\"a, b\",0.5,2,3,255,0,0\n2,c,4,5,6,0,9,0\n",
+    ),
 ];
 const OPTIONS: [&str; 6] = [
     "",
@@ -49,7 +53,7 @@ fn encodings_and_line_ends_change_nothing() {
 
 #[test]
 fn a_decimal_comma_is_named() {
-    for (extension, text) in SAMPLES {
+    for (extension, text) in SAMPLES.into_iter().filter(|&(it, _)| it != "csv") {
         let commas = text
             .replace(".0", ",0")
             .replace(".5", ",5")

@@ -2,13 +2,15 @@
 
 mod cloud;
 mod damage;
+mod labels;
 mod macromolecules;
 mod options;
 mod simulations;
+mod tables;
 
 use std::path::Path;
 
-use gridray_formats::{LoadError, LoadOptions, Style, load_bytes_with};
+use gridray_formats::{LoadError, LoadOptions, OptionNames, Style, load_bytes_with};
 use gridray_scene::{Color, Scene};
 
 const PDB: &str = include_str!("samples/small.pdb");
@@ -19,11 +21,16 @@ const PTS: &str = include_str!("samples/scan.pts");
 
 /// Options from words such as `frame=1 chain=A,B sticks`.
 fn options(words: &str) -> LoadOptions {
-    let mut options = LoadOptions::default();
+    let mut options = LoadOptions {
+        names: OptionNames::Flags,
+        ..LoadOptions::default()
+    };
     for word in words.split_whitespace() {
         let (key, value) = word.split_once('=').unwrap_or((word, ""));
         let list = || value.split(',').map(String::from).collect();
         match key {
+            "format" => options.format = Some(value.into()),
+            "columns" => options.columns = list(),
             "frame" => options.frame = value.parse().ok(),
             "assembly" => options.assembly = Some(value.into()),
             "sticks" => options.style = Some(Style::BallAndStick),
@@ -46,12 +53,17 @@ fn try_draw(extension: &str, bytes: impl AsRef<[u8]>, words: &str) -> Result<Sce
 
 #[track_caller]
 fn draw(extension: &str, text: &str, words: &str) -> Scene {
-    try_draw(extension, text, words).unwrap()
+    match try_draw(extension, text, words) {
+        Ok(scene) => scene,
+        Err(error) => panic!("{error}\n{text}"),
+    }
 }
 
 #[track_caller]
 fn refusal(extension: &str, text: &str, words: &str) -> String {
-    try_draw(extension, text, words).unwrap_err().to_string()
+    try_draw(extension, text, words)
+        .expect_err(text)
+        .to_string()
 }
 
 fn centers(scene: &Scene) -> Vec<[f64; 3]> {

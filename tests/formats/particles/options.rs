@@ -146,3 +146,66 @@ fn a_model_is_stood_upright_only_if_asked() {
         assert_eq!(center(&format!("up = '{axis}'"))[1], height);
     }
 }
+
+#[test]
+fn messages_spell_options_as_their_caller_does() {
+    let library = LoadOptions {
+        names: OptionNames::Keys,
+        ..options("color=chain")
+    };
+    let scene = load_bytes_with("a.xyz".as_ref(), XYZ.as_bytes(), &library).unwrap();
+    assert_warns(&scene, "`color_by` is ignored");
+    assert!(
+        !scene.warnings.concat().contains("--"),
+        "{:?}",
+        scene.warnings
+    );
+
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("a.xyz"), XYZ).unwrap();
+    let (path, toml) = (
+        folder.path().join("s.toml"),
+        b"[[model]]\nfile = 'a.xyz'\nchain = 'A'",
+    );
+    let scene = load_bytes_with(&path, toml, &options("dry")).unwrap();
+    assert_warns(&scene, "a.xyz: `chain` is ignored");
+    assert_warns(&scene, "a.xyz: --hide-water is ignored");
+}
+
+#[test]
+fn a_format_can_be_named_for_any_file() {
+    for (name, text, spheres) in [("pdb", PDB, 6), (".XYZ", XYZ, 3), ("lammps", DUMP, 2)] {
+        for extension in ["dat", "obj"] {
+            let scene = draw(extension, text, &format!("format={name}"));
+            assert_eq!((atoms(&scene).len(), scene.frames()), (spheres, 2));
+        }
+    }
+    assert!(refusal("dat", PDB, "").ends_with("or name one with --format"));
+    assert!(refusal("pdb", PDB, "format=docx").contains("--format `docx` is not a format"));
+    assert_warns(&draw("pdb", PDB, "columns=1,2,3"), "--columns is ignored");
+
+    // The format of a scene file is not that of its models.
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("a"), "a,b,c\n1,2,3\n").unwrap();
+    let toml = b"[[model]]\nfile = 'a'\nformat = 'csv'\ncolumns = ['c', 2, 'a']";
+    let scene = load_bytes_with(&folder.path().join("s"), toml, &options("format=toml"));
+    assert_eq!(centers(&scene.unwrap()), [[3.0, 2.0, 1.0]]);
+}
+
+#[test]
+fn a_material_keeps_the_colours_of_color_by() {
+    let with = |keys: &str| {
+        let toml = format!("[[model]]\nfile = 'a.xyz'\nmaterial = {{ alpha = 0.5 }}\n{keys}");
+        load_files(&[("s.toml", &toml), ("a.xyz", XYZ)]).unwrap()
+    };
+    for name in ["q", "element"] {
+        let scene = with(&format!("color_by = '{name}'"));
+        assert_eq!(
+            colors(&scene),
+            colors(&draw("xyz", XYZ, &format!("color={name}")))
+        );
+        let mut spheres = scene.geometry.spheres.iter();
+        assert!(spheres.all(|it| scene.materials[it.material as usize].alpha == 0.5));
+    }
+    assert_eq!(colors(&with("")), [Color::repeat(0.7); 3]);
+}

@@ -83,7 +83,17 @@ fn a_dump_has_elements_or_types() {
 
 #[test]
 fn dumps_are_known_by_their_usual_names() {
-    for name in ["dump.melt", "dump.1000", "dump", "run.LAMMPSTRJ"] {
+    for name in [
+        "dump.melt",
+        "dump.1000",
+        "dump",
+        "run.LAMMPSTRJ",
+        "melt.dump.100",
+        "a.lammpstrj.7",
+        "dump_100.txt",
+        "dump100",
+        "dump.lammps",
+    ] {
         assert_eq!(load_files(&[(name, DUMP)]).unwrap().frames(), 2);
     }
 }
@@ -151,5 +161,153 @@ fn bonds_match_a_search_of_all_pairs() {
     assert_warns(
         &draw("xyz", &"C 0 0 0\n".repeat(600), "sticks"),
         "too crowded",
+    );
+}
+
+#[test]
+fn other_programs_put_lines_between_frames() {
+    let frame = "2\nstep\nSi 0 0 0\nSi 1.5 0 0\n";
+    for between in [
+        ">\n",
+        "VEC1 0 2.7 2.7\nVEC2 2.7 0 2.7\nVEC3 2.7 2.7 0\n",
+        "# restarted\n\n",
+    ] {
+        let scene = draw("xyz", &[frame, between].concat().repeat(2), "frame=1");
+        assert_eq!((scene.frames(), atoms(&scene).len()), (2, 2));
+        assert_eq!(scene.warnings, [""; 0]);
+    }
+    let commented = DUMP.replace(
+        "ITEM: TIMESTEP",
+        "# a note\nITEM: UNITS\nlj\nITEM: TIMESTEP",
+    );
+    assert_same(&read("dump", commented + "# done"), &read("dump", DUMP));
+}
+
+#[test]
+fn only_the_key_properties_names_the_columns() {
+    let properties = "Properties=species:S:1:forces:R:3:pos:R:3";
+    for other in [
+        r#"note="old Properties=pos:R:3 layout""#,
+        r#"note = 'old Properties=pos:R:3'"#,
+        r#"note="a \" Properties=pos:R:3 \" b""#,
+        r#"note={ Properties=pos:R:3 } "a key"=[1, 2] old_Properties=pos:R:3"#,
+        "Bob's file",
+    ] {
+        for comment in [
+            format!("{other} {properties}"),
+            format!("{properties} {other}"),
+        ] {
+            let scene = read("extxyz", format!("1\n{comment}\nO 80 80 80 1.2 0 0\n"));
+            assert_eq!(centers(&scene), [[1.2, 0.0, 0.0]], "{comment}");
+        }
+    }
+}
+
+#[test]
+fn extended_xyz_colours_may_be_bytes() {
+    let tint = |color: &str| {
+        let text = format!("1\nProperties=species:S:1:pos:R:3:color:R:3\nC 0 0 0 {color}\n");
+        read("extxyz", text).geometry.sphere_colors[0]
+    };
+    assert_eq!(tint("255 128 0"), tint("1 0.502 0"));
+    crate::support::assert_near(tint("255 128 0")[1].into(), 0.21586, 1e-5);
+}
+
+#[test]
+fn a_last_line_that_lacks_only_its_end_is_read() {
+    let frames = |extension, head: &str, before: &str, last: &str| {
+        read(extension, format!("{head}{before}\n{head}{last}")).frames()
+    };
+    let dump = "ITEM: NUMBER OF ATOMS\n1\nITEM: ATOMS x y z\n";
+    for (before, last, expected) in [
+        ("12.75", "13.25", 2),
+        ("12.75", "9.25", 2),
+        ("12.75", "13.2", 1),
+        ("12", "1", 1),
+        ("12", "9", 2),
+        ("1.50e+01", "1.25e+0", 1),
+        ("1.50e+01", "-", 1),
+    ] {
+        let found = frames(
+            "dump",
+            dump,
+            &format!("0 0 {before}"),
+            &format!("0 0 {last}"),
+        );
+        assert_eq!(found, expected, "{last} after {before}");
+    }
+    assert_eq!(
+        frames("xyz", "1\n\n", "H 0.100 0.200 0.300", "H 0.100 0.200 0.4"),
+        1
+    );
+    // A script that prints the shortest form of each number has no fixed decimals.
+    assert_eq!(
+        frames("xyz", "1\n\n", "H 0.1 0.2 0.30000004", "H 0.1 0.2 0.4"),
+        2
+    );
+}
+
+#[test]
+fn a_dump_follows_its_trajectory_in_the_order_of_id() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("a.dcd");
+    let frame = vec![[1.0, 0.0, 0.0], [5.0, 0.0, 0.0], [9.0, 0.0, 0.0]];
+    std::fs::write(&path, crate::trajectories::dcd(&vec![frame], false, 4, &[])).unwrap();
+    let options = LoadOptions {
+        trajectory: Some(path),
+        ..options("element=O")
+    };
+    let rows = "30 N 0 0 0\n9 O 0 0 0\n10 C 0 0 0\n";
+    for (name, head) in [
+        (
+            "a.dump",
+            "ITEM: NUMBER OF ATOMS\n3\nITEM: ATOMS id element x y z",
+        ),
+        ("a.xyz", "3\nProperties=id:I:1:species:S:1:pos:R:3"),
+    ] {
+        let scene = load_bytes_with(
+            name.as_ref(),
+            format!("{head}\n{rows}").as_bytes(),
+            &options,
+        );
+        assert_eq!(centers(&scene.unwrap()), [[1.0, 0.0, 0.0]]);
+    }
+}
+
+#[test]
+fn each_axis_of_a_dump_may_be_unwrapped_by_itself() {
+    let dump = |names| format!("ITEM: NUMBER OF ATOMS\n1\nITEM: ATOMS {names}\n1 2 3\n");
+    assert_eq!(centers(&read("dump", dump("x yu zu"))), [[1.0, 2.0, 3.0]]);
+    assert_eq!(centers(&read("dump", dump("x y vz"))), [[1.0, 2.0, 0.0]]);
+    assert_refused("dump", &dump("x y zs"), 3, "mixes scaled and real");
+}
+
+#[test]
+fn ignored_shapes_are_reported() {
+    for column in [
+        "shapex",
+        "quatw",
+        "c_shape[1]",
+        "c_orient[1]",
+        "c_diameter[1]",
+    ] {
+        assert_warns(&read("dump", DUMP.replace("c_pe", column)), "shapes");
+    }
+    assert_warns(
+        &read("xyz", XYZ.replace("forces", "aspherical_shape")),
+        "shapes",
+    );
+}
+
+#[test]
+fn other_dialects_are_refused_by_name() {
+    let atoms = "1 O 0 0 0 1 2\n2 H 0.957 0 0 2 1\n";
+    assert_refused("xyz", &format!("2 water\n{atoms}"), 2, "Tinker");
+    assert_refused("xyz", &format!("2\n9 9 9 90 90 90\n{atoms}"), 3, "Tinker");
+    assert_refused(
+        "dump",
+        "ITEM: TIMESTEP\n0\nITEM: NUMBER OF ENTRIES\n1\n",
+        3,
+        "dump local",
     );
 }

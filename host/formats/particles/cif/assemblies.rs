@@ -2,10 +2,11 @@
 
 use std::collections::HashMap;
 
-use super::Table;
+use super::syntax::{Table, number};
 use crate::Result;
-use crate::particles::assembly::{Assembly, Part, operator};
+use crate::molecule::{Assembly, Part};
 use crate::particles::lines::Span;
+use crate::particles::sites::operator;
 use crate::text::{quote, to_text};
 use gridray_scene::Transform;
 use gridray_scene::limits::MAX_ASSEMBLY_COPIES;
@@ -46,8 +47,8 @@ fn read_operators((category, rows): &Table) -> Result<Operators> {
     }
     let read = |row: &Vec<Span>| {
         let mut matrix = [[0.0; 4]; 3];
-        for (number, &column) in matrix.as_flattened_mut().iter_mut().zip(&columns) {
-            *number = row[column].number("a number of an operator")?;
+        for (entry, &column) in matrix.as_flattened_mut().iter_mut().zip(&columns) {
+            *entry = number(row[column]).number("a number of an operator")?;
         }
         Ok((to_text(row[id].bytes).into(), operator(matrix, row[id])?))
     };

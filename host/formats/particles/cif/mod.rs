@@ -4,23 +4,23 @@ mod assemblies;
 mod connections;
 mod syntax;
 
+use std::collections::HashSet;
+
 use nalgebra::Point3;
 
-use self::connections::AtomKey;
-use self::syntax::{Category, Parser};
-use super::Request;
-use super::lines::Span;
-use super::residues::{Labels, Site, guess_element};
-use super::structure::{Names, Structure};
+use self::connections::{AtomKey, KeyColumns};
+use self::syntax::{Category, Parser, Table, number, text};
+use super::frames::{FrameIndex, Scanner};
+use super::request::Request;
+use super::sites::{Site, Sites};
 use crate::Result;
-
-/// A category with all its rows.
-type Table<'a> = (Category<'a>, Vec<Vec<Span<'a>>>);
+use crate::molecule::{AtomLabel, Cell, Interner, Structure};
 
 pub fn read(text: &[u8], request: Request) -> Result<Structure> {
     let mut parser = Parser::new(text)?;
     let (mut structure, mut keys) = (Structure::default(), Vec::new());
     let (mut bonds, mut parts, mut operators, mut other_atoms) = (None, None, None, None);
+    let mut cell = None;
     while let Some(category) = parser.category()? {
         let table = match category.name.as_str() {
             "_atom_site" if structure.frames > 0 => {
@@ -33,7 +33,8 @@ pub fn read(text: &[u8], request: Request) -> Result<Structure> {
                 structure = atoms(&category, &mut parser, request, &mut keys)?;
                 continue;
             }
-            "_struct_conn" if request.bonds => &mut bonds,
+            "_struct_conn" if request.wants_bonds() => &mut bonds,
+            "_cell" => &mut cell,
             "_pdbx_struct_assembly_gen" => &mut parts,
             "_pdbx_struct_oper_list" => &mut operators,
             name if name.starts_with("_atom_site_") || name == "_chem_comp_atom" => {
@@ -49,22 +50,30 @@ pub fn read(text: &[u8], request: Request) -> Result<Structure> {
         let cause = "this CIF describes a small molecule or a crystal, and only mmCIF is read";
         return Err(place.error(cause).advise("Convert it to XYZ or PDB"));
     }
+    structure.cell = cell.as_ref().and_then(read_cell);
     if let Some(table) = bonds {
         connections::add(&mut structure, &table, &keys);
     }
     if let (Some(parts), Some(operators)) = (parts, operators) {
         match assemblies::read(&parts, &operators) {
-            Err(error) if request.assembly => return Err(error),
+            Err(error) if request.wants_assembly() => return Err(error),
             assemblies => structure.assemblies = assemblies.unwrap_or_default(),
         }
     }
     Ok(structure)
 }
 
-/// The value in a column that may be missing.
-#[inline]
-fn text<'a>(row: &[Span<'a>], column: Option<usize>) -> &'a [u8] {
-    column.map_or(&[], |column| row[column].bytes)
+fn read_cell((category, rows): &Table) -> Option<Cell> {
+    let names = [
+        "length_a",
+        "length_b",
+        "length_c",
+        "angle_alpha",
+        "angle_beta",
+        "angle_gamma",
+    ];
+    let value = |name| number(rows.first()?[category.find(name)?]).try_number();
+    Cell::from_parameters(names.map(|name| value(name).unwrap_or(0.0)))
 }
 
 fn atoms<'a>(
@@ -79,21 +88,23 @@ fn atoms<'a>(
     let either = |first, second| find(first).or(find(second));
     // People know chains and residues by the authors' names, as PDB files have them.
     let chain = either("auth_asym_id", "label_asym_id");
-    let number = either("auth_seq_id", "label_seq_id");
+    let numbers = [find("auth_seq_id"), find("label_seq_id")];
     let unit = either("label_asym_id", "auth_asym_id");
     let residue = either("label_comp_id", "auth_comp_id");
     let name = either("label_atom_id", "auth_atom_id");
     let (insertion, alternate) = (find("pdbx_PDB_ins_code"), find("label_alt_id"));
     let (symbol, model) = (find("type_symbol"), find("pdbx_PDB_model_num"));
-    let column = request
-        .column
-        .and_then(|name| match name.eq_ignore_ascii_case("bfactor") {
+    let column = (request.options.color_column()).and_then(|name| {
+        match name.eq_ignore_ascii_case("bfactor") {
             true => find("B_iso_or_equiv"),
             false => category.find(name),
-        });
+        }
+    });
 
-    let (mut structure, mut labels) = (Structure::default(), Labels::default());
-    let (mut models, mut row) = (Names::default(), Vec::new());
+    let key_columns = KeyColumns::of_atoms(category);
+
+    let (mut structure, mut sites) = (Structure::default(), Sites::default());
+    let (mut models, mut row) = (Interner::default(), Vec::new());
     while parser.row(&mut row)? {
         let frame = models.index(text(&row, model)) as usize;
         structure.frames = structure.frames.max(frame + 1);
@@ -101,33 +112,85 @@ fn atoms<'a>(
             continue;
         }
         let site = Site {
+            label: AtomLabel {
+                name: text(&row, name),
+                residue: text(&row, residue),
+                symbol: text(&row, symbol),
+                is_aligned: false,
+            },
             chain: text(&row, chain),
             unit: text(&row, unit),
-            residue: text(&row, residue),
-            number: number.and_then(|column| row[column].integer()),
+            number: numbers.iter().find_map(|&column| row[column?].integer()),
             insertion: text(&row, insertion),
             alternate: text(&row, alternate),
         };
-        let name = text(&row, name);
-        let kind = match text(&row, symbol) {
-            [] => guess_element(name, site.residue, false)
-                .map_or(name, |element| element.symbol().as_bytes()),
-            symbol => symbol,
-        };
-        let coordinate = |column: usize| row[column].number("a coordinate");
+        let coordinate = |column: usize| number(row[column]).number("a coordinate");
         let position = Point3::new(coordinate(x)?, coordinate(y)?, coordinate(z)?);
-        if labels.add(&mut structure, &site, kind) {
+        if sites.add(&mut structure, &site) {
             structure.positions.push(position);
-            let value = column.map(|column| row[column].try_number().unwrap_or(f64::NAN));
+            let value = column.map(|column| number(row[column]).try_number().unwrap_or(f64::NAN));
             structure.values.extend(value);
-            if request.bonds {
-                keys.push([site.unit, text(&row, number), site.insertion, name]);
+            if request.wants_bonds() {
+                keys.push(key_columns.key(&row));
             }
         }
     }
-    labels.finish(&mut structure);
+    sites.finish(&mut structure);
     let known = [("occupancy", "occupancy"), ("bfactor", "B_iso_or_equiv")];
     let present = known.iter().filter(|(_, column)| find(column).is_some());
     structure.columns = present.map(|&(name, _)| name.to_owned()).collect();
     Ok(structure)
+}
+
+/// Finds the models only where each row of `_atom_site` is one line, and each model one run of rows.
+pub fn index(scanner: &mut Scanner) -> FrameIndex {
+    index_rows(scanner).unwrap_or_default()
+}
+
+fn index_rows(scanner: &mut Scanner) -> Option<FrameIndex> {
+    let mut index = FrameIndex::default();
+    let (mut columns, mut model_column) = (0, None);
+    loop {
+        scanner.advance().then_some(())?;
+        match scanner
+            .line()
+            .bytes
+            .trim_ascii()
+            .strip_prefix(b"_atom_site.")
+        {
+            Some(name) if name.eq_ignore_ascii_case(b"pdbx_PDB_model_num") => {
+                (model_column, columns) = (Some(columns), columns + 1);
+            }
+            Some(_) => columns += 1,
+            None if columns > 0 => break,
+            None => {}
+        }
+        scanner.copy_line(&mut index.head);
+    }
+
+    let (mut models, mut current, mut has_line) = (HashSet::new(), Vec::new(), true);
+    while scanner.line().words().count() == columns {
+        let model = scanner.line().words().nth(model_column?)?.bytes;
+        if model != current {
+            current = model.to_vec();
+            models.insert(current.clone()).then_some(())?;
+            index.marks.push(scanner.start);
+        }
+        has_line = scanner.advance();
+    }
+    index.marks.push(scanner.start);
+
+    let (mut tail, mut has_ended) = (Vec::new(), false);
+    while has_line {
+        let line = scanner.line().bytes.trim_ascii();
+        if !has_ended && !matches!(line, [] | [b'#', ..]) {
+            let starts = [&b"_"[..], b"loop_", b"data_"];
+            has_ended = starts.iter().any(|start| line.starts_with(start));
+            has_ended.then_some(())?;
+        }
+        scanner.copy_line(&mut tail);
+        has_line = scanner.advance();
+    }
+    index.shared.push((None, tail));
+    Some(index)
 }

@@ -38,6 +38,25 @@ impl Category<'_> {
     }
 }
 
+/// A category with all its rows.
+pub type Table<'a> = (Category<'a>, Vec<Vec<Span<'a>>>);
+
+/// The value in a column that may be missing.
+#[inline]
+pub fn text<'a>(row: &[Span<'a>], column: Option<usize>) -> &'a [u8] {
+    column.map_or(&[], |column| row[column].bytes)
+}
+
+/// A number without the standard uncertainty that may follow it, as in `1.000(3)`.
+#[inline]
+pub fn number(value: Span) -> Span {
+    let bracket = || value.bytes.iter().position(|&byte| byte == b'(');
+    match value.bytes.ends_with(b")").then(bracket) {
+        Some(Some(length)) => value.columns(1, length),
+        _ => value,
+    }
+}
+
 pub struct Parser<'a> {
     text: &'a [u8],
     at: usize,

@@ -1,8 +1,9 @@
 //! Biological assemblies, from `REMARK 350`.
 
 use crate::Result;
-use crate::particles::assembly::{Assembly, Part, operator};
+use crate::molecule::{Assembly, Part};
 use crate::particles::lines::Span;
+use crate::particles::sites::operator;
 use crate::text::to_text;
 
 pub fn assemblies(remarks: &[Span]) -> Result<Vec<Assembly>> {

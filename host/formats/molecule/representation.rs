@@ -1,16 +1,16 @@
 //! Turning a structure into spheres and sticks.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 
 use rayon::prelude::*;
 
 use super::assembly::{self, Assembly};
-use super::paint::{Paint, paint};
-use super::select::{nothing_left, select};
+use super::bonds;
+use super::coloring::{self, Coloring};
+use super::selection::{drawable, nothing_left, select};
 use super::structure::Structure;
-use super::{Style, bonds};
-use crate::warnings::Warnings;
-use crate::{Result, Source, check_counts, points, reserve};
+use crate::{LoadOptions, Result, Style, check_counts, points, reserve};
 use gridray_scene::{Cone, Geometry, Particles, Scene, Sphere, Transform};
 
 /// The radius of a simulated particle over the spacing, so that neighbours just touch.
@@ -24,30 +24,62 @@ const BALL: [f64; 2] = [0.25, 0.5];
 /// A stick's share of the radius of the smallest ball.
 const STICK: f64 = 0.5;
 
-pub fn scene(mut structure: Structure, source: &Source) -> Result<Scene> {
-    let count = structure.positions.len();
+/// The automatic choices that all frames of a movie share, so that nothing flickers. Drawing a
+/// frame uses those that are set, and sets the others that it needs.
+#[derive(Clone, Default)]
+pub struct Appearance {
+    /// The radius of particles that have none of their own.
+    pub radius: Option<f64>,
+    /// The types of particle, in the order that they take their colours.
+    pub type_names: Option<Vec<String>>,
+    /// The values at the ends of the colour scale.
+    pub color_range: Option<[f64; 2]>,
+}
+
+/// The shapes and materials of a structure, as an object called `name` and another for its bonds.
+/// Each shape's `face` is the index of its particle.
+pub fn represent(
+    mut structure: Structure,
+    name: &str,
+    options: &LoadOptions,
+    appearance: &mut Appearance,
+) -> Result<Scene> {
+    check_counts([structure.positions.len(), 0, 0, 0])?;
+    let mut warnings = std::mem::take(&mut structure.warnings);
+    if !options.columns.is_empty() && !structure.is_table {
+        warnings.add_distinct(&options.ignored("columns", "is no table of points"));
+    }
+    let mut selected = drawable(&structure);
+    let count = selected.len();
     if count == 0 {
         return Ok(Scene::default());
     }
-    check_counts([count, 0, 0, 0])?;
-    let assembly = assembly::choose(&mut structure, source)?;
-    let mut warnings = std::mem::take(&mut structure.warnings);
-    let selected = select(&structure, source, &mut warnings)?;
-    let paint = paint(
-        &structure,
-        &selected,
-        assembly.is_some(),
-        source,
-        &mut warnings,
-    )?;
-    let sizes = Sizes::new(&structure, source);
+    let assemblies = std::mem::take(&mut structure.assemblies);
+    let assembly = assembly::choose(assemblies, options, &mut warnings)?;
+    let sizes = Sizes::new(&structure, &selected, options, &mut appearance.radius);
+    select(&structure, &mut selected, options, &mut warnings)?;
+    let coloring = if let Some(column) = options.color_column() {
+        let range = &mut appearance.color_range;
+        coloring::by_column(&structure, &selected, column, range, options)?
+    } else {
+        let names = structure.kinds.iter().map(|kind| kind.name.clone());
+        let names = appearance.type_names.get_or_insert_with(|| names.collect());
+        coloring::by_labels(
+            &structure,
+            assembly.is_some(),
+            names,
+            options,
+            &mut warnings,
+        )
+    };
     let mut bonds = Vec::new();
     if sizes.has_sticks {
-        bonds = all_bonds(&sizes, &selected, &mut warnings);
+        let reach = |atom| sizes.reach(atom);
+        bonds = bonds::find(&structure, &selected, reach, &mut warnings);
     }
     let shapes = Shapes {
         sizes,
-        paint,
+        coloring,
         selected,
         bonds,
     };
@@ -55,9 +87,9 @@ pub fn scene(mut structure: Structure, source: &Source) -> Result<Scene> {
         Some(assembly) => shapes.assemble(&assembly)?,
         None => shapes.geometry(|_| true),
     };
-    geometry.objects.push(source.stem());
+    geometry.objects.push(name.to_owned());
     if !geometry.cones.is_empty() {
-        geometry.objects.push(format!("{} bonds", source.stem()));
+        geometry.objects.push(format!("{name} bonds"));
     }
     Ok(Scene {
         particles: Some(Particles {
@@ -66,7 +98,7 @@ pub fn scene(mut structure: Structure, source: &Source) -> Result<Scene> {
             added_cones: geometry.cones.len() as i64,
         }),
         geometry,
-        materials: shapes.paint.materials,
+        materials: shapes.coloring.materials,
         warnings: warnings.into_messages(),
         ..Scene::default()
     })
@@ -83,25 +115,23 @@ struct Sizes<'a> {
 }
 
 impl<'a> Sizes<'a> {
-    fn new(structure: &'a Structure, source: &Source) -> Self {
-        let has_elements = structure.kinds.iter().any(|kind| kind.element.is_some());
-        let has_sticks = source.options.style == Some(Style::BallAndStick);
-        let is_sized = source.options.radius.is_some() && !has_sticks;
+    fn new(
+        structure: &'a Structure,
+        drawable: &[u32],
+        options: &LoadOptions,
+        shared_radius: &mut Option<f64>,
+    ) -> Self {
+        let has_elements = structure.has_elements();
+        let has_sticks = options.style == Some(Style::BallAndStick);
+        let is_sized = options.radius.is_some() && !has_sticks;
         let fallback = if has_elements || is_sized || !structure.radii.is_empty() {
             UNKNOWN_RADIUS
         } else {
-            let share = if structure.kinds.is_empty() {
-                points::RADIUS_PER_SPACING
-            } else {
-                PARTICLE_RADIUS
-            };
-            source
-                .memory
-                .radius(|| share * points::spacing(&structure.positions).unwrap_or(1.0))
+            *shared_radius.get_or_insert_with(|| radius_by_spacing(structure, drawable))
         };
         Self {
             structure,
-            fixed: source.options.radius,
+            fixed: options.radius,
             fallback,
             has_elements,
             has_sticks,
@@ -134,34 +164,23 @@ impl<'a> Sizes<'a> {
     }
 }
 
-/// The file's bonds and those found by distance, each once and in order.
-fn all_bonds(sizes: &Sizes, selected: &[u32], warnings: &mut Warnings) -> Vec<[u32; 2]> {
-    let Structure {
-        positions,
-        bonds: listed,
-        ..
-    } = sizes.structure;
-    let mut bonds = bonds::by_distance(positions, selected, |atom| sizes.reach(atom))
-        .unwrap_or_else(|| {
-            warnings
-                .add("the atoms are too crowded to find bonds by distance; are they in ångströms?");
-            Vec::new()
-        });
-    let listed = listed.iter().map(|&[a, b]| [a.min(b), a.max(b)]);
-    bonds
-        .extend(listed.filter(|bond| bond.iter().all(|atom| selected.binary_search(atom).is_ok())));
-    bonds.retain(|&[a, b]| positions[a as usize] != positions[b as usize]);
-    bonds.par_sort_unstable();
-    bonds.dedup();
-    if bonds.is_empty() {
-        warnings.add("no atoms are near enough to be bonded, so there are no sticks");
+fn radius_by_spacing(structure: &Structure, drawable: &[u32]) -> f64 {
+    let position = |&particle: &u32| structure.positions[particle as usize];
+    let positions = if drawable.len() == structure.positions.len() {
+        Cow::Borrowed(&structure.positions)
+    } else {
+        Cow::Owned(drawable.iter().map(position).collect())
+    };
+    if structure.kinds.is_empty() {
+        points::radius(&positions)
+    } else {
+        PARTICLE_RADIUS * points::nearest_distance(&positions)
     }
-    bonds
 }
 
 struct Shapes<'a> {
     sizes: Sizes<'a>,
-    paint: Paint,
+    coloring: Coloring,
     selected: Vec<u32>,
     bonds: Vec<[u32; 2]>,
 }
@@ -173,7 +192,7 @@ impl Shapes<'_> {
         let sphere = |&particle: &u32| Sphere {
             center: position(particle),
             radius: self.sizes.radius(particle),
-            material: self.paint.material(particle),
+            material: self.coloring.material(particle),
             object: 0,
             face: particle,
         };
@@ -188,7 +207,7 @@ impl Shapes<'_> {
             base_radius: radius,
             apex: nalgebra::center(&position(from), &position(to)),
             apex_radius: radius,
-            material: self.paint.material(from),
+            material: self.coloring.material(from),
             object: 1,
             face: from,
         };
@@ -208,7 +227,7 @@ impl Shapes<'_> {
             particles.par_iter().map(tint).collect()
         };
         Geometry {
-            sphere_colors: self.paint.tints.map(tinted).unwrap_or_default(),
+            sphere_colors: self.coloring.tints.map(tinted).unwrap_or_default(),
             spheres: particles.par_iter().map(sphere).collect(),
             cones: bonds.flat_map(|&[a, b]| [half(a, b), half(b, a)]).collect(),
             ..Geometry::default()

@@ -1,16 +1,53 @@
-//! Finding bonds by distance.
+//! Finding bonds.
 
 use nalgebra::Point3;
 use rayon::prelude::*;
+
+use super::structure::Structure;
+use crate::warnings::Warnings;
 
 /// Real matter has a few dozen atoms in a cell. Many more would make the search quadratic.
 const MOST_IN_A_CELL: usize = 512;
 /// Close packing gives an atom 12 neighbours, and a body-centred crystal 14.
 const MOST_BONDS: usize = 16;
 
+/// The bonds among the `selected` atoms, each once and in order: those that the structure lists,
+/// and those between atoms that are nearer than the sum of their `reach`.
+pub fn find(
+    structure: &Structure,
+    selected: &[u32],
+    reach: impl Fn(u32) -> f64 + Sync,
+    warnings: &mut Warnings,
+) -> Vec<[u32; 2]> {
+    let positions = &structure.positions;
+    let offset = |&[a, b]: &[u32; 2]| positions[b as usize] - positions[a as usize];
+    let mut bonds = by_distance(positions, selected, reach).unwrap_or_else(|| {
+        warnings.add("the atoms are too crowded to find bonds by distance; are they in ångströms?");
+        Vec::new()
+    });
+    let is_selected =
+        |bond: &[u32; 2]| bond.iter().all(|atom| selected.binary_search(atom).is_ok());
+    let listed = structure.bonds.iter().map(|&[a, b]| [a.min(b), a.max(b)]);
+    for bond in listed.filter(is_selected) {
+        match structure.cell {
+            Some(cell) if cell.has_nearer_image(offset(&bond)) => {
+                warnings.add("bonds that cross the periodic boundary are not drawn");
+            }
+            _ => bonds.push(bond),
+        }
+    }
+    bonds.retain(|bond| offset(bond).amax() > 0.0);
+    bonds.par_sort_unstable();
+    bonds.dedup();
+    if bonds.is_empty() {
+        warnings.add("no atoms are near enough to be bonded, so there are no sticks");
+    }
+    bonds
+}
+
 /// The pairs of `selected` atoms that are nearer than the sum of their `reach`, with the lower
 /// index first. `None` if the atoms are too crowded to be in the units of `reach`.
-pub fn by_distance(
+fn by_distance(
     positions: &[Point3<f64>],
     selected: &[u32],
     reach: impl Fn(u32) -> f64 + Sync,

@@ -1,21 +1,19 @@
 //! Reading pieces of a file that may be too large for memory, from any thread.
 
 use std::fs::File;
-use std::io::{self, BufReader, Read, Seek, SeekFrom};
+use std::io::{self, Read, Seek, SeekFrom};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use flate2::bufread::MultiGzDecoder;
 
-use super::files::{GZIP_MAGIC, check_readable, unreadable};
+use super::files::{self, check_readable, unreadable};
 use super::{LoadError, Result};
-
-const BUFFER_BYTES: usize = 1 << 18;
 
 type Stream = Box<dyn Read + Send>;
 
-pub struct Store {
+pub struct RandomAccessFile {
     pub path: PathBuf,
     contents: Contents,
 }
@@ -27,16 +25,13 @@ enum Contents {
     InMemory(Arc<[u8]>),
 }
 
-impl Store {
+impl RandomAccessFile {
     pub fn open(path: &Path) -> Result<Self> {
         check_readable(path)?;
-        let mut magic = Vec::new();
-        File::open(path)
-            .and_then(|file| file.take(2).read_to_end(&mut magic))
-            .map_err(|error| unreadable(path, &error))?;
+        let (_, is_gzipped) = files::open(path).map_err(|error| unreadable(path, &error))?;
         Ok(Self {
             path: path.to_owned(),
-            contents: if magic == GZIP_MAGIC {
+            contents: if is_gzipped {
                 Contents::Gzipped(Mutex::default())
             } else {
                 Contents::Plain
@@ -59,10 +54,7 @@ impl Store {
     pub fn stream(&self) -> io::Result<Stream> {
         Ok(match &self.contents {
             Contents::Plain => Box::new(File::open(&self.path)?),
-            Contents::Gzipped(_) => {
-                let file = BufReader::with_capacity(BUFFER_BYTES, File::open(&self.path)?);
-                Box::new(MultiGzDecoder::new(file))
-            }
+            Contents::Gzipped(_) => Box::new(MultiGzDecoder::new(files::open(&self.path)?.0)),
             Contents::InMemory(bytes) => Box::new(io::Cursor::new(Arc::clone(bytes))),
         })
     }

@@ -2,10 +2,9 @@
 
 use nalgebra::Matrix3;
 
-use super::lines::Span;
-use super::structure::{Structure, listing};
-use crate::text::quote;
-use crate::{ErrorKind, LoadError, Result, Source};
+use crate::text::{listing, quote};
+use crate::warnings::Warnings;
+use crate::{ErrorKind, LoadError, LoadOptions, Result};
 use gridray_scene::Transform;
 use gridray_scene::limits::MAX_COORDINATE;
 
@@ -17,7 +16,7 @@ pub struct Assembly {
 
 #[derive(Clone, Default)]
 pub struct Part {
-    /// Names among [`Structure::units`]; `None` is all of them.
+    /// Names among the structure's `units`; `None` is all of them.
     pub units: Option<Vec<String>>,
     /// One for each copy.
     pub operators: Vec<Transform>,
@@ -36,41 +35,41 @@ impl Assembly {
     }
 }
 
-/// The motion whose rows each hold three factors and a shift.
-pub fn operator(rows: [[f64; 4]; 3], place: Span) -> Result<Transform> {
+/// The motion whose rows each hold three factors and a shift, unless it is far from rigid.
+pub fn rigid_motion(rows: [[f64; 4]; 3]) -> Option<Transform> {
     // A rotation has no factor beyond 1; files round theirs, and a few are sheared.
     let is_sane = |row: &[f64; 4]| {
         row[..3].iter().all(|factor| factor.abs() <= 2.0) && row[3].abs() <= MAX_COORDINATE
     };
-    if !rows.iter().all(is_sane) {
-        return Err(place.error("this matrix of an assembly is not a rotation and a shift"));
-    }
-    Ok(Transform {
+    rows.iter().all(is_sane).then(|| Transform {
         linear: Matrix3::from_fn(|row, column| rows[row][column]),
         translation: rows.map(|row| row[3]).into(),
     })
 }
 
-/// Takes the assembly that the user asked for out of `structure`.
-pub fn choose(structure: &mut Structure, source: &Source) -> Result<Option<Assembly>> {
-    let mut assemblies = std::mem::take(&mut structure.assemblies);
+/// The one of a structure's `assemblies` that the options ask for.
+pub fn choose(
+    mut assemblies: Vec<Assembly>,
+    options: &LoadOptions,
+    warnings: &mut Warnings,
+) -> Result<Option<Assembly>> {
     assemblies.retain(|assembly| assembly.operators().next().is_some());
-    let Some(name) = &source.options.assembly else {
+    let Some(name) = &options.assembly else {
         let moves =
             |to: &Transform| to.linear != Matrix3::identity() || to.translation.amax() > 0.0;
         if assemblies
             .first()
             .is_some_and(|first| first.operators().any(moves))
         {
-            structure.warnings.add_distinct(&format!(
+            warnings.add_distinct(&format!(
                 "the file holds only a part of its biological assembly; {} builds the whole",
-                source.option_name("assembly")
+                options.name("assembly")
             ));
         }
         return Ok(None);
     };
     if assemblies.is_empty() {
-        source.ignore_option("assembly", "describes no assembly", &mut structure.warnings);
+        warnings.add_distinct(&options.ignored("assembly", "describes no assembly"));
         return Ok(None);
     }
     match assemblies

@@ -1,10 +1,9 @@
 //! Giving each particle a colour.
 
-use super::LoadOptions;
-use super::structure::{Kind, Structure, listing};
-use crate::text::quote;
+use super::structure::{Kind, Structure};
+use crate::text::{listing, quote};
 use crate::warnings::Warnings;
-use crate::{ErrorKind, LoadError, Result, Source, colors};
+use crate::{ErrorKind, LoadError, LoadOptions, Result, colors};
 use gridray_scene::{Color, Material};
 
 /// For chains and for types that are no elements.
@@ -21,9 +20,8 @@ const SCALE: [u32; 9] = [
 const SCALE_STEPS: u32 = 256;
 /// For a value that is missing or not finite.
 const GREY: u32 = 0x999999;
-pub const AXES: [&str; 3] = ["x", "y", "z"];
 
-pub struct Paint {
+pub struct Coloring {
     pub materials: Vec<Material>,
     /// For each particle of the structure; empty if there is only one material.
     indices: Vec<u32>,
@@ -31,61 +29,47 @@ pub struct Paint {
     pub tints: Option<&'static [f32; 256]>,
 }
 
-impl Paint {
+impl Coloring {
     pub fn material(&self, particle: u32) -> u32 {
         self.indices.get(particle as usize).copied().unwrap_or(0)
     }
 }
 
-/// The numeric column that `options` colour by.
-pub fn column(options: &LoadOptions) -> Option<&str> {
-    let is_label = |name: &&str| {
-        ["element", "type", "chain"]
-            .iter()
-            .any(|label| name.eq_ignore_ascii_case(label))
-    };
-    options.color_by.as_deref().filter(|name| !is_label(name))
-}
-
-pub fn paint(
+/// Colours by labels, or with the structure's own colours. Named types take their colours in the
+/// order of `type_names`.
+pub fn by_labels(
     structure: &Structure,
-    selected: &[u32],
     is_assembly: bool,
-    source: &Source,
+    type_names: &[String],
+    options: &LoadOptions,
     warnings: &mut Warnings,
-) -> Result<Paint> {
-    let options = source.options;
-    if let Some(name) = column(options) {
-        return by_column(structure, selected, name, source);
-    }
+) -> Coloring {
+    let mut ignore = |key, lacks| warnings.add_distinct(&options.ignored(key, lacks));
     if options.color_range.is_some() {
-        source.ignore_option("color_range", "is not coloured by a column", warnings);
+        ignore("color_range", "is not coloured by a column");
     }
     let has_kinds = !structure.kinds.is_empty();
-    let wants_chains = options
-        .color_by
-        .as_ref()
-        .map(|name| name.eq_ignore_ascii_case("chain"));
+    let wants_chains = (options.color_by.as_ref()).map(|name| name.eq_ignore_ascii_case("chain"));
     match wants_chains {
-        Some(true) if !structure.chains.is_empty() => return Ok(by_chain(structure)),
-        Some(true) => source.ignore_option("color_by", "names no chains", warnings),
-        Some(false) if has_kinds => return Ok(by_kind(structure, source)),
-        Some(false) => source.ignore_option("color_by", "names no elements", warnings),
+        Some(true) if !structure.chains.is_empty() => return by_chain(structure),
+        Some(true) => ignore("color_by", "names no chains"),
+        Some(false) if has_kinds => return by_kind(structure, type_names),
+        Some(false) => ignore("color_by", "names no elements"),
         // From afar, the elements of a whole virus blend into one colour.
-        None if is_assembly && structure.chains.len() > 1 => return Ok(by_chain(structure)),
+        None if is_assembly && structure.chains.len() > 1 => return by_chain(structure),
         None => {}
     }
-    Ok(if !structure.colors.is_empty() {
+    if !structure.colors.is_empty() {
         own_colors()
     } else if has_kinds {
-        by_kind(structure, source)
+        by_kind(structure, type_names)
     } else {
-        Paint {
+        Coloring {
             materials: vec![Material::default()],
             tints: None,
             indices: Vec::new(),
         }
-    })
+    }
 }
 
 fn linear(srgb: u32) -> Color {
@@ -103,21 +87,13 @@ fn glossy(color: Color) -> Material {
     }
 }
 
-fn by_kind(structure: &Structure, source: &Source) -> Paint {
-    let names = || {
-        structure
-            .kinds
-            .iter()
-            .map(|kind| kind.name.clone())
-            .collect()
-    };
-    let first_seen = source.memory.kinds.get_or_init(names);
+fn by_kind(structure: &Structure, type_names: &[String]) -> Coloring {
     // A type's colour follows from its number or name, so that it is the same in every frame.
     let color = |kind: &Kind| match kind.element {
         Some(element) => element.color(),
         None => {
             let place = || {
-                first_seen
+                type_names
                     .iter()
                     .take(MOST_NAMED_TYPES)
                     .position(|name| *name == kind.name)
@@ -130,7 +106,7 @@ fn by_kind(structure: &Structure, source: &Source) -> Paint {
             DISTINCT[number % DISTINCT.len()]
         }
     };
-    Paint {
+    Coloring {
         materials: structure
             .kinds
             .iter()
@@ -143,23 +119,26 @@ fn by_kind(structure: &Structure, source: &Source) -> Paint {
     }
 }
 
-fn by_chain(structure: &Structure) -> Paint {
+fn by_chain(structure: &Structure) -> Coloring {
     let index = |particle| structure.residue(particle).chain % DISTINCT.len() as u32;
-    Paint {
+    Coloring {
         materials: DISTINCT.map(linear).map(glossy).into(),
         tints: None,
         indices: (0..structure.positions.len()).map(index).collect(),
     }
 }
 
-fn by_column(
+/// Colours by the column `name`. Unless the options give a range, `range` is used; if that is
+/// empty too, it is set to that of the `selected` particles.
+pub fn by_column(
     structure: &Structure,
     selected: &[u32],
     name: &str,
-    source: &Source,
-) -> Result<Paint> {
+    range: &mut Option<[f64; 2]>,
+    options: &LoadOptions,
+) -> Result<Coloring> {
     let coordinates: Vec<_>;
-    let values = match AXES.iter().position(|axis| name.eq_ignore_ascii_case(axis)) {
+    let values = match options.color_axis() {
         Some(axis) => {
             coordinates = structure
                 .positions
@@ -184,7 +163,7 @@ fn by_column(
             .filter(|&(_, count)| count > 0)
             .map(|(label, _)| label);
         let choices = labels
-            .chain(AXES)
+            .chain(["x", "y", "z"])
             .chain(structure.columns.iter().map(String::as_str));
         let choices = listing(choices.filter(|choice| !choice.eq_ignore_ascii_case(name)));
         let cause = format!(
@@ -195,8 +174,7 @@ fn by_column(
             LoadError::new(ErrorKind::Lacking, cause).advise(format!("The choices are {choices}"))
         );
     };
-    let [low, high] =
-        (source.options.color_range).unwrap_or_else(|| source.memory.color_range([low, high]));
+    let [low, high] = (options.color_range).unwrap_or_else(|| *range.get_or_insert([low, high]));
     let index = |&value: &f64| match value.is_finite() {
         false => SCALE_STEPS,
         true if low == high => SCALE_STEPS / 2,
@@ -209,7 +187,7 @@ fn by_column(
         let below = (place as usize).min(SCALE.len() - 2);
         linear(SCALE[below]).lerp(&linear(SCALE[below + 1]), place - below as f32)
     };
-    Ok(Paint {
+    Ok(Coloring {
         materials: (0..SCALE_STEPS)
             .map(color)
             .chain([linear(GREY)])
@@ -221,8 +199,8 @@ fn by_column(
 }
 
 /// One white material, which each particle tints.
-fn own_colors() -> Paint {
-    Paint {
+fn own_colors() -> Coloring {
+    Coloring {
         materials: vec![colors::white_material()],
         indices: Vec::new(),
         tints: Some(&colors::LINEAR_BYTES),

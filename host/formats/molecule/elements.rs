@@ -64,19 +64,16 @@ impl Element {
         TABLE.iter().position(is_it).map(Self)
     }
 
-    /// From an atomic number, or a label that starts with a symbol, such as `C12`, `Fe2+` or `OW`.
-    pub fn from_label(label: &str) -> Option<Self> {
-        if let Ok(number) = label.parse::<f64>() {
-            let is_atomic = number.fract() == 0.0 && (1.0..=TABLE.len() as f64).contains(&number);
-            return is_atomic.then(|| Self(number as usize - 1));
-        }
-        let count = label.bytes().take_while(u8::is_ascii_alphabetic).count();
-        match &label.as_bytes()[..count] {
-            letters @ [first @ (b'H' | b'C' | b'N' | b'O'), _] => {
-                Self::from_symbol(letters).or_else(|| Self::from_symbol(&[*first]))
-            }
-            letters => Self::from_symbol(letters),
-        }
+    /// From an atomic number as text, which may be `8` or `8.0`.
+    pub fn from_number(text: &[u8]) -> Option<Self> {
+        let number: f64 = fast_float2::parse(text).ok()?;
+        let is_atomic = number.fract() == 0.0 && (1.0..=TABLE.len() as f64).contains(&number);
+        is_atomic.then(|| Self(number as usize - 1))
+    }
+
+    /// Whether this is californium or beyond, of which hardly any structure is known.
+    pub fn is_synthetic(self) -> bool {
+        self.0 + 1 >= 98
     }
 
     pub fn symbol(self) -> &'static str {

@@ -1,0 +1,78 @@
+//! What PDB and mmCIF share: each atom's place in its macromolecule, and the assemblies' operators.
+
+use std::collections::HashMap;
+
+use super::lines::Span;
+use crate::Result;
+use crate::molecule::{AtomLabel, Interner, Residue, Structure, kinds_of_atoms, rigid_motion};
+use crate::text::to_text;
+use gridray_scene::Transform;
+
+/// Where an atom is in a macromolecule.
+pub struct Site<'a> {
+    pub label: AtomLabel<'a>,
+    pub chain: &'a [u8],
+    /// The name by which assemblies know the residue.
+    pub unit: &'a [u8],
+    pub number: Option<i64>,
+    pub insertion: &'a [u8],
+    /// The label of an alternate location, or nothing.
+    pub alternate: &'a [u8],
+}
+
+/// A chain, a number and an insertion code.
+type ResidueKey<'a> = (&'a [u8], Option<i64>, &'a [u8]);
+
+/// Gathers the names of a macromolecule while its atoms are read.
+#[derive(Default)]
+pub struct Sites<'a> {
+    labels: Interner<AtomLabel<'a>>,
+    residues: Interner<&'a [u8]>,
+    chains: Interner<&'a [u8]>,
+    units: Interner<&'a [u8]>,
+    first_alternates: HashMap<ResidueKey<'a>, &'a [u8]>,
+}
+
+impl<'a> Sites<'a> {
+    /// Labels the next atom of `structure`, or returns false if it is to be left out. Of a
+    /// residue's alternate locations only the first is kept.
+    pub fn add(&mut self, structure: &mut Structure, site: &Site<'a>) -> bool {
+        if !site.alternate.is_empty() {
+            let first = self
+                .first_alternates
+                .entry((site.chain, site.number, site.insertion));
+            if *first.or_insert(site.alternate) != site.alternate {
+                structure
+                    .warnings
+                    .add("only the first of each residue's alternate locations is drawn");
+                return false;
+            }
+        }
+        structure.kind_of.push(self.labels.index(site.label));
+        structure.push_residue(Residue {
+            name: self.residues.index(site.label.residue),
+            number: site.number,
+            insertion: site.insertion.first().map_or(0, u8::to_ascii_uppercase),
+            chain: self.chains.index(site.chain),
+            unit: self.units.index(site.unit),
+        });
+        true
+    }
+
+    pub fn finish(self, structure: &mut Structure) {
+        let kinds = kinds_of_atoms(&self.labels.values, &mut structure.warnings);
+        structure.set_kinds(kinds);
+        let strings = |names: Interner<&[u8]>| {
+            Vec::from_iter(names.values.iter().map(|name| to_text(name).into_owned()))
+        };
+        structure.residue_names = strings(self.residues);
+        structure.chains = strings(self.chains);
+        structure.units = strings(self.units);
+    }
+}
+
+/// The motion of one copy in an assembly, from the `rows` of the matrix at `place`.
+pub fn operator(rows: [[f64; 4]; 3], place: Span) -> Result<Transform> {
+    rigid_motion(rows)
+        .ok_or_else(|| place.error("this matrix of an assembly is not a rotation and a shift"))
+}

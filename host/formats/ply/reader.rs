@@ -1,0 +1,245 @@
+//! What is gathered from the elements of a PLY file, and the scene that it makes.
+
+use nalgebra::Point3;
+
+use super::body::Body;
+use super::header::{Element, Header};
+use crate::assets::{Asset, Assets};
+use crate::model_images::{self, Encoded};
+use crate::particles::{self, PointColumns};
+use crate::text::quote;
+use crate::warnings::Warnings;
+use crate::{LoadError, Result, Source, check_counts, colors, points, polygon};
+use gridray_scene::{Geometry, Material, Rgba, Scene, Texture, WHITE};
+
+pub const NORMAL: [&str; 3] = ["nx", "ny", "nz"];
+
+#[derive(Default)]
+pub struct Reader {
+    pub geometry: Geometry,
+    pub warnings: Warnings,
+    /// From the header, because faces may come before vertices.
+    pub vertex_count: usize,
+    pub texture_count: u32,
+    pub has_normals: bool,
+    pub has_polygons: bool,
+    pub next_face: u32,
+    pub vertex_uvs: Vec<[f32; 2]>,
+    pub triangle_colors: Vec<Rgba>,
+    /// The vertex property that points are coloured by.
+    pub value_column: Option<usize>,
+    pub point_columns: PointColumns,
+    /// Whether a vertex has a coordinate that is not finite.
+    pub has_holes: bool,
+}
+
+impl Reader {
+    pub fn new(header: &Header, source: &Source) -> Result<Self> {
+        let mut vertices = (header.elements.iter()).filter(|element| element.name == "vertex");
+        let Some(element) = vertices.next() else {
+            return Ok(Self::default());
+        };
+        if vertices.next().is_some() {
+            return Err(LoadError::malformed(
+                "the header declares the `vertex` element twice",
+            ));
+        }
+        check_counts([0, element.count, 0, 0])?;
+        let has_faces = |it: &Element| it.count > 0 && matches!(&*it.name, "face" | "tristrips");
+        let wanted = (source.options.color_column())
+            .filter(|_| !header.elements.iter().any(has_faces))
+            .map(str::to_ascii_lowercase);
+        // CloudCompare puts `scalar_` before the names that it shows.
+        let find = |name: String| {
+            element
+                .scalar(&name)
+                .or(element.scalar(&format!("scalar_{name}")))
+        };
+        let scalars = element.properties.iter().filter(|it| it.length.is_none());
+        Ok(Self {
+            value_column: wanted.and_then(find),
+            point_columns: PointColumns {
+                names: scalars.map(|property| property.name.clone()).collect(),
+                values: Vec::new(),
+            },
+            vertex_count: element.count,
+            texture_count: header.textures.len() as u32,
+            has_normals: element.scalars(NORMAL).is_some(),
+            ..Self::default()
+        })
+    }
+
+    pub fn skip<'a>(&mut self, element: &Element, body: &mut impl Body<'a>) -> Result<()> {
+        self.warnings.add_first("element", || {
+            format!(
+                "unknown elements are ignored, first {}",
+                quote(element.name.as_bytes())
+            )
+        });
+        if element.properties.is_empty() {
+            return Ok(());
+        }
+        for _ in 0..element.count {
+            body.start_record();
+            (element.properties.iter()).try_for_each(|property| body.skip(property))?;
+            self.end_record(body);
+        }
+        Ok(())
+    }
+
+    #[inline]
+    pub fn end_record<'a>(&mut self, body: &mut impl Body<'a>) {
+        if body.end_record() {
+            self.warnings
+                .add("some lines have more values than the header declares; the rest are ignored");
+        }
+    }
+
+    pub fn finish(mut self, header: &Header, source: &Source) -> Result<Scene> {
+        let assets = Assets::of(source);
+        // They are among the scene's files even if no face can use them.
+        let find = |name: &String| assets.find(&[name]);
+        let files: Vec<_> = header.textures.iter().map(find).collect();
+        let mut textures = Vec::new();
+        let are_points = self.geometry.triangles.is_empty();
+        if are_points {
+            self.finish_points(source.stem())?;
+        } else {
+            self.finish_mesh(source.stem())?;
+            if !self.geometry.uvs.is_empty() {
+                textures = load_textures(&header.textures, files, assets, &mut self.warnings)?;
+            }
+        }
+        let Self {
+            mut geometry,
+            mut warnings,
+            point_columns,
+            ..
+        } = self;
+        textures.resize(header.textures.len() + 1, None);
+        let material = |texture: Option<Texture>| {
+            let mut material = match texture {
+                Some(_) => colors::white_material(),
+                None => colors::plain_material(&geometry),
+            };
+            material.textures.color = texture;
+            material
+        };
+        let materials: Vec<Material> = textures.into_iter().map(material).collect();
+        colors::drop_under_textures(&mut geometry, &materials, &mut warnings);
+        let scene = Scene {
+            geometry,
+            materials,
+            warnings: warnings.into_messages(),
+            ..Scene::default()
+        };
+        match are_points {
+            true => particles::restyle_points(scene, point_columns, source),
+            false => Ok(scene),
+        }
+    }
+
+    /// Depth cameras store the pixels in which they saw nothing as NaN. Each point that is left
+    /// keeps its vertex's index as its `face`.
+    fn finish_points(&mut self, name: String) -> Result<()> {
+        if !self.has_holes {
+            return points::into_spheres(&mut self.geometry, name);
+        }
+        let geometry = &mut self.geometry;
+        let is_placed: Vec<_> = geometry.positions.iter().map(is_finite).collect();
+        keep(&mut geometry.positions, &is_placed);
+        keep(&mut geometry.colors, &is_placed);
+        keep(&mut self.point_columns.values, &is_placed);
+        let holes = is_placed.len() - geometry.positions.len();
+        self.warnings.add_distinct(&points::without_position(holes));
+        points::into_spheres(geometry, name)?;
+        let faces = (0..).filter(|&vertex| is_placed[vertex as usize]);
+        (geometry.spheres.iter_mut().zip(faces)).for_each(|(sphere, face)| sphere.face = face);
+        Ok(())
+    }
+
+    /// Leaves out each polygon that has a corner without a position.
+    fn remove_holes(&mut self) {
+        let geometry = &mut self.geometry;
+        let is_placed = |&corner: &u32| is_finite(&geometry.positions[corner as usize]);
+        let mut is_kept = Vec::new();
+        for polygon in geometry.triangles.chunk_by(|a, b| a.face == b.face) {
+            let is_whole = polygon.iter().all(|it| it.corners.iter().all(is_placed));
+            is_kept.extend(polygon.iter().map(|_| is_whole));
+        }
+        keep(&mut geometry.triangles, &is_kept);
+        keep(&mut geometry.uvs, &is_kept);
+        keep(&mut self.triangle_colors, &is_kept);
+        // The vertices stay, unused, so that the others keep their indices.
+        let holes = geometry.positions.iter_mut().filter(|it| !is_finite(it));
+        holes.for_each(|position| *position = Point3::origin());
+        self.warnings
+            .add("some vertices are not finite, so their faces are left out");
+    }
+
+    fn finish_mesh(&mut self, name: String) -> Result<()> {
+        if self.has_holes {
+            self.remove_holes();
+        }
+        let geometry = &mut self.geometry;
+        geometry.objects.push(name);
+        if geometry.uvs.is_empty() && !self.vertex_uvs.is_empty() {
+            let uv = |corner: u32| self.vertex_uvs[corner as usize];
+            geometry.uvs = geometry
+                .triangles
+                .iter()
+                .map(|t| t.corners.map(uv))
+                .collect();
+        }
+        if self.has_polygons {
+            polygon::split_concave(geometry);
+        }
+        self.warnings.flatten_bad_normals(geometry);
+        if self.triangle_colors.is_empty() {
+            return Ok(());
+        }
+        if geometry.colors.is_empty() {
+            self.triangle_colors.resize(geometry.triangles.len(), WHITE);
+            colors::color_triangles(geometry, &self.triangle_colors)?;
+        } else {
+            self.warnings
+                .add("face colours are ignored, because the vertices have colours too");
+        }
+        Ok(())
+    }
+}
+
+fn is_finite(point: &Point3<f64>) -> bool {
+    point.iter().all(|x| x.is_finite())
+}
+
+/// Keeps the items whose flag is set. There may be more flags than items.
+fn keep<T>(items: &mut Vec<T>, flags: &[bool]) {
+    let mut flags = flags.iter();
+    items.retain(|_| flags.next() == Some(&true));
+}
+
+pub fn warn_of_unused(element: &Element, used: &[usize], warnings: &mut Warnings) {
+    if let Some(column) = (0..element.properties.len()).find(|column| !used.contains(column)) {
+        warnings.add_first("property", || {
+            let name = quote(element.properties[column].name.as_bytes());
+            format!("unknown properties are ignored, first {name}")
+        });
+    }
+}
+
+fn load_textures(
+    names: &[String],
+    files: Vec<Asset>,
+    assets: Assets,
+    warnings: &mut Warnings,
+) -> Result<Vec<Option<Texture>>> {
+    let open = |(name, file): (&String, _)| Encoded::of_asset(assets, file, name);
+    let encoded = names
+        .iter()
+        .zip(files)
+        .map(open)
+        .collect::<Result<Vec<_>>>()?;
+    let bitmaps = model_images::decode_all(&encoded, warnings).into_iter();
+    Ok(bitmaps.map(|bitmap| bitmap.map(Texture::image)).collect())
+}
