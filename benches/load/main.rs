@@ -28,6 +28,7 @@ const CASES: &[Case] = &[
     ("text.xyz", particles::xyz),
     ("text.lammpstrj", particles::lammps),
     ("text-color-points.xyz", particles::color_points),
+    ("text-color-points.csv", particles::color_table),
     ("binary.ply", meshes::binary_ply),
     ("binary-points.ply", meshes::points_ply),
     ("binary-color-points.ply", meshes::color_points_ply),

@@ -85,3 +85,10 @@ pub fn color_points(count: usize) -> Vec<u8> {
         )
     })
 }
+
+/// The same points as CSV, under their columns' names.
+pub fn color_table(count: usize) -> Vec<u8> {
+    let rows = color_points(count).into_iter();
+    let rows = rows.map(|byte| if byte == b' ' { b',' } else { byte });
+    b"x,y,z,r,g,b\n".iter().copied().chain(rows).collect()
+}

@@ -21,6 +21,7 @@ mod obj;
 mod options;
 mod panorama;
 mod particles;
+mod piles;
 mod ply;
 mod points;
 mod polygon;

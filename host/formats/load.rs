@@ -9,7 +9,7 @@ use crate::molecule::Appearance;
 use crate::options::check_frame;
 use crate::source::{Include, Source};
 use crate::{ErrorKind, LoadError, LoadOptions, Result, check_counts, counts};
-use crate::{files, numbered, particles, polygon, text};
+use crate::{files, numbered, particles, piles, polygon, text};
 use gridray_scene::{Geometry, Scene};
 
 const NO_AREA: &str = "nothing can be seen, because no shape has any area: \
@@ -145,6 +145,13 @@ impl<'a> Loader<'a> {
             && scene.geometry.triangles.is_empty()
         {
             scene = particles::restyle_points(scene, Default::default(), &source)?;
+        }
+        // A trajectory may part the atoms that coincide in one frame.
+        if let Some(particles) = &mut scene.particles
+            && scene.conventions.is_model
+            && self.options.trajectory.is_none()
+        {
+            particles.added_spheres -= piles::merge(&mut scene.geometry) as i64;
         }
         scene.files.push(source.path.to_owned());
         scene.files.extend(self.options.trajectory.clone());

@@ -7,7 +7,8 @@ use super::Scene;
 pub struct Particles {
     /// The frames of the longest trajectory; at least 1.
     pub frames: usize,
-    /// The spheres that assemblies added, less those that selections left out.
+    /// The spheres that assemblies added, less those that selections left out or that were merged
+    /// into an identical one.
     pub added_spheres: i64,
     /// The cones that bonds added.
     pub added_cones: i64,

@@ -211,12 +211,8 @@ impl Shapes<'_> {
             object: 1,
             face: from,
         };
-        let particles: Vec<_> = self
-            .selected
-            .iter()
-            .copied()
-            .filter(|&particle| wanted(particle))
-            .collect();
+        let mut particles = self.selected.clone();
+        particles.retain(|&particle| wanted(particle));
         let bonds = self.bonds.iter().filter(|&&[a, b]| wanted(a) && wanted(b));
         let tinted = |levels: &[f32; 256]| {
             let tint = |&particle: &u32| {

@@ -53,7 +53,7 @@ pub struct Kind {
     pub is_virtual: bool,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy)]
 pub struct Residue {
     /// Index into [`Structure::residue_names`].
     pub name: u32,
@@ -67,14 +67,6 @@ pub struct Residue {
 }
 
 impl Structure {
-    /// Puts the next particle in `residue`.
-    pub fn push_residue(&mut self, residue: Residue) {
-        if self.residues.last() != Some(&residue) {
-            self.residues.push(residue);
-        }
-        self.residue_of.push(self.residues.len() as u32 - 1);
-    }
-
     pub fn residue(&self, particle: usize) -> &Residue {
         &self.residues[self.residue_of[particle] as usize]
     }

@@ -30,6 +30,8 @@ pub struct Sites<'a> {
     residues: Interner<&'a [u8]>,
     chains: Interner<&'a [u8]>,
     units: Interner<&'a [u8]>,
+    /// The number, name, chain, unit and insertion code of the last atom's residue.
+    residue_before: Option<(Option<i64>, [&'a [u8]; 4])>,
     first_alternates: HashMap<ResidueKey<'a>, &'a [u8]>,
 }
 
@@ -49,13 +51,22 @@ impl<'a> Sites<'a> {
             }
         }
         structure.kind_of.push(self.labels.index(site.label));
-        structure.push_residue(Residue {
-            name: self.residues.index(site.label.residue),
-            number: site.number,
-            insertion: site.insertion.first().map_or(0, u8::to_ascii_uppercase),
-            chain: self.chains.index(site.chain),
-            unit: self.units.index(site.unit),
-        });
+        // Comparing these few bytes in place is quicker than a call for each.
+        let names = [site.label.residue, site.chain, site.unit, site.insertion];
+        let is_same = |(a, b): (&&[u8], &&[u8])| a.len() == b.len() && a.iter().eq(*b);
+        let before = self.residue_before.replace((site.number, names));
+        if before.is_none_or(|it| it.0 != site.number || !names.iter().zip(&it.1).all(is_same)) {
+            structure.residues.push(Residue {
+                name: self.residues.index(site.label.residue),
+                number: site.number,
+                insertion: site.insertion.first().map_or(0, u8::to_ascii_uppercase),
+                chain: self.chains.index(site.chain),
+                unit: self.units.index(site.unit),
+            });
+        }
+        structure
+            .residue_of
+            .push(structure.residues.len() as u32 - 1);
         true
     }
 

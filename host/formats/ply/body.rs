@@ -74,12 +74,19 @@ fn missing<'a>(body: &impl Body<'a>, property: &Property) -> LoadError {
 /// Text has one record on each line.
 impl<'a> Body<'a> for Tokens<'a> {
     #[inline]
-    fn value(&mut self, _: Scalar, property: &Property) -> Result<f64> {
-        if self.has_word() {
-            self.any_number("a number")
-        } else {
-            Err(missing(self, property))
+    fn value(&mut self, scalar: Scalar, property: &Property) -> Result<f64> {
+        if !self.has_word() {
+            return Err(missing(self, property));
         }
+        // Indices are most of a mesh, and whole numbers are much quicker to read.
+        let mut cursor = self.clone();
+        if !matches!(scalar, Scalar::F32 | Scalar::F64)
+            && let Some(whole) = cursor.digits().filter(|_| cursor.at_word_end())
+        {
+            *self = cursor;
+            return Ok(whole as f64);
+        }
+        self.any_number("a number")
     }
 
     #[inline]

@@ -7,6 +7,7 @@ use super::header::{Element, Header};
 use crate::assets::{Asset, Assets};
 use crate::model_images::{self, Encoded};
 use crate::particles::{self, PointColumns};
+use crate::piles::keep;
 use crate::text::quote;
 use crate::warnings::Warnings;
 use crate::{LoadError, Result, Source, check_counts, colors, points, polygon};
@@ -211,12 +212,6 @@ impl Reader {
 
 fn is_finite(point: &Point3<f64>) -> bool {
     point.iter().all(|x| x.is_finite())
-}
-
-/// Keeps the items whose flag is set. There may be more flags than items.
-fn keep<T>(items: &mut Vec<T>, flags: &[bool]) {
-    let mut flags = flags.iter();
-    items.retain(|_| flags.next() == Some(&true));
 }
 
 pub fn warn_of_unused(element: &Element, used: &[usize], warnings: &mut Warnings) {

@@ -186,3 +186,19 @@ fn an_overshoot_does_not_change_what_white_is() {
         yellow
     );
 }
+
+#[test]
+fn a_pile_of_identical_points_is_drawn_once() {
+    for count in [20, 10_000] {
+        let rows = (0..count).map(|k| format!("0 0 0 0 0 255\n{k} 0 5 255 0 0\n"));
+        let text = String::from_iter(rows) + "3 0 5 255 0 0\n";
+        let scene = read("xyz", &text);
+        assert_eq!(scene.round_shapes_as_read(), [2 * count + 1, 0]);
+        assert_eq!(
+            (atoms(&scene).len(), &atoms(&scene)[..3]),
+            (count + 2, &[0, 1, 3][..])
+        );
+        assert_eq!(scene.geometry.sphere_colors[2], RED_AND_BLUE[0]);
+    }
+    assert_eq!(atoms(&read("obj", "v 1 2 3\n".repeat(5000))), [0]);
+}

@@ -48,6 +48,9 @@ fn every_way_of_saving_gives_the_same_points() {
         "      x   y   z\n0  10.5  20  30\n1  11.5  21  31\n",
         ",0,1,2\n0,10.5,20,30\n1,11.5,21,31\n",
         "0,1,2\n10.5,20.0,30.0\n11.5,21.0,31.0\n",
+        "0\t1\t2\n10.5\t20.0\t30.0\n11.5\t21.0\t31.0\n",
+        " 0 1 2\n0 10.5 20.0 30.0\n1 11.5 21.0 31.0\n",
+        "x,y,z,q\n0,10.5,20,30,\n1,11.5,21,31,7\n",
         // R's write.csv and write.table.
         "\"\",\"x\",\"y\",\"z\"\n\"1\",10.5,20,30\n\"2\",11.5,21,31\n",
         "\"\",\"V1\",\"V2\",\"V3\"\n\"1\",10.5,20,30\n\"2\",11.5,21,31\n",
@@ -63,7 +66,10 @@ fn every_way_of_saving_gives_the_same_points() {
         "x\tnote\ty\tz\n10.5\t\t20\t30\n11.5\ta b\t21\t31\n",
         "x,y,z,note\n10.5,20,30\n11.5,21,31,gate\n",
         "x,y,z\nm,m,m\n10.5,20,30\n11.5,21,31\n",
+        "x\ty\tz\tdate\n10.5\t20\t30\t17 May 2024\n11.5\t21\t31\t1 June 2024\n",
+        "name,x,y,z\na,10.5,20,30\nb,11.5,21,31\nTotal,22,41,61\n",
         // Titles and labels.
+        "post 1 2\t10.5\t20\t30\npost 2\t11.5\t21\t31\n",
         "Survey of field 3, 2024, 5, 17\nlabel,x,y,z\nfence post,10.5,20,30\ngate,11.5,21,31\n",
         "x and y of each post\nSurveyor,Ann\nOrigin,1,2,3\n\nx,y,z\n10.5,20,30\n11.5,21,31\n",
         "Scan 3 of 12 in 2024\n10.5 20 30\n11.5 21 31\n",
@@ -76,6 +82,7 @@ fn every_way_of_saving_gives_the_same_points() {
         // Scripts.
         "# t, x, y, z\n# in metres\n7 10.5 20 30\n# 7 1 1 1\n7 11.5 21 31 # the last\n",
         "10.5\t\t20\t30\n11.5\t21\t\t\t31\n",
+        "10.5 20 30\t7\t8\t0.5\n11.5 21 31\t7\t8\t0.5\n",
         "10.5|20|30\n11.5|21|31\n",
         "x,y,z\n10.5,20,30\nx,y,z\n11.5,21,31\n",
     ] {

@@ -158,7 +158,18 @@ impl<'a> Head<'a> {
         let first = self.sample.first().map_or(&[][..], Vec::as_slice);
         // R and pandas can leave out the name of the rows' index.
         let has_index = self.first.bytes.starts_with(b"\"") || self.is_text(0) || self.counts_up(0);
-        if names.len() + 1 == self.width && has_index && !is_comment {
+        let is_wider = |row: &Vec<String>| {
+            row.len() == names.len() + 1 && row[names.len()].as_bytes()[0] != b'#'
+        };
+        let mut rows = self
+            .sample
+            .iter()
+            .take(if self.separator == Separator::Blanks {
+                1
+            } else {
+                SAMPLED_ROWS
+            });
+        if rows.any(is_wider) && has_index && !is_comment {
             names.insert(0, String::new());
         }
         let is_csv = header.separator == self.separator && self.separator != Separator::Blanks;
@@ -252,11 +263,20 @@ impl<'a> Splitter<'a> {
         })
     }
 
-    /// The split that finds the most numbers. A row of bare separators has no cells.
+    /// The split that finds the most numbers, but blanks count only where no other separator gives
+    /// a clean row. A row of bare separators has no cells.
     fn as_row(&self, line: Span<'a>) -> Split<'a> {
+        let is_several_numbers = |cell: &[u8]| {
+            let words = Span::of(cell).words();
+            words.clone().count() > 1 && words.clone().all(|word| is_numeric(word.bytes))
+        };
         let rank = |split: &Split| {
+            let is_clean = split.separator != Separator::Blanks
+                && split.numbers() >= 2
+                && !split.bytes().any(is_several_numbers);
             (
                 split.cells.is_empty(),
+                is_clean,
                 split.numbers(),
                 split.cells.len() > 1,
             )
@@ -336,15 +356,16 @@ impl Split<'_> {
     fn is_numbered_header(&self, splitter: &Splitter) -> bool {
         let has_index = self.cells.first().is_some_and(String::is_empty);
         let names = &self.cells[usize::from(has_index)..];
-        let are_floats = |line: Span| {
-            let mut cells = line.split(|byte| byte == b',');
-            self.separator == Separator::Byte(b',') && cells.all(|it| it.bytes.contains(&b'.'))
+        let is_above_floats = || {
+            let line = Lines::starting_at(splitter.text, self.end).next_filled()?;
+            let row = splitter.as_row(line);
+            // Between blanks, the index has no name at all.
+            let values = row
+                .cells
+                .get(usize::from(self.separator == Separator::Blanks)..)?;
+            Some(values.len() == names.len() && values.iter().all(|cell| cell.contains('.')))
         };
-        let next = || Lines::starting_at(splitter.text, self.end).next_filled();
-        names
-            .iter()
-            .zip(0..)
-            .all(|(name, number)| *name == number.to_string())
-            && (has_index || next().is_some_and(are_floats))
+        (names.iter().zip(0..)).all(|(name, number)| *name == number.to_string())
+            && (has_index || is_above_floats() == Some(true))
     }
 }

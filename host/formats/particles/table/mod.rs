@@ -162,9 +162,12 @@ impl Table<'_> {
             }
             self.structure.positions.push(position);
             for (values, &column) in values.iter_mut().zip(&self.color_columns) {
-                values.push(match number(rows.cell(column)) {
+                // Most colours are whole numbers, which are much quicker to read.
+                let cell = rows.cell(column);
+                let whole = Span::of(cell).integer().map(|whole| whole as f64);
+                values.push(match whole.or_else(|| number(cell)) {
                     Some(value) => value as f32,
-                    None if !is_numeric(rows.cell(column)) => f32::NAN,
+                    None if !is_numeric(cell) => f32::NAN,
                     None => return Err(self.unexpected(&rows, column, "a number")),
                 });
             }
@@ -205,6 +208,16 @@ impl Table<'_> {
             self.head.count.is_some() && rows.len() == 1 && Span::of(first).integer().is_some();
         let is_header = !names.is_empty() && rows.cells().eq(names.iter().map(String::as_bytes));
         if is_comment || is_count || is_header || rows.cells().all(|it| Span::of(it).is_blank()) {
+            return Ok(false);
+        }
+        let is_summary = |word: &str| word.as_bytes().eq_ignore_ascii_case(first);
+        if ["total", "totals", "grand total", "sum", "mean", "average"]
+            .into_iter()
+            .any(is_summary)
+        {
+            self.structure
+                .warnings
+                .add("rows of totals and averages are left out");
             return Ok(false);
         }
         if rows.len() != width {
@@ -267,11 +280,17 @@ impl Table<'_> {
 
         let others = (0..head.width).filter(|column| !layout.axes.contains(column));
         let is_unused = |column: usize| !channels.contains(&column) && self.wanted != Some(column);
-        let has_unused = others.clone().any(is_unused);
+        let is_index = |it: usize| {
+            head.names
+                .get(it)
+                .is_some_and(|it| names::is_index(&names::key(it)))
+        };
+        let has_unused = others.clone().any(|it| is_unused(it) && !is_index(it));
+        let is_usual_pts = dialect == Dialect::Pts && layout.axes == [0, 1, 2];
         let list = |columns: &[usize]| {
             Vec::from_iter(columns.iter().map(|&it| quote(layout.names[it].as_bytes()))).join(", ")
         };
-        if !layout.are_axes_named && (head.has_title || has_unused) {
+        if !layout.are_axes_named && (head.has_title || (has_unused && !is_usual_pts)) {
             let axes = if layout.axes.len() == 3 {
                 "x, y and z"
             } else {

@@ -20,7 +20,7 @@ pub struct Rows<'a> {
     /// For [`Separator::Byte`]: the reader, its delimiter, and where it started in the text.
     csv: Option<(csv::Reader<&'a [u8]>, u8, usize)>,
     record: csv::ByteRecord,
-    /// The row's line, if the cells lie in that and not in the record.
+    /// The row's line, if it is split at blanks into `cells` and not held by the record.
     words: Option<&'a [u8]>,
     cells: Vec<Range<usize>>,
     /// Where the row starts in the text, or a line end before it.
@@ -64,23 +64,26 @@ impl<'a> Rows<'a> {
             return false;
         }
         (self.start, self.words) = (start, None);
-        self.cells.clear();
-        let cells = (0..self.record.len()).filter_map(|cell| self.record.range(cell));
-        self.cells.extend(cells);
         true
     }
 
     #[inline]
     pub fn len(&self) -> usize {
-        self.cells.len()
+        self.words.map_or(self.record.len(), |_| self.cells.len())
     }
 
     /// A cell without its quotes and blanks; empty beyond the last.
-    #[inline]
+    #[inline(always)]
     pub fn cell(&self, column: usize) -> &[u8] {
-        let bytes = self.words.unwrap_or(self.record.as_slice());
-        let cell = self.cells.get(column).cloned().unwrap_or_default();
-        match bytes[cell].trim_ascii() {
+        let cell = match self.words {
+            Some(line) => self.cells.get(column).map(|cell| &line[cell.clone()]),
+            None => self.record.get(column),
+        };
+        let cell = cell.unwrap_or_default();
+        if let [b'-'..=b'9', .., b'0'..=b'9'] | [b'0'..=b'9'] = cell {
+            return cell;
+        }
+        match cell.trim_ascii() {
             // The CSV reader keeps quotes that follow a blank.
             [b'"', inner @ .., b'"'] | [b'\'', inner @ .., b'\''] => inner.trim_ascii(),
             cell => cell,
