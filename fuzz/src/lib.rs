@@ -48,8 +48,9 @@ pub fn read_library(bytes: &[u8]) {
 /// Like [`read`], with options. The length picks them, so that ordinary files serve as seeds.
 pub fn read_particles(extension: &str, bytes: &[u8]) {
     let mut options = LoadOptions::default();
-    match bytes.len() % 4 {
+    match bytes.len() % 5 {
         0 => {}
+        4 => options.columns = ["3", "x", "1"].map(String::from).into(),
         1 => (options.style, options.hide_water) = (Some(Style::BallAndStick), true),
         2 => (options.assembly, options.color_by) = (Some("1".into()), Some("chain".into())),
         _ => (options.frame, options.color_by) = (Some(1), Some("bfactor".into())),

@@ -7,6 +7,17 @@ use crate::formats::{self, Style};
 
 /// How [`Scene::load_with`](super::Scene::load_with) reads a file, and which of its atoms or points
 /// it draws. Each method does what the flag of the same name does.
+///
+/// ```
+/// # let folder = tempfile::tempdir()?;
+/// # let path = folder.path().join("survey.dat");
+/// std::fs::write(&path, "a,b,c\n1,2,3\n")?;
+/// let options = gridray::LoadOptions::new().format("csv").columns(["c", "b", "a"]);
+/// let scene = gridray::Scene::load_with(&path, &options.radius(0.5).chain(["A"]))?;
+/// assert_eq!(scene.bounds().unwrap()[1].x, 3.5);
+/// assert_eq!(scene.warnings(), ["`chain` is ignored: the file names no chains"]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct LoadOptions(formats::LoadOptions);

@@ -12,6 +12,8 @@ use gridray_scene::{Geometry, Sphere};
 
 /// Fewer copies cost little, and stay.
 const SMALLEST_PILE: usize = 16;
+/// So do piles that hold fewer spheres than this together.
+const FEWEST_PILED: usize = 1000;
 /// So many spheres are looked at first. A pile that they miss is a small part of the whole.
 const SAMPLES: usize = 4096;
 
@@ -36,6 +38,9 @@ pub fn merge(geometry: &mut Geometry) -> usize {
     let may_be_piled = |sphere: &&Sphere| usize::from(buckets[bucket(sphere)]) >= SMALLEST_PILE;
     let mut piles = copies(geometry.spheres.iter().filter(may_be_piled));
     piles.retain(|_, copies| *copies >= SMALLEST_PILE);
+    if piles.values().sum::<usize>() < FEWEST_PILED {
+        return 0;
+    }
     let is_kept = |sphere| {
         piles
             .get_mut(&key(sphere))

@@ -189,7 +189,7 @@ fn an_overshoot_does_not_change_what_white_is() {
 
 #[test]
 fn a_pile_of_identical_points_is_drawn_once() {
-    for count in [20, 10_000] {
+    for count in [1000, 10_000] {
         let rows = (0..count).map(|k| format!("0 0 0 0 0 255\n{k} 0 5 255 0 0\n"));
         let text = String::from_iter(rows) + "3 0 5 255 0 0\n";
         let scene = read("xyz", &text);

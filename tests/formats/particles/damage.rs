@@ -13,10 +13,7 @@ const SAMPLES: [(&str, &str); 6] = [
     ("xyz", XYZ),
     ("dump", DUMP),
     ("pts", PTS),
-    (
-        "csv",
-        "A title\n\"\",name,X (m),Y (m),z,r,g,b\n1,\"a, b\",0.5,2,3,255,0,0\n2,c,4,5,6,0,9,0\n",
-    ),
+    ("csv", include_str!("samples/survey.csv")),
 ];
 const OPTIONS: [&str; 6] = [
     "",

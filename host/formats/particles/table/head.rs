@@ -1,10 +1,10 @@
 //! What stands above a table's first point: titles, comments, a count, and the columns' names.
 
-use super::names;
-use super::rows::{Rows, Separator, is_error, is_missing, is_numeric, is_text, starts_comment};
+use super::rows::{Rows, Separator, is_error, is_numeric, is_text, starts_comment};
+use super::split::{Split, Splitter, strings};
 use crate::Result;
-use crate::particles::lines::{Lines, Span};
-use crate::text::{DECIMAL_COMMA_ADVICE, to_text};
+use crate::particles::lines::Span;
+use crate::text::DECIMAL_COMMA_ADVICE;
 
 /// The most lines, apart from comments, that may stand above the first point.
 const MOST_TITLES: usize = 100;
@@ -27,28 +27,13 @@ pub struct Head<'a> {
     pub sample: Vec<Vec<String>>,
 }
 
-/// One way to split a line.
-struct Split<'a> {
-    line: Span<'a>,
-    separator: Separator,
-    cells: Vec<String>,
-    /// Where the row ends in the text.
-    end: usize,
-}
-
 impl<'a> Head<'a> {
     /// `None` if the text has nothing but comments.
     pub fn read(text: &'a [u8]) -> Result<Option<Self>> {
-        let declared = Lines::new(text).next_filled().and_then(declared_separator);
-        let splitter = Splitter { text, declared };
-        let lines = || {
-            Lines::new(text)
-                .filled()
-                .skip(usize::from(declared.is_some()))
-        };
+        let splitter = Splitter::new(text);
         // Whatever stands above names that are known is a title, even if it holds numbers.
         // Words between blanks may be prose, so names between commas and the like come first.
-        let uncommented = lines().filter(|line| !starts_comment(line.bytes));
+        let uncommented = splitter.lines().filter(|line| !starts_comment(line.bytes));
         let header = (uncommented.take(MOST_TITLES))
             .take_while(|&line| !splitter.as_row(line).is_all_numbers())
             .filter_map(|line| splitter.splits(line).find(Split::names_axes))
@@ -56,29 +41,32 @@ impl<'a> Head<'a> {
 
         let (mut above, mut count, mut titles) = (Vec::new(), None, 0);
         let mut first = None;
-        for line in lines() {
-            let within_header = header
-                .as_ref()
-                .is_some_and(|header| line.start < header.end);
+        let below_header = header.as_ref().map_or(0, |header| header.end);
+        // Under such a name, a row that starts like `#1` is a point and no comment.
+        let has_labels = header.as_ref().is_some_and(Split::names_labels_first);
+        for line in splitter
+            .lines()
+            .skip_while(|line| line.start < below_header)
+        {
             if let Some(declared) = line.columns(1, usize::MAX).integer() {
                 count = usize::try_from(declared).ok().map(|count| (count, line));
                 continue;
-            } else if within_header {
-                continue;
             }
-            let row = splitter.as_row(line);
-            if starts_comment(line.bytes) && !row.has_hash_label(header.as_ref()) {
-                above.push(line);
-            } else if row.is_point(header.is_some()) && !row.is_numbered_header(&splitter) {
-                first = Some(row);
-                break;
-            } else if !row.cells.is_empty() {
-                above.push(line);
-                titles += 1;
-                if titles > MOST_TITLES {
+            let is_comment = starts_comment(line.bytes);
+            match (!is_comment || has_labels).then(|| splitter.as_row(line)) {
+                Some(row) if row.cells.is_empty() => continue,
+                Some(row) if is_comment && !row.has_hash_label(header.as_ref()) => {}
+                Some(row)
+                    if row.is_point(header.is_some()) && !row.is_numbered_header(&splitter) =>
+                {
+                    first = Some(row);
                     break;
                 }
+                Some(_) if titles == MOST_TITLES => break,
+                Some(_) => titles += 1,
+                None => {}
             }
+            above.push(line);
         }
         let Some(first) = first else {
             return match above.iter().find(|line| !starts_comment(line.bytes)) {
@@ -89,17 +77,10 @@ impl<'a> Head<'a> {
         // The names are on the last line that knows the axes, or else right above the points.
         let nearest = above.iter().rev().take(MOST_TITLES);
         let candidates: Vec<_> = nearest.flat_map(|&line| splitter.splits(line)).collect();
-        let is_comment = |split: &&Split| starts_comment(split.line.bytes);
-        let named = (candidates
-            .iter()
-            .filter(|it| !is_comment(it) && it.names_axes()))
-        .chain(&header)
-        .chain(
-            candidates
-                .iter()
-                .filter(is_comment)
-                .filter(|it| it.names_axes()),
-        );
+        let naming_axes = candidates.iter().filter(|split| split.names_axes());
+        let (comments, others): (Vec<_>, Vec<_>) =
+            naming_axes.partition(|split| starts_comment(split.line.bytes));
+        let named = others.into_iter().chain(&header).chain(comments);
         let is_last = |split: &&Split| Some(split.line.start) == above.last().map(|it| it.start);
         let candidates: Vec<_> = named.chain(candidates.iter().filter(is_last)).collect();
 
@@ -119,8 +100,9 @@ impl<'a> Head<'a> {
             .filter(|it| it.separator == first.separator)
             .unwrap_or(first);
         let is_aligned = model.cells.iter().skip(1).any(String::is_empty);
+        let has_spaces = model.cells.iter().any(|cell| cell.contains(' '));
         let separator = match first.separator {
-            Separator::Byte(b'\t') if is_aligned && !has_spaces(model) => Separator::Blanks,
+            Separator::Byte(b'\t') if is_aligned && !has_spaces => Separator::Blanks,
             separator => separator,
         };
         let (mut rows, mut sample) = (Rows::new(text, first.line.start, separator), Vec::new());
@@ -161,15 +143,13 @@ impl<'a> Head<'a> {
         let is_wider = |row: &Vec<String>| {
             row.len() == names.len() + 1 && row[names.len()].as_bytes()[0] != b'#'
         };
-        let mut rows = self
-            .sample
-            .iter()
-            .take(if self.separator == Separator::Blanks {
-                1
-            } else {
-                SAMPLED_ROWS
-            });
-        if rows.any(is_wider) && has_index && !is_comment {
+        // Between blanks, a later row may only be wider by the words of a label.
+        let rows = if self.separator == Separator::Blanks {
+            1
+        } else {
+            SAMPLED_ROWS
+        };
+        if self.sample.iter().take(rows).any(is_wider) && has_index && !is_comment {
             names.insert(0, String::new());
         }
         let is_csv = header.separator == self.separator && self.separator != Separator::Blanks;
@@ -216,156 +196,5 @@ impl<'a> Head<'a> {
             .collect();
         let follows = |[a, b]: &[Option<i64>; 2]| a.zip(*b).is_some_and(|(a, b)| a + 1 == b);
         numbers.len() > 1 && numbers.array_windows().all(follows)
-    }
-}
-
-/// The separator that a first line such as `sep=;` names for Excel.
-fn declared_separator(line: Span) -> Option<Separator> {
-    match line.bytes.strip_prefix(b"\"").unwrap_or(line.bytes) {
-        [b's' | b'S', b'e' | b'E', b'p' | b'P', b'=', byte, ..] => Some(Separator::Byte(*byte)),
-        _ => None,
-    }
-}
-
-/// The cells of a row, without the empty ones at its end.
-fn strings(rows: &Rows) -> Vec<String> {
-    let mut cells: Vec<String> = rows.cells().map(|cell| to_text(cell).into()).collect();
-    while cells.pop_if(|cell| cell.is_empty()).is_some() {}
-    cells
-}
-
-fn has_spaces(split: &Split) -> bool {
-    split.cells.iter().any(|cell| cell.contains(' '))
-}
-
-struct Splitter<'a> {
-    text: &'a [u8],
-    declared: Option<Separator>,
-}
-
-impl<'a> Splitter<'a> {
-    /// The row at `line` under each separator that it may have, the likeliest first.
-    fn splits(&self, line: Span<'a>) -> impl Iterator<Item = Split<'a>> {
-        // After a quote, the row may go on in the next line.
-        let occurs = move |byte: &u8| line.bytes.contains(byte) || line.bytes.contains(&b'"');
-        let bytes = [b';', b'\t', b',', b'|'].into_iter().filter(occurs);
-        let usual = bytes.map(Separator::Byte).chain([Separator::Blanks]);
-        let separators = self.declared.into_iter().chain(usual);
-        separators.map(move |separator| {
-            let mut rows = Rows::new(self.text, line.start, separator);
-            rows.advance();
-            Split {
-                line,
-                separator,
-                cells: strings(&rows),
-                end: rows.end(),
-            }
-        })
-    }
-
-    /// The split that finds the most numbers, but blanks count only where no other separator gives
-    /// a clean row. A row of bare separators has no cells.
-    fn as_row(&self, line: Span<'a>) -> Split<'a> {
-        let is_several_numbers = |cell: &[u8]| {
-            let words = Span::of(cell).words();
-            words.clone().count() > 1 && words.clone().all(|word| is_numeric(word.bytes))
-        };
-        let rank = |split: &Split| {
-            let is_clean = split.separator != Separator::Blanks
-                && split.numbers() >= 2
-                && !split.bytes().any(is_several_numbers);
-            (
-                split.cells.is_empty(),
-                is_clean,
-                split.numbers(),
-                split.cells.len() > 1,
-            )
-        };
-        let best = self
-            .splits(line)
-            .reduce(|a, b| if rank(&b) > rank(&a) { b } else { a });
-        best.expect("any line can be split at blanks")
-    }
-}
-
-impl Split<'_> {
-    fn bytes(&self) -> impl Iterator<Item = &[u8]> {
-        self.cells.iter().map(String::as_bytes)
-    }
-
-    fn numbers(&self) -> usize {
-        self.bytes().filter(|cell| is_numeric(cell)).count()
-    }
-
-    fn is_all_numbers(&self) -> bool {
-        self.cells.len() >= 3 && self.numbers() == self.cells.len()
-    }
-
-    /// The cells as names: without a comment's mark, and between blanks with their units.
-    fn names(&self) -> Vec<String> {
-        let mut names = self.cells.clone();
-        if starts_comment(self.line.bytes)
-            && let Some(first) = names.first_mut()
-        {
-            *first = first.trim_start_matches(['#', '%', '/', ' ']).to_owned();
-            if first.is_empty() && self.separator != Separator::Byte(b',') {
-                names.remove(0);
-            }
-        }
-        names.dedup_by(|unit, name| {
-            let joins = self.separator == Separator::Blanks && unit.starts_with(['(', '[']);
-            if joins {
-                *name = format!("{name} {unit}");
-            }
-            joins
-        });
-        names
-    }
-
-    fn names_axes(&self) -> bool {
-        let keys: Vec<_> = self.names().iter().map(|name| names::key(name)).collect();
-        names::plane(&keys).is_some()
-    }
-
-    /// Whether this is a row of data, even a faulty one, and not a title or a row of units.
-    fn is_point(&self, is_below_names: bool) -> bool {
-        let (numbers, cells) = (self.numbers(), Vec::from_iter(self.bytes()));
-        let is_gap = |cell: &&[u8]| is_missing(cell) && !matches!(*cell, b"" | b"-" | b"--");
-        let are_numbers = |three: &[&[u8]; 3]| three.iter().all(|cell| is_numeric(cell));
-        match self.separator {
-            _ if is_below_names => numbers > 0 || cells.iter().any(is_gap),
-            _ if numbers < 2 => false,
-            Separator::Byte(_) => true,
-            Separator::Blanks => !is_text(cells[0]) || cells.array_windows().any(are_numbers),
-        }
-    }
-
-    /// Whether this is a row whose label starts with `#`, such as `#1`, and not a comment.
-    fn has_hash_label(&self, header: Option<&Self>) -> bool {
-        let label = self.cells.first().map_or("", String::as_str);
-        header.is_some_and(|header| {
-            let key = names::key(&header.cells[0]);
-            header.cells.len() == self.cells.len()
-                && matches!(key.as_str(), "name" | "label" | "id")
-        }) && label.len() > 1
-            && !label.contains(' ')
-            && self.numbers() >= 2
-    }
-
-    /// Whether this is `0,1,2`, as pandas names the columns of an array, above a row of floats.
-    fn is_numbered_header(&self, splitter: &Splitter) -> bool {
-        let has_index = self.cells.first().is_some_and(String::is_empty);
-        let names = &self.cells[usize::from(has_index)..];
-        let is_above_floats = || {
-            let line = Lines::starting_at(splitter.text, self.end).next_filled()?;
-            let row = splitter.as_row(line);
-            // Between blanks, the index has no name at all.
-            let values = row
-                .cells
-                .get(usize::from(self.separator == Separator::Blanks)..)?;
-            Some(values.len() == names.len() && values.iter().all(|cell| cell.contains('.')))
-        };
-        (names.iter().zip(0..)).all(|(name, number)| *name == number.to_string())
-            && (has_index || is_above_floats() == Some(true))
     }
 }

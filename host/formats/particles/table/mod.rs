@@ -5,6 +5,7 @@ mod head;
 mod layout;
 mod names;
 mod rows;
+mod split;
 
 use nalgebra::Point3;
 
