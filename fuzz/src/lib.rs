@@ -7,8 +7,8 @@ mod support;
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
-use gridray_formats::{LoadOptions, Style, Trajectory, load_bytes_with};
 use gridray::internals::{checkpoint::Saved, query::RayFile};
+use gridray_formats::{LoadOptions, Style, Trajectory, load_bytes_with};
 use tempfile::TempDir;
 
 /// Where each input pretends to be, beside the files that the seeds refer to.
