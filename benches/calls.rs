@@ -154,7 +154,7 @@ fn new_camera(tracer: &mut Tracer, workload: &mut Workload) -> Result<()> {
         Overrides::default(),
     );
     overrides.settings.size = Some(size);
-    let view = overrides.view(packed, false)?;
+    let view = overrides.view(packed)?;
     let mut steps = (0..).map(|step| view.from.lerp(&view.at, f64::from(step % 16) * 1e-4));
     let mut frame = |profiler: Option<&mut Profiler>| -> Result<()> {
         overrides.camera.from = steps.next();

@@ -105,7 +105,7 @@ impl Tracer {
     pub fn fit_camera(&mut self, options: &RenderOptions) -> Result<RenderOptions> {
         let view = options
             .checked()?
-            .view(&self.packed, false)
+            .view(&self.packed)
             .map_err(Error::camera)?;
         let mut options = options.clone();
         options.overrides.camera = view.into();

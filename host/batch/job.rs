@@ -91,7 +91,7 @@ impl Job {
 
     /// An option as the caller spells it.
     pub(super) fn option(&self, key: &str) -> String {
-        self.load.spell(key)
+        self.load.name(key)
     }
 
     pub fn is_movie(&self) -> bool {

@@ -119,7 +119,7 @@ pub fn run(args: &Args, kernels: &KernelOptions) -> Result<(), Failure> {
         || setup::open_first(&args.device, kernels),
         || job.read_scene(),
     )?;
-    let view = job.read_overrides()?.view(&packed, false);
+    let view = job.read_overrides()?.view(&packed);
     let scene = packed.source();
     let mut warnings = scene.warnings.clone();
     warnings.extend(view.as_ref().err().map(ToString::to_string));

@@ -6,7 +6,7 @@ use std::time::Duration;
 use gridray_kernels::camera::RayGenerator;
 use gridray_kernels::math::hash;
 
-use super::auto::{Lighting, choose_integrator, fit_view};
+use super::auto::{Lighting, Motion, choose_integrator, fit_view};
 use super::camera::{CameraError, View};
 use super::packed_scene::PackedScene;
 use super::settings::RenderSettings;
@@ -45,11 +45,15 @@ impl Overrides {
         size.unwrap_or(RenderSettings::DEFAULT_SIZE)
     }
 
-    /// The camera, completed so that the scene fills the picture. If `is_turning`, it does so however
-    /// the scene is turned about the up axis.
-    pub fn view(&self, scene: &PackedScene, is_turning: bool) -> Result<View, CameraError> {
+    /// The camera, completed so that the scene fills the picture.
+    pub fn view(&self, scene: &PackedScene) -> Result<View, CameraError> {
+        self.view_of_movie(scene, Motion::default())
+    }
+
+    /// The same for a movie whose first frame is `scene`.
+    pub fn view_of_movie(&self, scene: &PackedScene, motion: Motion) -> Result<View, CameraError> {
         let camera = self.camera.or(&scene.source().camera);
-        fit_view(scene.survey(), &camera, self.size(scene), is_turning)
+        fit_view(scene.survey(), &camera, self.size(scene), motion)
     }
 }
 
@@ -72,7 +76,7 @@ impl Frame {
             settings.spp = overrides.settings.spp.unwrap_or(MAX_SAMPLES);
         }
 
-        let view = overrides.view(scene, false)?;
+        let view = overrides.view(scene)?;
         let mut frustum = view.frustum()?;
         if overrides.spd {
             spd::impose(&mut settings, &mut frustum);
@@ -94,9 +98,11 @@ impl Frame {
             lights: PackedLights::new(
                 &lighting.lights,
                 space,
-                samples_emitters
-                    .then(|| scene.materials().emitters.clone())
-                    .unwrap_or_default(),
+                if samples_emitters {
+                    scene.materials().emitters.clone()
+                } else {
+                    Default::default()
+                },
                 scene.pack_environment(&lighting.environment),
             ),
             scene: Arc::clone(scene),

@@ -20,7 +20,7 @@ mod shading;
 mod spd;
 
 pub use aov::Aov;
-pub use auto::Lighting;
+pub use auto::{Lighting, Motion, Reach};
 pub use camera::{CameraError, Frustum, View};
 pub use debug::describe_pixel;
 pub use device_scene::DeviceScene;

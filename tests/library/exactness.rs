@@ -83,16 +83,15 @@ fn grids_equal_testing_every_primitive(on: On, recipe: Recipe) {
 fn without_grid(on_cpu: &Built, ray: &Ray) -> Option<(f64, u32, [f32; 2])> {
     let mut words = [0_u32; 5];
     let start = words.as_mut_ptr() as u64;
-    // SAFETY: the fields lie side by side in `words`, and the vectors in `ray`, which both outlive them.
-    let (field, vector) = (
-        |first: u64, stride| Field {
-            words: unsafe { SliceMut::from_address(start + 4 * first, stride) },
-            stride,
-        },
-        |first: *const f64| unsafe {
-            StridedArray::new(first as u64, Element::F64, [0; BatchShape::MAX_AXES], 8)
-        },
-    );
+    let field = |first: u64, stride| Field {
+        // SAFETY: the fields lie side by side in `words`, which outlives them.
+        words: unsafe { SliceMut::from_address(start + 4 * first, stride) },
+        stride,
+    };
+    // SAFETY: each vector lies in `ray`.
+    let vector = |first: *const f64| unsafe {
+        StridedArray::new(first as u64, Element::F64, [0; BatchShape::MAX_AXES], 8)
+    };
     let query = CastHits {
         scene: on_cpu.scene.view(),
         sources: on_cpu.scene.sources(),

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use nalgebra::Vector3;
 
 use super::geometry_sequence::GeometrySequence;
-use crate::engine::{CameraError, Frame, Overrides, PackedScene, View};
-use crate::scene::{Camera, CameraKeys, Projection, rotation};
+use crate::engine::{CameraError, Frame, Motion, Overrides, PackedScene, Reach, View};
+use crate::scene::{Camera, CameraKeys, Projection, Scene, rotation};
 
 /// Leaves nothing open for a frame's own shapes to decide, so that the view holds still.
 #[derive(Debug)]
@@ -28,10 +28,19 @@ impl CameraPath {
         turn: Option<usize>,
     ) -> Result<Self, CameraError> {
         let first = &sequence.first.scene;
+        let over_frames = |measure: &(dyn Fn(&Scene) -> Option<Reach> + Sync)| {
+            sequence.scenes.survey(measure, |a, b| {
+                std::array::from_fn(|side| a[side].max(b[side]))
+            })
+        };
+        let motion = Motion {
+            is_turning: turn.is_some(),
+            over_frames: (sequence.frames() > 1).then_some(&over_frames),
+        };
         Ok(Self {
             pinned: overrides.camera.clone(),
             keys: first.source().camera_keys.clone(),
-            view: overrides.view(first, turn.is_some())?,
+            view: overrides.view_of_movie(first, motion)?,
             vertical: first.source().conventions.up,
             turn,
         })

@@ -1,6 +1,6 @@
 //! The shapes of each frame, packed in the render space of the first.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use nalgebra::Point3;
@@ -9,11 +9,10 @@ use crate::accel::GridOptions;
 use crate::batch::checkpoint::{Identity, ShapeDigest};
 use crate::engine::PackedScene;
 use crate::formats::{LoadError, LoadOptions, SceneSequence, Trajectory};
-use crate::scene::Scene;
 
 /// What a frame is depends on its number alone, and not on the frames that were read before it.
 pub struct GeometrySequence {
-    scenes: SceneSequence,
+    pub scenes: SceneSequence,
     /// The first frame that has any shapes.
     first_number: usize,
     pub first: FrameGeometry,
@@ -70,16 +69,6 @@ impl GeometrySequence {
         self.scenes.frames()
     }
 
-    /// Every file that some of those frames come from, and others do not.
-    pub fn changing_files(&self) -> Vec<PathBuf> {
-        self.scenes.changing_files()
-    }
-
-    /// One of those frames as it is read.
-    pub fn scene(&self, frame: usize) -> Result<Scene, LoadError> {
-        self.scenes.read(frame)
-    }
-
     pub fn read(&self, frame: usize) -> Result<FrameGeometry, LoadError> {
         if frame == self.first_number {
             return Ok(self.first.clone());
@@ -99,6 +88,8 @@ impl GeometrySequence {
                 });
             }
         }
-        Ok(FrameGeometry::new(first.next_frame(self.scene(frame)?)))
+        Ok(FrameGeometry::new(
+            first.next_frame(self.scenes.read(frame)?),
+        ))
     }
 }

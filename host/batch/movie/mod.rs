@@ -38,7 +38,7 @@ pub fn render(
         Ok((sequence, job.read_overrides()?, start.elapsed()))
     })?;
     let movie = Movie::new(job, &sequence, overrides)?;
-    let changing_files = sequence.changing_files();
+    let changing_files = sequence.scenes.changing_files();
     let inputs = [&sequence.first.scene.source().files[..], &changing_files].concat();
     let (mut files, output) = job.claim_outputs(&inputs, progress)?;
     let destination = Destination::of(job, &output);

@@ -96,7 +96,9 @@ impl<'a> Movie<'a> {
     ) -> Result<Identity, JobError> {
         let first = self.first_identity();
         let last = frames[frames.len() - 1].min(self.sequence.frames() - 1);
-        let last = (last > 0).then(|| self.sequence.scene(last)).transpose()?;
+        let last = (last > 0)
+            .then(|| self.sequence.scenes.read(last))
+            .transpose()?;
         let own_camera = &self.sequence.first.scene.source().camera;
         let cameras = frames.iter().map(|&frame| {
             self.path

@@ -93,7 +93,7 @@ impl Workload {
             ..BuildOptions::default()
         };
         let (mut scene, mut caster) = (DeviceScene::new(device, options), RayCaster::new(device));
-        let frustum = Overrides::default().view(&packed, false)?.frustum()?;
+        let frustum = Overrides::default().view(&packed)?.frustum()?;
         let trace = |rays: &[Ray]| closest_hits(&mut caster, (&mut scene, &packed), rays, None);
         let rays = RaySets::new(trace, &frustum, size, light, 1e-4 * diagonal)?;
         Ok(Self {

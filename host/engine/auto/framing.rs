@@ -5,8 +5,9 @@ use rayon::prelude::*;
 
 use super::interior;
 use super::survey::Survey;
+use crate::accel::find_subject;
 use crate::engine::camera::{Axes, CameraError, View};
-use crate::scene::{Analytic, Bounds, Camera, Geometry, Projection, Round, each_analytic};
+use crate::scene::{Analytic, Bounds, Camera, Geometry, Projection, Round, Scene, each_analytic};
 
 const DEFAULT_FOV: f64 = 40.0;
 /// In a room the camera cannot step back.
@@ -16,24 +17,42 @@ const FILL: f64 = 0.92;
 /// Among so few particles, or shapes of a model, none is a stray that the view may leave out.
 const FEW_SHAPES: usize = 7;
 
-/// The camera, completed for a picture of `size`. If `is_turning`, the shapes fit however they are
-/// turned about the up axis.
-pub fn fit_view(
-    survey: Survey,
-    camera: &Camera,
-    size: [u32; 2],
-    is_turning: bool,
-) -> Result<View, CameraError> {
-    let scene = survey.scene;
+/// How far a frame's shapes reach towards each of five sides of the view, with and without its margin.
+pub type Reach = [f64; 10];
+
+/// The frames of a movie, which one view must suit.
+#[derive(Clone, Copy, Default)]
+pub struct Motion<'a> {
+    /// Whether the scene turns about the up axis.
+    pub is_turning: bool,
+    /// Gives the most of each number that a measure gives for any frame, if shapes move.
+    #[expect(clippy::type_complexity, reason = "it has one use")]
+    pub over_frames: Option<&'a dyn Fn(&(dyn Fn(&Scene) -> Option<Reach> + Sync)) -> Option<Reach>>,
+}
+
+/// The part of a scene that must be in view, given the `subject` that leaves out strays.
+fn to_be_seen(scene: &Scene, subject: impl FnOnce() -> Option<Bounds>) -> Option<Bounds> {
     let geometry = &scene.geometry;
     let is_particles = scene.particles.is_some() && geometry.triangles.is_empty();
     let is_few = (scene.conventions.is_model || is_particles)
         && geometry.triangles.len() + geometry.spheres.len() <= FEW_SHAPES;
-    let bounds = match is_few {
-        true => geometry.bounds(),
-        false => survey.subject(),
-    };
-    let bounds = bounds.unwrap_or(Bounds::of_point(Point3::origin()));
+    if is_few { geometry.bounds() } else { subject() }
+}
+
+/// The camera, completed for a picture of `size`. The view that suits the scene holds for a movie too,
+/// unless some frame would leave the picture.
+pub fn fit_view(
+    survey: Survey,
+    camera: &Camera,
+    size: [u32; 2],
+    Motion {
+        is_turning,
+        over_frames,
+    }: Motion,
+) -> Result<View, CameraError> {
+    let scene = survey.scene;
+    let bounds =
+        to_be_seen(scene, || survey.subject()).unwrap_or(Bounds::of_point(Point3::origin()));
     let center = bounds.center();
     let width = Some(bounds.size().max())
         .filter(|&width| width > 0.0)
@@ -57,7 +76,7 @@ pub fn fit_view(
     let projection = camera
         .projection
         .unwrap_or(Projection::Perspective { fov: DEFAULT_FOV });
-    let mut view = View {
+    let view = View {
         from: camera.from.unwrap_or(target),
         at: target,
         up,
@@ -76,39 +95,74 @@ pub fn fit_view(
     if !is_turning && let Some(view) = indoors(survey, camera, &bounds, view, aspect) {
         return Ok(view);
     }
-    let slope = match projection {
-        Projection::Perspective { fov } => FILL * libm::tan(fov.to_radians() / 2.0),
+    let whole_slope = match projection {
+        Projection::Perspective { fov } => libm::tan(fov.to_radians() / 2.0),
         Projection::Orthographic { .. } => 0.0,
     };
+    let slope = FILL * whole_slope;
     // The sides of the view: each is pushed in until it touches a shape.
-    let (side, top) = (axes.forward * slope * aspect, axes.forward * slope);
-    let normals = [
-        axes.right - side,
-        -axes.right - side,
-        axes.up - top,
-        -axes.up - top,
-        -axes.forward,
-    ];
-    let [right, left, above, below, nearest] = reach(geometry, &bounds, target, &normals, spindle);
-    let (half_width, half_height) = if camera.at.is_none() && camera.from.is_none() && !is_turning {
-        view.at += (axes.right * (right - left) + axes.up * (above - below)) / 2.0;
-        ((right + left) / 2.0, (above + below) / 2.0)
-    } else {
-        (right.max(left), above.max(below))
+    let sides = |slope: f64| {
+        let (side, top) = (axes.forward * slope * aspect, axes.forward * slope);
+        [
+            axes.right - side,
+            -axes.right - side,
+            axes.up - top,
+            -axes.up - top,
+            -axes.forward,
+        ]
     };
-    let needed = half_height.max(half_width / aspect).max(1e-6 * width);
-    if lacks_height {
-        let height = Some(rounded(2.0 * needed / FILL, needed));
-        view.projection = Projection::Orthographic { height };
-    }
-    if camera.from.is_none() {
-        let fitting = if slope > 0.0 { needed / slope } else { 0.0 };
-        let distance = fitting.max(nearest + 0.1 * width).max(0.1 * width);
-        let round = |point: Point3<f64>| point.map(|x| rounded(x, needed.min(distance)));
-        view.from = round(view.at - axes.forward * distance);
-        view.at = camera.at.unwrap_or(round(view.at));
-    }
-    Ok(view)
+    let fit = |[right, left, above, below, nearest]: [f64; 5]| {
+        let mut view = view;
+        let (half_width, half_height) =
+            if camera.at.is_none() && camera.from.is_none() && !is_turning {
+                view.at += (axes.right * (right - left) + axes.up * (above - below)) / 2.0;
+                ((right + left) / 2.0, (above + below) / 2.0)
+            } else {
+                (right.max(left), above.max(below))
+            };
+        let needed = half_height.max(half_width / aspect).max(1e-6 * width);
+        if lacks_height {
+            let height = Some(rounded(2.0 * needed / FILL, needed));
+            view.projection = Projection::Orthographic { height };
+        }
+        if camera.from.is_none() {
+            let fitting = if slope > 0.0 { needed / slope } else { 0.0 };
+            let distance = fitting.max(nearest + 0.1 * width).max(0.1 * width);
+            let round = |point: Point3<f64>| point.map(|x| rounded(x, needed.min(distance)));
+            view.from = round(view.at - axes.forward * distance);
+            view.at = camera.at.unwrap_or(round(view.at));
+        }
+        view
+    };
+    let view = fit(reach(
+        &scene.geometry,
+        &bounds,
+        target,
+        &sides(slope),
+        spindle,
+    ));
+
+    let both = [sides(slope), sides(whole_slope)];
+    let normals = both.as_flattened().try_into().expect("there are ten");
+    let measure = |frame: &Scene| {
+        let bounds = to_be_seen(frame, || find_subject(&frame.geometry))?;
+        Some(reach(&frame.geometry, &bounds, target, normals, spindle))
+    };
+    let Some([a, b, c, d, e, to_edges @ ..]) = over_frames.and_then(|over| over(&measure)) else {
+        return Ok(view);
+    };
+    let half = match view.projection {
+        Projection::Orthographic { height } => height.unwrap_or_default() / 2.0,
+        Projection::Perspective { .. } => 0.0,
+    };
+    let margins = [half * aspect, half * aspect, half, half, 0.0];
+    let is_seen =
+        |side: usize| to_edges[side] <= both[1][side].dot(&(view.from - target)) + margins[side];
+    Ok(if (0..5).all(is_seen) {
+        view
+    } else {
+        fit([a, b, c, d, e])
+    })
 }
 
 /// A view from within, if the scene is a model of a room and leaves the whole view open.

@@ -8,7 +8,7 @@ mod lighting;
 mod survey;
 mod walls;
 
-pub use framing::fit_view;
+pub use framing::{Motion, Reach, fit_view};
 pub use integrator::choose_integrator;
 pub use lighting::Lighting;
 pub use survey::{Facts, Survey};

@@ -146,7 +146,10 @@ impl RayCaster {
         self.staging.run(
             (rays.count(), 1),
             [rays.packed_bytes(), widths.iter().sum()],
-            |items, bytes| Ok(rays.pack(items, bytes)),
+            |items, bytes| {
+                rays.pack(items, bytes);
+                Ok(())
+            },
             |piece| {
                 for (column, offset) in answers.columns.iter_mut().zip(offsets(piece.items.len())) {
                     column.address = piece.output + offset as u64;

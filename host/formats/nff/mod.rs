@@ -10,15 +10,14 @@ use nalgebra::{Point3, Vector3};
 use super::range::NonFinite;
 use super::tokens::Tokens;
 use super::warnings::Warnings;
-use super::{Result, Source, text};
+use super::{Result, Source};
 use gridray_scene::limits::check_image_size;
 use gridray_scene::polygon::{self, Corner, Label};
 use gridray_scene::{Color, Cone, Environment, Light, Material, Projection, Scene, Sphere};
 
 pub fn read(source: &Source) -> Result<Scene> {
-    let text = text::decode(source.bytes);
     let mut reader = Reader {
-        tokens: Tokens::new(&text),
+        tokens: Tokens::new(source.bytes),
         scene: Scene::default(),
         warnings: Warnings::default(),
         non_finite: NonFinite::default(),

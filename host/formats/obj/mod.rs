@@ -23,10 +23,9 @@ use gridray_scene::limits::MAX_PRIMITIVES;
 use gridray_scene::{FLAT, Geometry, NO_INDEX, Scene, Sphere};
 
 pub fn read(source: &Source) -> Result<Scene> {
-    let text = text::decode(source.bytes);
     let mut reader = Reader {
         source,
-        tokens: Tokens::new(&text),
+        tokens: Tokens::new(source.bytes),
         geometry: Geometry::default(),
         warnings: Warnings::default(),
         attributes: Attributes::default(),
@@ -42,7 +41,7 @@ pub fn read(source: &Source) -> Result<Scene> {
         reader.statement()?;
         reader.tokens.skip_line();
     }
-    reader.finish(&text)
+    reader.finish(source.bytes)
 }
 
 /// The highest index that a face uses, from 1, and where. A face may come before its vertices, so

@@ -10,7 +10,7 @@ const PATH_KEYS: &[&str] = &["file"];
 
 /// Decodes a scene file and mends what TOML would refuse or misread, keeping every line in place.
 pub fn prepare(bytes: &[u8]) -> String {
-    let text = text::to_text(&text::decode(bytes))
+    let text = text::to_text(bytes)
         .replace("\r\n", "\n")
         .replace('\r', "\n");
     let mut bytes = text.clone().into_bytes();

@@ -12,18 +12,23 @@ use gridray_scene::Scene;
 
 pub fn read(source: &Source) -> Result<Scene> {
     let mut warnings = Warnings::default();
-    // Many binary files start with `solid` too, so the size is asked first.
-    let text = (!binary::has_exact_size(source.bytes)).then(|| text::decode(source.bytes));
-    let geometry = match text.filter(|text| looks_like_text(text)) {
-        Some(text) => ascii::read(&text, source.stem(), &mut warnings)?,
-        None => binary::read(source.bytes, source.stem(), &mut warnings)?,
+    let read = if is_binary(source.bytes) {
+        binary::read
+    } else {
+        ascii::read
     };
+    let geometry = read(source.bytes, source.stem(), &mut warnings)?;
     Ok(Scene {
         materials: vec![colors::plain_material(&geometry)],
         geometry,
         warnings: warnings.into_messages(),
         ..Scene::default()
     })
+}
+
+/// Whether a file is binary, even if its title starts with `solid` or like a byte order mark.
+pub fn is_binary(file: &[u8]) -> bool {
+    binary::has_exact_size(file) || !looks_like_text(&text::decode(&file[..file.len().min(514)]))
 }
 
 /// A binary file of the wrong size has a zero byte or a control code in its count or first facets.

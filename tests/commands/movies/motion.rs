@@ -6,6 +6,7 @@ use crate::device_tests;
 pub fn tests() -> Vec<Test> {
     device_tests![
         every_frame_is_seen_as_the_first_is,
+        the_view_takes_in_the_whole_trajectory,
         a_dcd_gives_the_bits_of_the_same_numbers_as_text,
         what_stands_still_keeps_its_bits,
         numbered_meshes_are_frames,
@@ -13,8 +14,40 @@ pub fn tests() -> Vec<Test> {
     ]
 }
 
+fn the_view_takes_in_the_whole_trajectory(on: On) {
+    let frames = [0.0, 4.0, 30.0, 9.0].map(|way| vec![[-way, 0.0, 0.0], [way + 4.0, way, 1.0]]);
+    let sandbox = Sandbox::with("run.xyz", xyz(&frames));
+    for flags in ["", "--orthographic", "--turntable=8", "--at 0,0,0"] {
+        let words = format!("run.xyz --integrator whitted --radius 3 {flags}");
+        let pictures = movie(&sandbox, on, &words);
+        let background = pictures[0].at(0, 0);
+        for picture in &pictures {
+            let mut rim = (0..48)
+                .flat_map(|x| [(x, 0), (x, 31)])
+                .chain((0..32).flat_map(|y| [(0, y), (47, y)]));
+            assert!(rim.all(|(x, y)| picture.at(x, y) == background), "{flags}");
+            // Oxygen is red.
+            assert!(
+                picture.pixels.iter().any(|pixel| pixel[0] > 2.0 * pixel[1]),
+                "{flags}"
+            );
+        }
+        assert_eq!(
+            movie(&sandbox, on, &format!("{words} --frames 1")),
+            pictures[1..2]
+        );
+    }
+}
+
+/// No frame leaves the picture, so the first one's view holds.
 fn every_frame_is_seen_as_the_first_is(on: On) {
-    let sandbox = five_frames();
+    let mut frames = wander(12, 5);
+    frames[1..]
+        .iter_mut()
+        .flatten()
+        .flatten()
+        .for_each(|x| *x = 2.0 + *x / 2.0);
+    let sandbox = Sandbox::with("run.xyz", xyz(&frames));
     let info = sandbox.run(&format!("info run.xyz --json {SMALL}")).json();
     let camera = info["camera"]["flags"].as_str().unwrap();
     let frames = movie(&sandbox, on, "run.xyz --integrator whitted");

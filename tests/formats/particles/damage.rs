@@ -7,12 +7,13 @@ use super::*;
 use crate::corrupt::{check, edited, edits, seeded};
 use crate::support::{assert_same, assert_valid};
 
-const SAMPLES: [(&str, &str); 5] = [
+const SAMPLES: [(&str, &str); 6] = [
     ("pdb", PDB),
     ("cif", CIF),
     ("xyz", XYZ),
     ("dump", DUMP),
     ("pts", PTS),
+    ("csv", include_str!("samples/survey.csv")),
 ];
 const OPTIONS: [&str; 6] = [
     "",
@@ -49,7 +50,7 @@ fn encodings_and_line_ends_change_nothing() {
 
 #[test]
 fn a_decimal_comma_is_named() {
-    for (extension, text) in SAMPLES {
+    for (extension, text) in SAMPLES.into_iter().filter(|&(it, _)| it != "csv") {
         let commas = text
             .replace(".0", ",0")
             .replace(".5", ",5")

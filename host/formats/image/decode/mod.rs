@@ -13,7 +13,7 @@ use std::path::Path;
 
 use ::image::{DynamicImage, ImageFormat, ImageReader, Limits};
 
-use crate::format::extension;
+use crate::files::extension;
 use gridray_scene::limits::{MAX_IMAGE_PIXELS, MAX_TEXTURE_PIXELS, check_image_size};
 use gridray_scene::{Bitmap, Image, srgb_to_linear};
 
