@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use gridray::cli::bench::{Case, Measure, Workload, cases};
 use gridray::internals::accel::GridOptions;
-use gridray::internals::batch::{Job, TraceJob};
+use gridray::internals::batch::{Job, Query, TraceJob};
 use gridray::internals::device::{Launcher, Profiler};
 use gridray::internals::engine::{DeviceFilm, Frame, Overrides, Renderer};
 use gridray::internals::{inner_device, public_scene};
@@ -78,7 +78,7 @@ fn queries(
             .with(Field::Instance, instance)
             .with(Field::Face, face);
         match is_shadow {
-            true => tracer.test_occlusion(&rays, flags, &stream),
+            true => tracer.intersect(&rays, HitsMut::new().with(Field::Occluded, flags), &stream),
             false => tracer.intersect(&rays, hits, &stream),
         }?;
         stream.synchronize()
@@ -204,6 +204,7 @@ fn ray_file(device: &Device, scene: &Path, rays: &[Ray]) -> Result<()> {
         Vec::from_iter(origins.into_iter().zip(directions).map(<[_; 2]>::from)).repeat(COPIES);
     let header = gridray_formats::npy::header("'<f4'", &[rows.len(), 6], false);
     let trace = TraceJob {
+        query: Query::ClosestHit,
         job: Job {
             output: Some(folder.path().join("hits.npy")),
             ..Job::new(scene.to_owned())

@@ -11,7 +11,9 @@ pub mod accel {
 
 pub mod batch {
     pub use crate::batch::checkpoint::Saved;
-    pub use crate::batch::{Control, Job, Monitor, RenderResult, Scheduler, Shard, Task, TraceJob};
+    pub use crate::batch::{
+        Control, Job, Monitor, Query, RenderResult, Scheduler, Shard, Task, TraceJob,
+    };
 }
 
 pub mod device {

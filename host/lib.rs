@@ -40,13 +40,13 @@ use gridray_formats as formats;
 use gridray_scene as scene;
 
 pub use api::{
-    Buffer, Device, Error, ErrorKind, Hit, Image, Job, JobSummary, LoadOptions, Material, Ray,
-    RenderOptions, Scene, Stream, Tracer,
+    Buffer, Device, Error, ErrorKind, Event, Hit, Image, Job, JobSummary, LoadOptions, Material,
+    Mesh, Placement, Ray, RenderOptions, Scene, Stream, Tracer,
 };
 pub use batch::Progress;
 pub use device::{Array, ArrayMut, ElementType, Location, Number};
-pub use engine::{Aov, Field, HitsMut, Limit, Rays};
+pub use engine::{Aov, Axes, Field, HitsMut, Points, Poses, Rays, Sensor, Sky, Values, Views};
 pub use formats::Style;
 /// The version of `nalgebra` whose points and vectors this library takes.
 pub use nalgebra;
-pub use scene::{Integrator, ToneMapping};
+pub use scene::{Integrator, Origin, ToneMapping};

@@ -93,9 +93,9 @@ pub fn read_image(bytes: &[u8]) {
     }
 }
 
-/// Reads every ray of a NumPy file.
+/// Reads every ray of a NumPy file, or every point if its length is odd.
 pub fn read_rays(bytes: &[u8]) {
-    match RayFile::open(&saved(bytes)) {
+    match RayFile::open(&saved(bytes), bytes.len() % 2 == 1) {
         Ok(mut file) => {
             let width = file.columns() * if file.is_f64() { 8 } else { 4 };
             file.read(&mut vec![0; file.count() * width]).unwrap();

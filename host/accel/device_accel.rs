@@ -116,9 +116,10 @@ impl DeviceAccel {
         }
         // Loading the kernels is no part of the build's time.
         self.builder.load_kernels(&self.shapes.view())?;
-        let time = Arc::clone(&self.device)
-            .stream()
-            .time(&mut || self.build_to_fit(plan.clone()))?;
+        let time = Arc::clone(&self.device).stream().time(&mut || {
+            self.builder
+                .build_to_fit(&self.shapes.view(), plan.clone(), &mut self.grid)
+        })?;
         self.builds = (self.builds.0 + 1, self.builds.1 + time);
         if !self.options.keeps_scratch {
             self.builder = GridBuilder::new(&self.device);
@@ -128,26 +129,6 @@ impl DeviceAccel {
             self.device.stream().synchronize()?;
         }
         Ok(time)
-    }
-
-    /// Makes the plan coarser until the grid fits the budget and the device.
-    fn build_to_fit(&mut self, mut plan: GridPlan) -> Result<(), DeviceError> {
-        loop {
-            match self
-                .builder
-                .build(&self.shapes.view(), &plan, &mut self.grid)
-            {
-                Ok(true) => return Ok(()),
-                Ok(false) if self.grid.levels > 0 => plan.split_less(),
-                Ok(false) => plan.coarsen(),
-                Err(error) if error.is_out_of_memory() && !plan.is_coarsest() => {
-                    self.builder = GridBuilder::new(&self.device);
-                    self.grid = DeviceGrid::unbuilt(&self.device, plan.kind);
-                    plan.coarsen();
-                }
-                Err(error) => return Err(error),
-            }
-        }
     }
 
     pub fn space(&self) -> &RenderSpace {

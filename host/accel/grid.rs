@@ -34,7 +34,7 @@ pub struct GridSummary {
 
 impl DeviceGrid {
     /// A grid that is yet to be built.
-    pub(super) fn unbuilt(device: &Arc<dyn Device>, kind: GridKind) -> Self {
+    pub fn unbuilt(device: &Arc<dyn Device>, kind: GridKind) -> Self {
         Self {
             kind,
             layout: GridLayout::new(&Bounds::around(Vec3::zeros(), Vec3::zeros()), 1.0, 0.0),

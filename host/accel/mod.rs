@@ -1,16 +1,20 @@
-//! The acceleration structure: packing geometry, and planning and building its grid on a device.
+//! The acceleration structures: packing geometry, and planning and building grids and trees on a device.
 
 mod builder;
 mod device_accel;
 mod grid;
-mod layout;
 mod pack;
 mod plan;
+mod refill;
 mod survey;
+mod trees;
 
+pub use builder::GridBuilder;
 pub use device_accel::{BuildOptions, DeviceAccel};
 pub use grid::{DeviceGrid, GridSummary};
-pub use gridray_kernels::grid::GridKind;
-pub use layout::GridLayout;
-pub use pack::{PackedGeometry, RenderSpace, find_subject};
-pub use plan::{GridOptions, GridPlan};
+pub use gridray_kernels::grid::{GridKind, GridLayout};
+pub use pack::{PackedGeometry, RenderSpace, find_subject, outliers};
+pub use plan::{GridOptions, GridPlan, share_of_budget};
+pub use refill::Refiller;
+pub use survey::{SAMPLES, Survey};
+pub use trees::DeviceTrees;

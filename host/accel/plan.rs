@@ -49,14 +49,20 @@ const FEWEST_TOP_CELLS: f64 = 4096.0;
 
 impl GridPlan {
     pub fn new(geometry: &PackedGeometry, options: GridOptions) -> Self {
-        let shapes = geometry.shapes();
-        let survey = Survey::new(&shapes);
+        Self::of_survey(
+            &Survey::new(&geometry.shapes()),
+            geometry.shape_count as u64,
+            options,
+        )
+    }
+
+    pub fn of_survey(survey: &Survey, shapes: u64, options: GridOptions) -> Self {
         let kind = options.kind.unwrap_or(if survey.is_even_cloud() {
             GridKind::Uniform
         } else {
             GridKind::Nested
         });
-        let usual_budget = usual_budget(geometry.shape_count as u64);
+        let usual_budget = usual_budget(shapes);
         let budget = options
             .memory
             .map_or(usual_budget, |memory| memory.min(usual_budget));
@@ -72,7 +78,7 @@ impl GridPlan {
                 },
             ),
         };
-        let primitives = f64::from(shapes.primitive_count());
+        let primitives = f64::from(survey.primitives);
         let affordable = (budget / 4 / cell_bytes(kind)) as f64;
         let top_cells = (primitives * cells_per_primitive)
             .max(FEWEST_TOP_CELLS)
@@ -121,6 +127,13 @@ impl GridPlan {
     pub fn is_coarsest(&self) -> bool {
         self.top_cells < 1.0
     }
+}
+
+/// The bytes for the grid of some of `all` shapes, where the others have grids of their own.
+pub fn share_of_budget(shapes: u64, all: u64) -> u64 {
+    const LEAST_BYTES: u64 = 64 << 10;
+    let share = usual_budget(all) as f64 * shapes as f64 / all.max(1) as f64;
+    (share as u64).max(shapes * BYTES_PER_SHAPE) + LEAST_BYTES
 }
 
 fn usual_budget(shapes: u64) -> u64 {

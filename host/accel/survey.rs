@@ -3,11 +3,11 @@
 use gridray_kernels::math::{Vec3, hash};
 use gridray_kernels::shapes::{Bounds, Content, Primitive, Shapes};
 
-const SAMPLES: u32 = 4096;
+pub const SAMPLES: u32 = 4096;
 
 pub struct Survey {
     sample: Vec<Bounds>,
-    primitives: u32,
+    pub primitives: u32,
     only_spheres: bool,
 }
 
@@ -34,6 +34,15 @@ impl Survey {
             )
         });
         let only_spheres = shapes.spheres.len() + other_outliers.count() as u32 == primitives;
+        Self {
+            sample,
+            primitives,
+            only_spheres,
+        }
+    }
+
+    /// For shapes that the host does not hold: the boxes of some of their `primitives`.
+    pub fn of_sample(sample: Vec<Bounds>, primitives: u32, only_spheres: bool) -> Self {
         Self {
             sample,
             primitives,

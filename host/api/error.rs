@@ -41,7 +41,7 @@ pub enum ErrorKind {
     OutOfMemory,
     /// The device failed in another way.
     Device,
-    /// A [`Job`](crate::Job) was told to stop, and has saved what it had.
+    /// A call was told to stop. A [`Job`](crate::Job) has saved what it had.
     Interrupted,
 }
 
@@ -88,6 +88,18 @@ impl Error {
                 _ => None,
             },
             ..Self::new(kind, error)
+        }
+    }
+
+    pub(super) fn keys(error: LoadError) -> Self {
+        // A file that the keys name is reported as any other is.
+        match error
+            .file()
+            .extension()
+            .is_none_or(|extension| extension == "toml")
+        {
+            true => Self::new(ErrorKind::InvalidInput, error.without_place()),
+            false => Self::loading(error),
         }
     }
 
@@ -139,6 +151,7 @@ impl Error {
                 | GpuError::CannotOpen { .. },
             ) => ErrorKind::NoGpu,
             DeviceError::TooManyElements(_) => ErrorKind::Limit,
+            DeviceError::Interrupted => ErrorKind::Interrupted,
             _ => ErrorKind::Device,
         };
         Self::new(kind, error)

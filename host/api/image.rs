@@ -38,6 +38,11 @@ impl Image {
         self.alpha.as_deref()
     }
 
+    /// The names of the channels of its AOVs.
+    pub fn channel_names(&self) -> impl Iterator<Item = &str> {
+        self.channels.iter().map(|channel| &*channel.name)
+    }
+
     /// A channel of a depth, normal or albedo [`Aov`](crate::Aov), such as `depth.Z`, if it was asked for.
     pub fn channel(&self, name: &str) -> Option<&[f32]> {
         match &self

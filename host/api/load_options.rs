@@ -2,8 +2,9 @@
 
 use std::path::PathBuf;
 
-use super::{Result, check};
+use super::{Error, Result, check};
 use crate::formats::{self, Style};
+use crate::scene::Transform;
 
 /// How [`Scene::load_with`](super::Scene::load_with) reads a file, and which of its atoms or points
 /// it draws. Each method does what the flag of the same name does.
@@ -20,12 +21,42 @@ use crate::formats::{self, Style};
 /// ```
 #[derive(Clone, Debug, Default)]
 #[must_use]
-pub struct LoadOptions(formats::LoadOptions);
+pub struct LoadOptions(formats::LoadOptions, pub(super) Edits);
+
+/// What is done to a scene once it is read.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Edits {
+    pub transform: Option<Transform>,
+    pub excluded: Vec<String>,
+}
 
 impl LoadOptions {
     /// The first frame, with each atom a sphere of its element's colour and radius.
     pub fn new() -> Self {
         Self::default()
+    }
+
+    /// The options that these keys of a scene file's `[[model]]` give, such as `style = "sticks"` or
+    /// `scale = 0.001`.
+    ///
+    /// # Errors
+    /// A key is unknown, or its value is wrong.
+    pub fn from_keys(toml: &str) -> Result<Self> {
+        let (options, transform) = formats::model_keys(toml).map_err(Error::keys)?;
+        Ok(Self(
+            options,
+            Edits {
+                transform,
+                excluded: Vec::new(),
+            },
+        ))
+    }
+
+    /// Leaves out the objects and the materials of these names, in which `*` stands for any text. All
+    /// others keep their numbers.
+    pub fn exclude(mut self, names: impl IntoIterator<Item: ToString>) -> Self {
+        self.1.excluded = strings(names);
+        self
     }
 
     /// Reads the file in the format of this extension, such as `csv` or `pdb`, whatever its name.

@@ -1,6 +1,7 @@
 //! Materials for shapes that a program adds.
 
-use super::{Result, check};
+use super::{Error, Result, check};
+use crate::formats;
 use crate::scene::{self, Color};
 
 /// What a surface is made of. Colours are linear RGB.
@@ -44,6 +45,25 @@ impl Material {
             ior,
             ..Self::plastic(color, 0.0).0
         })
+    }
+
+    /// The material that these keys of a scene file's `[material.NAME]` give.
+    ///
+    /// # Errors
+    /// A key is unknown, its value is wrong, or it names a texture.
+    pub fn from_keys(toml: &str) -> Result<Self> {
+        let scene = formats::scene_keys(&format!(
+            "sphere = {{ material = 'own' }}\n[material.own]\n{toml}"
+        ))
+        .map_err(Error::keys)?;
+        let material = scene.materials[scene.geometry.spheres[0].material as usize].clone();
+        check::that(
+            material.textures == scene::Textures::default(),
+            "the material of an added shape",
+            "without textures",
+            toml,
+        )?;
+        Ok(Self(material))
     }
 
     /// The same material, but glowing with this radiance, which makes its shapes lamps.

@@ -1,11 +1,11 @@
 //! The camera and settings of one picture.
 
-use nalgebra::{Point3, Vector3};
+use nalgebra::{Matrix4, Point3, Vector3};
 
 use super::{Error, ErrorKind, Result, check};
-use crate::engine::{Aov, Overrides};
+use crate::engine::{Aov, Axes, LensShift, Overrides, Sensor};
 use crate::scene::limits::{MAX_DEPTH, MAX_EXPOSURE, MAX_SAMPLES, check_image_size};
-use crate::scene::{Camera, Integrator, Projection, Settings, ToneMapping};
+use crate::scene::{Camera, Integrator, Projection, Scene, Settings, ToneMapping};
 
 /// How [`Tracer::render`](super::Tracer::render) takes a picture.
 ///
@@ -16,12 +16,42 @@ use crate::scene::{Camera, Integrator, Projection, Settings, ToneMapping};
 pub struct RenderOptions {
     pub(super) overrides: Overrides,
     pub(super) aovs: Vec<Aov>,
+    pub(super) world: u32,
 }
 
 impl RenderOptions {
     /// Options that leave everything to the scene.
     pub fn new() -> Self {
         Self::default()
+    }
+
+    /// The options that the tables `[render]`, `[camera]` and `[environment]` of a scene file give.
+    ///
+    /// # Errors
+    /// A key is unknown, its value is wrong, or an image that it names cannot be read.
+    pub fn from_keys(toml: &str) -> Result<Self> {
+        let Scene {
+            settings,
+            camera,
+            environment,
+            backdrop,
+            ..
+        } = crate::formats::scene_keys(toml).map_err(Error::keys)?;
+        check::that(
+            backdrop.is_none(),
+            "a backdrop",
+            "given with the environment's `color` or `image`",
+            backdrop,
+        )?;
+        Ok(Self {
+            overrides: Overrides {
+                settings,
+                camera,
+                environment,
+                ..Overrides::default()
+            },
+            ..Self::default()
+        })
     }
 
     /// The size in pixels: each side from 1 to 65,536, and 2³⁰ pixels at most.
@@ -108,6 +138,54 @@ impl RenderOptions {
     pub fn aovs(mut self, aovs: impl IntoIterator<Item = Aov>) -> Self {
         self.aovs = aovs.into_iter().collect();
         self
+    }
+
+    /// The world that is shown; by default 0.
+    pub fn world(mut self, world: u32) -> Self {
+        self.world = world;
+        self
+    }
+
+    /// Takes the size and the view from a pinhole camera without distortion, or an orthographic one. The
+    /// pose goes from the camera's axes to the scene's.
+    ///
+    /// # Errors
+    /// The sensor is of another kind, or one of its numbers is out of range.
+    pub fn sensor(self, sensor: &Sensor, pose: &Matrix4<f64>) -> Result<Self> {
+        let ([width, height], [fx, skew, cx, fy, cy], is_orthographic, axes) =
+            sensor.projection().map_err(Error::query)?;
+        let (from, sign) = (
+            Point3::from(pose.column(3).xyz()),
+            if axes == Axes::OpenGl { -1.0 } else { 1.0 },
+        );
+        let [right, down, ahead] =
+            [0, 1, 2].map(|axis| pose.column(axis).xyz() * if axis == 0 { 1.0 } else { sign });
+        let is_rigid = (down.cross(&ahead) - right).norm() < 1e-4
+            && (ahead.cross(&right) - down).norm() < 1e-4
+            && right.norm() > 0.5;
+        check::that(
+            is_rigid,
+            "the camera's pose",
+            "a rotation and a translation",
+            pose.as_slice(),
+        )?;
+        // A far target keeps the line of sight exact, wherever the eye is.
+        let options = self
+            .size(width, height)
+            .look(from, from + ahead * from.coords.amax().max(1.0))
+            .up(-down);
+        let extent = f64::from(height) / fy;
+        let mut options = if is_orthographic {
+            options.orthographic(extent)
+        } else {
+            options.fov(2.0 * (extent / 2.0).atan().to_degrees())
+        };
+        options.overrides.lens_shift = Some(LensShift {
+            center: [cx - f64::from(width) / 2.0, cy - f64::from(height) / 2.0],
+            aspect: fy / fx,
+            skew: skew / fx,
+        });
+        Ok(options)
     }
 
     pub(super) fn checked(&self) -> Result<&Overrides> {

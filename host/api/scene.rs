@@ -8,7 +8,7 @@ use nalgebra::{Point3, Vector3};
 use super::{Error, LoadOptions, Material, Result, check};
 use crate::formats;
 use crate::scene::limits::{MAX_LIGHTS, MAX_PRIMITIVES};
-use crate::scene::{self, Cone, Environment, Light, NO_INDEX, Sphere, Triangle};
+use crate::scene::{self, Cone, Environment, Light, NO_INDEX, Origin, Sphere, Triangle};
 
 /// Shapes, materials and lights, from a file or added one by one, or both.
 ///
@@ -46,7 +46,27 @@ impl Scene {
     /// As for [`Scene::load`], and when the options name something that the file lacks.
     pub fn load_with(path: impl AsRef<Path>, options: &LoadOptions) -> Result<Self> {
         let loaded = formats::load_with(path.as_ref(), options.checked()?);
-        loaded.map(Self).map_err(Error::loading)
+        let mut scene = loaded.map_err(Error::loading)?;
+        for name in &options.1.excluded {
+            check::that(
+                scene.exclude(name),
+                "each name to exclude",
+                "that of an object or a material",
+                name,
+            )?;
+        }
+        if let Some(transform) = &options.1.transform {
+            scene.transform(transform);
+            let corners = scene
+                .geometry
+                .bounds()
+                .into_iter()
+                .flat_map(|bounds| [bounds.min, bounds.max]);
+            corners
+                .into_iter()
+                .try_for_each(|corner| check::point("a corner of the moved scene", &corner))?;
+        }
+        Ok(Self(scene))
     }
 
     /// Reads the uncompressed contents of a file from memory. `name` gives the format, and the
@@ -79,6 +99,16 @@ impl Scene {
     /// they reach a terminal.
     pub fn object_names(&self) -> &[String] {
         &self.0.geometry.objects
+    }
+
+    /// Where in its file an object came from.
+    pub fn object_origin(&self, object: usize) -> Origin {
+        self.0
+            .geometry
+            .origins
+            .get(object)
+            .copied()
+            .unwrap_or_default()
     }
 
     /// The lowest and the highest corner of the box around all shapes, if there are any.

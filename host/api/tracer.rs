@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use nalgebra::Point3;
 use rayon::prelude::*;
@@ -11,9 +12,9 @@ use super::{
     Device, Error, ErrorKind, Hit, Image, Ray, RenderOptions, Result, Scene, Stream, check,
 };
 use crate::accel::{BuildOptions, GridOptions};
-use crate::batch::Scheduler;
-use crate::device::{ArrayMut, DeviceError, ElementType, Launcher, Profiler};
-use crate::engine::{DeviceScene, Frame, HitsMut, PackedScene, RayCaster, Rays, Record};
+use crate::batch::{Scheduler, Task};
+use crate::device::{DeviceError, ElementType, Launcher, Profiler};
+use crate::engine::{DeviceScene, Frame, HitsMut, PackedScene, Points, RayCaster, Rays, Record};
 use crate::formats::huge_pages;
 
 /// A scene and its grid on a device, ready for any number of pictures and rays.
@@ -35,10 +36,16 @@ use crate::formats::huge_pages;
 /// ```
 pub struct Tracer {
     device: Device,
-    packed: Arc<PackedScene>,
-    scheduler: Scheduler,
-    caster: RayCaster,
+    pub(super) packed: Arc<PackedScene>,
+    pub(super) caster: RayCaster,
+    pub(super) scheduler: Scheduler,
+    /// A world with added meshes that was last rendered, and what rendered it.
+    pub(super) snapshot: Option<(u32, Arc<PackedScene>)>,
+    snapshot_scheduler: Option<Scheduler>,
 }
+
+/// Each world has a tree of its own.
+const MOST_WORLDS: u32 = 1 << 24;
 
 impl Tracer {
     /// Copies the scene to the device and builds its grid there.
@@ -50,6 +57,20 @@ impl Tracer {
             let message = "the scene has no shapes; add some before tracing it";
             return Err(Error::new(ErrorKind::Empty, message));
         }
+        Self::with_worlds(device, scene, 1)
+    }
+
+    /// The same with so many worlds, from 1 to 2²⁴. The scene is in all of them, and may be empty.
+    ///
+    /// # Errors
+    /// The number is out of range, or the device fails or has too little memory.
+    pub fn with_worlds(device: &Device, scene: Scene, worlds: u32) -> Result<Self> {
+        check::that(
+            (1..=MOST_WORLDS).contains(&worlds),
+            "worlds",
+            &format!("from 1 to {MOST_WORLDS}"),
+            worlds,
+        )?;
         // Only spheres move, so only they make the builder's memory worth keeping.
         let options = BuildOptions {
             keeps_scratch: !scene.0.geometry.spheres.is_empty(),
@@ -59,9 +80,11 @@ impl Tracer {
             device: device.clone(),
             packed: Arc::new(PackedScene::new(scene.0, GridOptions::default())),
             scheduler: Scheduler::new(vec![device.inner.clone()], options),
-            caster: RayCaster::new(&device.inner),
+            caster: RayCaster::with_worlds(&device.inner, worlds).map_err(Error::device)?,
+            snapshot: None,
+            snapshot_scheduler: None,
         };
-        tracer.upload()?;
+        tracer.build()?;
         Ok(tracer)
     }
 
@@ -72,7 +95,22 @@ impl Tracer {
 
     /// The device memory that the scene and its grid take.
     pub fn device_bytes(&mut self) -> u64 {
-        self.scheduler.first().scene.bytes()
+        let rendered = self
+            .snapshot_scheduler
+            .as_mut()
+            .map_or(0, |scheduler| scheduler.first().scene.bytes());
+        self.scheduler.first().scene.bytes() + self.caster.worlds.bytes() + rendered
+    }
+
+    /// While this flag is set, pictures and queries end early with [`ErrorKind::Interrupted`]. Another
+    /// thread may set it. The tracer stays usable.
+    pub fn interrupt(&self) -> Arc<AtomicBool> {
+        Arc::clone(self.caster.interrupt())
+    }
+
+    /// What to tell a user who gives rays as `f32`, if that is too coarse where the scene lies.
+    pub fn precision_warning(&self) -> Option<String> {
+        self.packed.precision_warning(ElementType::F32)
     }
 
     /// Renders a picture, to the same bits as the program does. Only what has changed since the last
@@ -81,12 +119,17 @@ impl Tracer {
     /// # Errors
     /// An option is out of range, the camera looks nowhere, or the device fails.
     pub fn render(&mut self, options: &RenderOptions) -> Result<Image> {
-        let frame = Frame::new(&self.packed, options.checked()?).map_err(Error::camera)?;
-        let frame = Arc::new(frame);
-        let result = self.scheduler.render_whole(&frame).map_err(Error::device)?;
+        let (overrides, interrupt) = (options.checked()?, self.interrupt());
+        let (packed, scheduler) = self.picture_of(options.world)?;
+        let frame = Arc::new(Frame::new(&packed, overrides).map_err(Error::camera)?);
+        let result = scheduler
+            .render(&frame, Task::whole(&frame), &mut &*interrupt)
+            .map_err(Error::device)?;
+        if !result.is_finished {
+            return Err(Error::device(DeviceError::Interrupted));
+        }
         Ok(Image {
-            channels: self
-                .scheduler
+            channels: scheduler
                 .aovs(&frame, &options.aovs, result.spp)
                 .map_err(Error::device)?,
             colors: result.image,
@@ -105,14 +148,14 @@ impl Tracer {
     pub fn fit_camera(&mut self, options: &RenderOptions) -> Result<RenderOptions> {
         let view = options
             .checked()?
-            .view(&self.packed)
+            .view(&self.picture_of(options.world)?.0)
             .map_err(Error::camera)?;
         let mut options = options.clone();
         options.overrides.camera = view.into();
         Ok(options)
     }
 
-    /// What each ray hits first. Materials play no part, so glass and alpha masks are hit too.
+    /// What each ray hits first in world 0. Materials play no part, so glass and alpha masks are hit too.
     /// A ray with a zero direction, a NaN or an infinite coordinate hits nothing.
     ///
     /// A GPU needs some hundred thousand rays in a call to reach its speed.
@@ -133,11 +176,13 @@ impl Tracer {
         occlusions(&mut self.caster, scene, rays, None).map_err(Error::device)
     }
 
-    /// Writes the fields of each ray's closest hit.
+    /// Writes the fields that are asked for: of each ray's closest hit, or of all its hits. The rays may be a
+    /// sensor's [`Views`](crate::Views).
     ///
     /// If the rays and the outputs lie on this tracer's GPU, the work is queued on `stream`, and the call
     /// returns at once. Only the first call that asks for a field may wait, to upload what that needs, so
-    /// later ones can be captured in a CUDA graph. Such a graph holds until the spheres are moved. Host
+    /// later ones can be captured in a CUDA graph. Such a graph holds until a mesh is added or
+    /// [`Tracer::move_spheres`] is called. Host
     /// arrays are answered before the call returns, whatever the stream.
     ///
     /// ```
@@ -168,22 +213,38 @@ impl Tracer {
             .map_err(Error::query)
     }
 
-    /// Like [`Tracer::intersect`], but writes only a 1 for each ray that hits anything and a 0 for the
-    /// others, which is quicker. The limits hold for `t` as an `f32`.
+    /// The same for points: the closest point of any surface, whether each lies inside, or what it sees of a sky.
+    ///
+    /// Distances are in the scene's units, however an instance is scaled. Inside is where closed surfaces wind
+    /// around a point, so solids may overlap and have cavities; see [`Tracer::is_closed`].
     ///
     /// # Errors
     /// As for [`Tracer::intersect`].
-    pub fn test_occlusion<'a>(
+    pub fn query_points(
         &mut self,
-        rays: &Rays,
-        occluded: impl Into<ArrayMut<'a>>,
+        points: &Points,
+        answers: HitsMut,
         stream: &Stream,
     ) -> Result<()> {
-        let mut launcher = self.launcher(stream)?;
-        let scene = (&mut self.scheduler.first().scene, &self.packed);
+        self.intersect(&points.0, answers, stream)
+    }
+
+    /// The shape that some rays broadcast to, which their answers have.
+    ///
+    /// # Errors
+    /// As for [`Tracer::intersect`].
+    pub fn shape_of(&self, rays: &Rays) -> Result<Vec<usize>> {
         self.caster
-            .occluded(scene, rays, &mut occluded.into(), &mut launcher)
+            .shape(rays, self.scene().object_names().len())
             .map_err(Error::query)
+    }
+
+    /// The same for points.
+    ///
+    /// # Errors
+    /// As for [`Tracer::intersect`].
+    pub fn shape_of_points(&self, points: &Points) -> Result<Vec<usize>> {
+        self.shape_of(&points.0)
     }
 
     /// Puts every sphere at a new centre, in the order of [`Scene::sphere_centers`], and rebuilds
@@ -204,18 +265,56 @@ impl Tracer {
         }
 
         Arc::make_mut(&mut self.packed).move_spheres(centers);
-        self.upload()
+        self.snapshot = None;
+        self.build()
     }
 
-    fn upload(&mut self) -> Result<()> {
-        self.scheduler
-            .first()
-            .scene
-            .set_geometry(&self.packed)
-            .map_err(Error::device)
+    /// One world as a scene to render, and the scheduler that keeps it on the device. Added meshes are
+    /// copied out for that.
+    fn picture_of(&mut self, world: u32) -> Result<(Arc<PackedScene>, &mut Scheduler)> {
+        let worlds = &mut self.caster.worlds;
+        check::that(
+            world < worlds.count(),
+            "world",
+            &format!("below {}", worlds.count()),
+            world,
+        )?;
+        let (packed, scheduler) = if worlds.added() == 0 {
+            (Arc::clone(&self.packed), &mut self.scheduler)
+        } else {
+            let packed = match self
+                .snapshot
+                .take()
+                .filter(|(shown, _)| *shown == world && !worlds.is_dynamic())
+            {
+                Some((_, packed)) => packed,
+                None => {
+                    let scene =
+                        worlds.flattened((&mut self.scheduler.first().scene, &self.packed), world);
+                    Arc::new(PackedScene::new(
+                        scene.map_err(Error::query)?,
+                        GridOptions::default(),
+                    ))
+                }
+            };
+            self.snapshot = Some((world, Arc::clone(&packed)));
+            let scheduler =
+                || Scheduler::new(vec![self.device.inner.clone()], BuildOptions::default());
+            (
+                packed,
+                self.snapshot_scheduler.get_or_insert_with(scheduler),
+            )
+        };
+        match packed.geometry().shape_count {
+            0 => Err(Error::new(
+                ErrorKind::Empty,
+                "the scene has no shapes to render",
+            )),
+            _ => Ok((packed, scheduler)),
+        }
     }
 
-    fn launcher<'a>(&self, stream: &'a Stream) -> Result<Launcher<'a>> {
+    pub(super) fn launcher<'a>(&self, stream: &'a Stream) -> Result<Launcher<'a>> {
         let is_ours = Arc::ptr_eq(&stream.device, &self.device.inner)
             || !(stream.device.is_gpu() || self.device.is_gpu());
         check::that(

@@ -21,7 +21,7 @@ pub use job::{Job, while_opening};
 pub use merge::{Merged, frame_format, merge};
 pub use progress::Progress;
 pub use range::FrameRange;
-pub use ray_file::TraceJob;
+pub use ray_file::{Query, TraceJob};
 pub use report::{GridReport, Report, Times};
 pub use scheduler::{Control, Monitor, RenderResult, Scheduler, Task};
 pub use shard::Shard;

@@ -1,4 +1,4 @@
-//! A job that answers a file of rays.
+//! A job that answers a file of rays or points.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -11,8 +11,9 @@ use super::job::{Job, while_opening};
 use super::job_files::JobFiles;
 use super::progress::Progress;
 use super::report::Report;
+use super::shown;
 use crate::device::{Device, ElementType, Profiler};
-use crate::engine::{DeviceScene, Field, RayCaster, RayRecord, Record};
+use crate::engine::{DeviceScene, Field, RayCaster, RayRecord, Record, Subject};
 use crate::formats::npy::{self, RayFile};
 use crate::formats::write::Output;
 
@@ -25,11 +26,28 @@ const USUAL_FIELDS: [(Field, ElementType); 5] = [
     (Field::Normal, ElementType::F32),
 ];
 
+/// The same for a closest point, whose position follows.
+const POINT_FIELDS: [(Field, ElementType); 4] = [
+    (Field::Distance, ElementType::F32),
+    USUAL_FIELDS[1],
+    USUAL_FIELDS[2],
+    USUAL_FIELDS[3],
+];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Query {
+    ClosestHit,
+    /// So many hits along each ray.
+    AllHits(u32),
+    ClosestPoint,
+}
+
 pub struct TraceJob {
     /// Its scene, the options for reading that and building its grid, its output and its statistics.
     pub job: Job,
     pub rays: PathBuf,
-    /// The fields after the usual ones; `None` asks only whether each ray hits anything.
+    pub query: Query,
+    /// The fields after the usual ones; `None` asks only whether each ray hits anything, or each point is inside.
     pub fields: Option<Vec<Field>>,
 }
 
@@ -42,7 +60,36 @@ impl TraceJob {
     ) -> Result<(Report, u64), JobError> {
         let (job, start) = (&self.job, Instant::now());
         self.claim_outputs(&[])?;
-        let mut rays = RayFile::open(&self.rays)?;
+        let are_points = self.query == Query::ClosestPoint;
+        for field in self.fields.iter().flatten() {
+            field
+                .check_for(if are_points {
+                    Subject::Points
+                } else {
+                    Subject::Rays
+                })
+                .map_err(JobError::Usage)?;
+            if field.element(ElementType::F32) == ElementType::Bool {
+                return Err(JobError::Usage(format!(
+                    "{field} has a file of its own; ask for it with --{field}"
+                )));
+            } else if matches!(self.query, Query::AllHits(_)) && !field.is_of_hit() {
+                return Err(JobError::Usage(format!(
+                    "a list of all hits has no field {field}"
+                )));
+            }
+        }
+        let mut rays = RayFile::open(&self.rays, are_points)?;
+        let mut shape = rays.shape().to_vec();
+        if let Query::AllHits(most) = self.query {
+            if rays.is_fortran() {
+                let name = shown(&self.rays);
+                return Err(JobError::Failed(format!(
+                    "{name}: all hits need rays in C's order; save numpy.ascontiguousarray(rays)"
+                )));
+            }
+            shape.push(most as usize);
+        }
         let ((packed, load_time), device) =
             while_opening(open, || Ok((job.read_scene()?, start.elapsed())))?;
         packed
@@ -62,12 +109,24 @@ impl TraceJob {
         let mut scene = DeviceScene::new(&device, job.build_options(false));
         scene.set_geometry(&packed)?;
 
+        let (record, mut caster) = (
+            Self::record(self.query, self.fields.as_deref(), element),
+            RayCaster::new(&device),
+        );
+        let needs_inside = record
+            .fields()
+            .iter()
+            .any(|(field, _)| matches!(field, Field::Inside | Field::SignedDistance));
+        if needs_inside && !caster.worlds.is_closed((&mut scene, &packed))? {
+            progress
+                .warn("the surface is not closed, so which points are inside is not well defined");
+        }
+
         progress.advance("tracing", 0.0);
-        let record = Self::record(self.fields.as_deref(), element);
         let mut output = Output::create(&job.output())?;
         output.write(&npy::header(
             &Self::numpy_type(&record),
-            rays.shape(),
+            &shape,
             rays.is_fortran(),
         ))?;
         let mut profiler = match job.stats {
@@ -82,7 +141,7 @@ impl TraceJob {
             },
         );
         let (mut hits, mut answered) = (0, 0);
-        RayCaster::new(&device).stream_records(
+        caster.stream_records(
             (&mut scene, &packed),
             (count, ray, &record),
             Some(&mut profiler),
@@ -129,22 +188,30 @@ impl TraceJob {
     }
 
     /// The record of an answer with the usual fields and `fields`, for rays of the type `rays`.
-    pub fn record(fields: Option<&[Field]>, rays: ElementType) -> Record {
-        let Some(fields) = fields else {
-            return Record::Occlusion(ElementType::F32);
+    pub fn record(query: Query, fields: Option<&[Field]>, rays: ElementType) -> Record {
+        let (mut all, fields) = match (query, fields) {
+            (Query::ClosestPoint, None) => return Record::Inside,
+            (_, None) => return Record::Occlusion(ElementType::F32),
+            (Query::ClosestPoint, Some(fields)) => (
+                [&POINT_FIELDS[..], &[(Field::Position, rays)]].concat(),
+                fields,
+            ),
+            (_, Some(fields)) => (USUAL_FIELDS.to_vec(), fields),
         };
-        let mut all = USUAL_FIELDS.to_vec();
         for &field in fields {
             if all.iter().all(|&(other, _)| other != field) {
                 all.push((field, field.element(rays)));
             }
         }
-        Record::Hit(all)
+        match query {
+            Query::AllHits(most) => Record::AllHits(all, most),
+            _ => Record::Hit(all),
+        }
     }
 
     /// A record's type as NumPy describes it.
     pub fn numpy_type(record: &Record) -> String {
-        let Record::Hit(fields) = record else {
+        let (Record::Hit(fields) | Record::AllHits(fields, _)) = record else {
             return "'|b1'".to_owned();
         };
         let describe = |&(field, element): &(Field, ElementType)| {

@@ -21,6 +21,8 @@ mod trace;
 mod usage_hints;
 mod values;
 
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
@@ -76,25 +78,35 @@ pub fn command() -> clap::Command {
 
 /// Runs the program.
 pub fn main() -> ExitCode {
-    let (status, label, message) = match parse().and_then(|matches| run(&matches)) {
-        Ok(()) => return ExitCode::SUCCESS,
-        Err(Failure::Job(message)) => (1, "error", message),
-        Err(Failure::Usage(message)) => (2, "error", message),
-        Err(Failure::Interrupted(message)) => (signals::STATUS, "interrupted", message),
-    };
-    console::note(format_args!("{label}: {message}"));
-    ExitCode::from(status)
+    ExitCode::from(main_with(
+        std::env::args_os().collect(),
+        std::env::current_exe().ok(),
+    ))
 }
 
-fn parse() -> Result<ArgMatches, Failure> {
-    command().try_get_matches().map_err(|error| {
-        let words = std::env::args_os().skip(1);
+/// Runs the program with these arguments, and gives its exit status. `program` starts it again.
+pub fn main_with(arguments: Vec<OsString>, program: Option<PathBuf>) -> u8 {
+    let program = program.unwrap_or_else(|| "gridray".into());
+    let (status, label, message) =
+        match parse(&arguments).and_then(|matches| run(&matches, &program)) {
+            Ok(()) => return 0,
+            Err(Failure::Job(message)) => (1, "error", message),
+            Err(Failure::Usage(message)) => (2, "error", message),
+            Err(Failure::Interrupted(message)) => (signals::STATUS, "interrupted", message),
+        };
+    console::note(format_args!("{label}: {message}"));
+    status
+}
+
+fn parse(arguments: &[OsString]) -> Result<ArgMatches, Failure> {
+    command().try_get_matches_from(arguments).map_err(|error| {
+        let words = arguments.iter().skip(1);
         let words: Vec<_> = words.map(|word| word.display().to_string()).collect();
         Failure::Usage(usage_hints::stray_word(&error, &words).unwrap_or_else(|| error.exit()))
     })
 }
 
-fn run(matches: &ArgMatches) -> Result<(), Failure> {
+fn run(matches: &ArgMatches, program: &Path) -> Result<(), Failure> {
     let cli = Cli::from_arg_matches(matches).unwrap_or_else(|error| error.exit());
     signals::exit_on_signal();
     let kernels = cli.kernels.options();
@@ -109,10 +121,12 @@ fn run(matches: &ArgMatches) -> Result<(), Failure> {
         Some(Command::Compare(args)) => compare::run(&args),
         Some(Command::Bench(args)) => bench::run(&args, &kernels),
         Some(Command::Merge(args)) => merge::run(&args),
-        Some(Command::Submit(args)) => {
-            submit::run(&args, matches.subcommand().expect("it is a subcommand").1)
-        }
-        Some(Command::Doctor(args)) => doctor::run(&args, &kernels),
+        Some(Command::Submit(args)) => submit::run(
+            &args,
+            matches.subcommand().expect("it is a subcommand").1,
+            program,
+        ),
+        Some(Command::Doctor(args)) => doctor::run(&args, &kernels, program),
         Some(Command::Completions(args)) => completions::run(&args),
         Some(Command::Man(args)) => man::run(&args),
     }

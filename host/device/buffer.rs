@@ -7,7 +7,7 @@ use std::sync::Arc;
 use bytemuck::Pod;
 use gridray_kernels::slice::{Slice, SliceMut};
 
-use super::{Array, ArrayMut, Device, DeviceError, Memory, Number, Transfer};
+use super::{Array, ArrayMut, Device, DeviceError, Memory, Number, Stream, Transfer};
 
 /// An array on one device, which is used in the order of that device's own stream. It keeps its
 /// memory when it shrinks, so that frames can reuse it.
@@ -19,7 +19,7 @@ pub struct Buffer<T> {
     element: PhantomData<T>,
 }
 
-impl<T: Pod> Buffer<T> {
+impl<T: Copy> Buffer<T> {
     pub fn empty(device: &Arc<dyn Device>) -> Self {
         Self {
             device: Arc::clone(device),
@@ -33,6 +33,19 @@ impl<T: Pod> Buffer<T> {
     pub fn from_slice(device: &Arc<dyn Device>, values: &[T]) -> Result<Self, DeviceError> {
         let mut buffer = Self::empty(device);
         buffer.assign(values)?;
+        Ok(buffer)
+    }
+
+    /// `len` elements of any value.
+    pub fn with_len(device: &Arc<dyn Device>, len: u32) -> Result<Self, DeviceError> {
+        let mut buffer = Self::empty(device);
+        buffer.prepare(len)?;
+        Ok(buffer)
+    }
+
+    pub fn zeroed(device: &Arc<dyn Device>, len: u32) -> Result<Self, DeviceError> {
+        let buffer = Self::with_len(device, len)?;
+        buffer.zero(device.stream())?;
         Ok(buffer)
     }
 
@@ -57,12 +70,13 @@ impl<T: Pod> Buffer<T> {
     /// Makes it `len` zeros.
     pub fn prepare_zeroed(&mut self, len: u32) -> Result<(), DeviceError> {
         self.prepare(len)?;
+        self.zero(self.device.stream())
+    }
+
+    /// Zeroes it in the order of any stream, whose work must end before the buffer is dropped or grows.
+    pub fn zero(&self, stream: &dyn Stream) -> Result<(), DeviceError> {
         // SAFETY: the memory is ours, and outlives the stream's work.
-        unsafe {
-            self.device
-                .stream()
-                .zero(self.address(), bytes_of::<T>(len))
-        }
+        unsafe { stream.zero(self.address(), bytes_of::<T>(self.len)) }
     }
 
     /// Keeps the elements that it has; new ones have any value.
@@ -97,13 +111,12 @@ impl<T: Pod> Buffer<T> {
         self.prepare(
             u32::try_from(values.len()).map_err(|_| DeviceError::TooManyElements(values.len()))?,
         )?;
-        self.write_bytes(0, bytemuck::cast_slice(values))
+        self.write(0, values)
     }
 
     /// Replaces the elements from `first` on, and waits for that.
-    pub fn write_bytes(&mut self, first: u32, values: &[u8]) -> Result<(), DeviceError> {
-        let count = values.len().div_ceil(size_of::<T>());
-        let to = self.address_of(&(first..first + count as u32));
+    pub fn write(&mut self, first: u32, values: &[T]) -> Result<(), DeviceError> {
+        let to = self.address_of(&(first..first + values.len() as u32));
         self.transfer(
             Transfer::HostToDevice,
             to,
@@ -112,13 +125,43 @@ impl<T: Pod> Buffer<T> {
         )
     }
 
-    /// Copies elements from `first` on, once earlier launches have finished.
-    pub fn read_into(&self, first: u32, values: &mut [T]) -> Result<(), DeviceError> {
-        let from = self.address_of(&(first..first + values.len() as u32));
+    /// The same for the one field of an element that lies `offset` bytes into it.
+    pub fn write_field<F: Copy>(
+        &mut self,
+        index: u32,
+        offset: usize,
+        value: &F,
+    ) -> Result<(), DeviceError> {
+        assert!(offset + size_of::<F>() <= size_of::<T>());
+        let to = self.address_of(&(index..index + 1)) + offset as u64;
         self.transfer(
-            Transfer::DeviceToHost,
-            values.as_mut_ptr() as u64,
-            from,
+            Transfer::HostToDevice,
+            to,
+            std::ptr::from_ref(value) as u64,
+            size_of::<F>(),
+        )
+    }
+
+    /// A copy on the same device, which is complete on return.
+    pub fn try_clone(&self) -> Result<Self, DeviceError> {
+        let copy = Self::with_len(&self.device, self.len)?;
+        self.transfer(
+            Transfer::DeviceToDevice,
+            copy.address(),
+            self.address(),
+            bytes_of::<T>(self.len),
+        )?;
+        Ok(copy)
+    }
+
+    /// Like [`Buffer::write`], for elements that are given as their bytes.
+    pub fn write_bytes(&mut self, first: u32, values: &[u8]) -> Result<(), DeviceError> {
+        let count = values.len().div_ceil(size_of::<T>());
+        let to = self.address_of(&(first..first + count as u32));
+        self.transfer(
+            Transfer::HostToDevice,
+            to,
+            values.as_ptr() as u64,
             size_of_val(values),
         )
     }
@@ -131,18 +174,6 @@ impl<T: Pod> Buffer<T> {
         // SAFETY: one range lies in this buffer, and the other is borrowed until the copy has ended.
         unsafe { stream.copy(way, to, from, bytes) }?;
         stream.synchronize()
-    }
-
-    pub fn read<const COUNT: usize>(&self, first: u32) -> Result<[T; COUNT], DeviceError> {
-        let mut values = [T::zeroed(); COUNT];
-        self.read_into(first, &mut values)?;
-        Ok(values)
-    }
-
-    pub fn to_vec(&self) -> Result<Vec<T>, DeviceError> {
-        let mut values = host_zeros(self.len as usize)?;
-        self.read_into(0, &mut values)?;
-        Ok(values)
     }
 
     pub fn slice(&self) -> Slice<'_, T> {
@@ -164,6 +195,15 @@ impl<T: Pod> Buffer<T> {
         unsafe { SliceMut::from_address(self.address_of(&range), range.end - range.start) }
     }
 
+    /// A view that may be stored in a record on the device.
+    ///
+    /// # Safety
+    /// No kernel uses it after the buffer has grown or been dropped.
+    pub unsafe fn stored<'a>(&self) -> Slice<'a, T> {
+        // SAFETY: the caller's promise.
+        unsafe { Slice::from_address(self.address(), self.len) }
+    }
+
     /// The first element's address on the device. It is never zero.
     pub fn address(&self) -> u64 {
         self.memory
@@ -181,6 +221,31 @@ impl<T: Pod> Buffer<T> {
             "a range past the end of a buffer"
         );
         self.address() + bytes_of::<T>(range.start) as u64
+    }
+}
+
+impl<T: Pod> Buffer<T> {
+    /// Copies elements from `first` on, once earlier launches have finished.
+    pub fn read_into(&self, first: u32, values: &mut [T]) -> Result<(), DeviceError> {
+        let from = self.address_of(&(first..first + values.len() as u32));
+        self.transfer(
+            Transfer::DeviceToHost,
+            values.as_mut_ptr() as u64,
+            from,
+            size_of_val(values),
+        )
+    }
+
+    pub fn read<const COUNT: usize>(&self, first: u32) -> Result<[T; COUNT], DeviceError> {
+        let mut values = [T::zeroed(); COUNT];
+        self.read_into(first, &mut values)?;
+        Ok(values)
+    }
+
+    pub fn to_vec(&self) -> Result<Vec<T>, DeviceError> {
+        let mut values = host_zeros(self.len as usize)?;
+        self.read_into(0, &mut values)?;
+        Ok(values)
     }
 }
 

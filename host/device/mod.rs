@@ -9,6 +9,7 @@ mod list;
 mod mirror;
 mod profiler;
 mod staging;
+mod turns;
 
 pub use array::{Array, ArrayMut, ElementType, Number};
 pub use buffer::{Buffer, host_zeros};
@@ -17,6 +18,7 @@ pub use list::{DeviceList, OpenedList, all_devices, first_usable_gpu, open_gpu};
 pub use mirror::Mirror;
 pub use profiler::{Launcher, Profiler};
 pub use staging::Staging;
+pub use turns::Turns;
 
 use std::time::Duration;
 
@@ -103,6 +105,21 @@ pub trait Stream: Send + Sync {
         work: &mut dyn FnMut() -> Result<(), DeviceError>,
     ) -> Result<Duration, DeviceError>;
 
+    /// The point after the work so far. A stream whose work is already done needs none.
+    fn mark(&self) -> Result<Option<Box<dyn Event>>, DeviceError> {
+        Ok(None)
+    }
+
+    /// Makes later work wait for a point of any stream of the same device. The host does not wait.
+    fn wait_for(&self, _event: &dyn Event) -> Result<(), DeviceError> {
+        Ok(())
+    }
+
+    /// Its `CUstream`, if it has one.
+    fn raw(&self) -> Option<usize> {
+        None
+    }
+
     /// Whether it is a caller's, whose work may still be running when ours is done.
     fn is_borrowed(&self) -> bool {
         false
@@ -112,6 +129,14 @@ pub trait Stream: Send + Sync {
     fn is_capturing(&self) -> bool {
         false
     }
+}
+
+/// A point in a stream's work.
+pub trait Event: Send + Sync {
+    fn handle(&self) -> usize;
+
+    /// Whether the work before it has ended, or never will.
+    fn has_passed(&self) -> bool;
 }
 
 /// Where memory lies.
@@ -153,6 +178,8 @@ pub enum DeviceError {
     HostMemory(usize),
     #[error("an array of {0} elements is more than a device can index")]
     TooManyElements(usize),
+    #[error("the call was interrupted")]
+    Interrupted,
 }
 
 impl DeviceError {

@@ -10,6 +10,9 @@ use super::{Buffer, Device, DeviceError, Location, Memory, Stream, Transfer};
 /// pin, and smaller ones spend their time in the driver.
 const PIECE_BYTES: usize = 12 << 20;
 
+/// Room for each of a piece's arrays to start at a multiple of 16 bytes.
+const PADDING_BYTES: usize = 512;
+
 /// One piece as a kernel sees it.
 pub struct Piece<'a> {
     pub items: Range<usize>,
@@ -63,9 +66,7 @@ impl Staging {
         let length = (PIECE_BYTES / widest / granule).max(1) * granule;
         let pieces = count.div_ceil(length);
         let items = |piece: usize| piece * length..count.min((piece + 1) * length);
-        // Room for each of a piece's arrays to start at a multiple of 16 bytes.
-        let bytes =
-            |piece: usize| item_bytes.map(|each| items(piece).len().next_multiple_of(16) * each);
+        let bytes = |piece: usize| item_bytes.map(|each| items(piece).len() * each + PADDING_BYTES);
         self.reserve(pieces.min(LANES), bytes(0))?;
 
         let lanes = &self.lanes;
@@ -169,7 +170,10 @@ impl Area {
     fn reserve(&mut self, device: &dyn Device, bytes: usize) -> Result<(), DeviceError> {
         if bytes > self.capacity || self.pinned.is_none() {
             // Pinning is slow, so calls of growing size should not each do it.
-            let capacity = bytes.next_power_of_two().min(PIECE_BYTES).max(bytes);
+            let capacity = bytes
+                .next_power_of_two()
+                .min(PIECE_BYTES + PADDING_BYTES)
+                .max(bytes);
             let length =
                 u32::try_from(capacity).map_err(|_| DeviceError::TooManyElements(capacity))?;
             (self.pinned, self.capacity) = (None, 0);

@@ -28,6 +28,23 @@ pub enum Aov {
     Id,
 }
 
+impl std::str::FromStr for Aov {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Self, String> {
+        let found = Self::NAMES
+            .into_iter()
+            .find(|&(own, _)| own == name)
+            .map(|(_, aov)| aov);
+        found.ok_or_else(|| {
+            format!(
+                "there is no AOV {name:?}; choose from {}",
+                Self::NAMES.map(|(own, _)| own).join(", ")
+            )
+        })
+    }
+}
+
 impl Aov {
     /// Each, with what flags call it, in the order of their channels.
     pub(crate) const NAMES: [(&str, Self); 4] = [

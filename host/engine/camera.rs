@@ -43,6 +43,31 @@ pub struct Frustum {
     pub far: f64,
 }
 
+/// How a calibrated camera's pixels differ from square ones about the picture's middle.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct LensShift {
+    /// The pixels from the middle to the principal point, right and down.
+    pub center: [f64; 2],
+    /// A pixel's width over its height, and how far right each row lies of the one above it.
+    pub aspect: f64,
+    pub skew: f64,
+}
+
+impl LensShift {
+    pub(super) fn apply(&self, camera: &mut packed::Camera) {
+        for Gradient {
+            center,
+            right,
+            down,
+        } in [&mut camera.anchor, &mut camera.direction]
+        {
+            *right *= self.aspect as f32;
+            *down -= *right * (self.skew / self.aspect) as f32;
+            *center -= *right * self.center[0] as f32 + *down * self.center[1] as f32;
+        }
+    }
+}
+
 /// Unit vectors at right angles.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Axes {

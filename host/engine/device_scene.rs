@@ -29,12 +29,25 @@ pub struct DeviceScene {
 }
 
 /// What a query needs beside the geometry.
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Needs {
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Needs {
     pub ids: bool,
     pub normals: bool,
     pub materials: bool,
     pub uvs: bool,
+}
+
+impl std::ops::BitOr for Needs {
+    type Output = Self;
+
+    fn bitor(self, other: Self) -> Self {
+        Self {
+            ids: self.ids | other.ids,
+            normals: self.normals | other.normals,
+            materials: self.materials | other.materials,
+            uvs: self.uvs | other.uvs,
+        }
+    }
 }
 
 impl DeviceScene {
@@ -114,7 +127,7 @@ impl DeviceScene {
 
     /// The scene as kernels see it.
     pub fn view(&self) -> SceneView<'_> {
-        self.shading.view(&self.accel)
+        self.shading.view(self.accel.view(), self.accel.surfaces())
     }
 
     /// The lights of the latest frame as kernels see them.

@@ -7,7 +7,7 @@ use gridray_kernels::camera::RayGenerator;
 use gridray_kernels::math::hash;
 
 use super::auto::{Lighting, Motion, choose_integrator, fit_view};
-use super::camera::{CameraError, View};
+use super::camera::{CameraError, LensShift, View};
 use super::packed_scene::PackedScene;
 use super::settings::RenderSettings;
 use super::shading::PackedLights;
@@ -25,6 +25,7 @@ pub struct Overrides {
     pub time_limit: Option<Duration>,
     /// Whether the conditions of the Standard Procedural Databases apply.
     pub spd: bool,
+    pub lens_shift: Option<LensShift>,
 }
 
 /// It shares the scene's arrays, so making another for a new camera copies nothing large.
@@ -86,9 +87,13 @@ impl Frame {
         // Emissive shapes are not sampled beside punctual lights, which keeps a Whitted picture
         // free of noise.
         let samples_emitters = integrator != Integrator::Whitted || survey.scene.lights.is_empty();
+        let mut projection = frustum.pack(space, settings.size);
+        if let Some(shift) = &overrides.lens_shift {
+            shift.apply(&mut projection);
+        }
         Ok(Self {
             camera: RayGenerator {
-                projection: frustum.pack(space, settings.size),
+                projection,
                 lens: view.lens(&frustum.axes, space),
                 seed: settings.seed as u32 ^ hash((settings.seed >> 32) as u32),
                 backdrop: backdrop.unwrap_or_default(),

@@ -61,6 +61,12 @@ impl LoadError {
         self.0.place
     }
 
+    /// The cause and any advice, for text that is no file of the user's.
+    pub fn without_place(&self) -> String {
+        let advice = self.0.advice.as_ref().map(|advice| format!(". {advice}"));
+        format!("{}{}", self.0.cause, advice.unwrap_or_default())
+    }
+
     #[cold]
     pub(super) fn new(kind: ErrorKind, cause: impl Into<String>) -> Self {
         Self(Box::new(Details {

@@ -45,6 +45,7 @@ pub use load::{load, load_bytes, load_bytes_with, load_with};
 pub use numbered::NumberedName;
 pub use options::{LoadOptions, OptionNames, Style};
 pub use panorama::load_panorama;
+pub use scene_file::keys::{model_keys, scene_keys};
 pub use sequence::SceneSequence;
 pub use trajectory::Trajectory;
 

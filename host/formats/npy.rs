@@ -86,7 +86,7 @@ trait Source: Read + Seek + Send {}
 impl<T: Read + Seek + Send> Source for T {}
 
 /// An open file or pipe of shape (..., 6), (..., 7) or (..., 8): origin, direction, far limit and near
-/// limit.
+/// limit. Points have the shape (..., 3) or (..., 4), where the last is the greatest distance.
 pub struct RayFile {
     path: PathBuf,
     source: Box<dyn Source>,
@@ -101,32 +101,47 @@ pub struct RayFile {
 }
 
 impl RayFile {
-    pub fn open(path: &Path) -> Result<Self, RayFileError> {
-        Self::read_header(path).map_err(|cause| RayFileError {
+    pub fn open(path: &Path, are_points: bool) -> Result<Self, RayFileError> {
+        Self::read_header(path, are_points).map_err(|cause| RayFileError {
             path: path.to_owned(),
             cause: cause.to_string(),
         })
     }
 
-    fn read_header(path: &Path) -> Result<Self, Box<dyn std::error::Error>> {
+    fn read_header(path: &Path, are_points: bool) -> Result<Self, Box<dyn std::error::Error>> {
         let mut file = File::open(path)?;
         let header = Header::read(&mut file).ok_or("not a .npy file; write it with numpy.save")?;
-        let [ref shape @ .., columns @ 6..=8] = header.shape[..] else {
-            let sides = Vec::from_iter(header.shape.iter().map(usize::to_string)).join(", ");
-            return Err(format!("the shape is ({sides}), but rays need (N, 6), (N, 7) or (N, 8): origin, direction, then optional far and near limits").into());
+        let (items, allowed, layout) = match are_points {
+            true => (
+                "points",
+                3..=4,
+                "(N, 3) or (N, 4): the point, then an optional greatest distance",
+            ),
+            false => (
+                "rays",
+                6..=8,
+                "(N, 6), (N, 7) or (N, 8): origin, direction, then optional far and near limits",
+            ),
         };
-        let (number_bytes, is_big_endian) =
-            match header.descr.as_deref().unwrap_or("a record") {
-                "<f4" => (4, false),
-                ">f4" => (4, true),
-                "<f8" => (8, false),
-                ">f8" => (8, true),
-                other => return Err(format!(
-                    "the type is {}, but rays must be float32 or float64; convert them with astype",
-                    printable(other)
-                )
-                .into()),
-            };
+        let Some((&columns, shape)) = header
+            .shape
+            .split_last()
+            .filter(|(columns, _)| allowed.contains(*columns))
+        else {
+            let sides = Vec::from_iter(header.shape.iter().map(usize::to_string)).join(", ");
+            return Err(format!("the shape is ({sides}), but {items} need {layout}").into());
+        };
+        let (number_bytes, is_big_endian) = match header.descr.as_deref().unwrap_or("a record") {
+            "<f4" => (4, false),
+            ">f4" => (4, true),
+            "<f8" => (8, false),
+            ">f8" => (8, true),
+            other => return Err(format!(
+                "the type is {}, but {items} must be float32 or float64; convert them with astype",
+                printable(other)
+            )
+            .into()),
+        };
         let bytes = header
             .shape
             .iter()
@@ -148,7 +163,7 @@ impl RayFile {
         if bytes.is_none_or(|bytes| bytes as u64 > present) {
             let rays: f64 = shape.iter().map(|&side| side as f64).product();
             return Err(format!(
-                "the file is cut short: it declares {rays} rays but has {present} bytes of data"
+                "the file is cut short: it declares {rays} {items} but has {present} bytes of data"
             )
             .into());
         }
@@ -194,7 +209,11 @@ impl RayFile {
             path: self.path.clone(),
             cause: match error.kind() {
                 io::ErrorKind::UnexpectedEof => {
-                    format!("the file is cut short: it declares {} rays", self.count())
+                    let items = if self.columns < 6 { "points" } else { "rays" };
+                    format!(
+                        "the file is cut short: it declares {} {items}",
+                        self.count()
+                    )
                 }
                 _ => error.to_string(),
             },

@@ -5,7 +5,7 @@ use std::collections::TryReserveError;
 use nalgebra::{Matrix3, Point3, Vector3};
 use rayon::prelude::*;
 
-use super::{Analytic, Geometry, NO_UVS, Transform, Triangle, WHITE, each_analytic};
+use super::{Analytic, Geometry, NO_UVS, Origin, Transform, Triangle, WHITE, each_analytic};
 
 /// Where one copy goes: it is scaled and turned about the origin, then moved.
 #[derive(Clone, Copy, Debug)]
@@ -50,6 +50,14 @@ impl Geometry {
         self.relabel(|_, object, face| {
             faces[*object as usize] = faces[*object as usize].max(*face + 1)
         });
+        self.origins.resize(faces.len(), Origin::default());
+        for (origin, &faces) in self.origins.iter_mut().zip(&faces) {
+            let (copies, each) = origin
+                .copies
+                .filter(|&(copies, each)| copies.checked_mul(each) == Some(faces))
+                .unwrap_or((1, faces));
+            origin.copies = Some((copies.saturating_mul(count as u32), each));
+        }
         let face = |copy: usize, object: u32, face: u32| {
             (copy as u32)
                 .wrapping_mul(faces[object as usize])
@@ -82,6 +90,7 @@ impl Geometry {
             colors: repeat_attribute(self.colors, position_count, WHITE, count)?,
             sphere_colors: repeat_attribute(self.sphere_colors, self.spheres.len(), WHITE, count)?,
             objects: self.objects,
+            origins: self.origins,
             ..Self::default()
         };
         each_analytic!(|all = copies, one = self| *all = repeat(one, count, &place, |copy, at, shape| {

@@ -1,8 +1,9 @@
 //! Removing shapes. The rest keep their object and face indices.
 
 use nalgebra::Point3;
+use wildmatch::WildMatchPattern;
 
-use super::{Analytic, Geometry, Triangle, each_analytic};
+use super::{Analytic, Geometry, Labels, Scene, Triangle, each_analytic};
 
 impl Geometry {
     /// Removes all triangles of each face that has a triangle which `is_unwanted`, and returns the
@@ -51,6 +52,46 @@ impl Geometry {
         retain(&mut self.sphere_colors, &kept);
         each_analytic!(|shapes = self| shapes.retain(is_finite_shape));
         faces + before - self.primitive_count()
+    }
+}
+
+impl Scene {
+    /// Removes the shapes whose object or material has this name, in which `*` stands for any text.
+    /// Returns whether any has it.
+    pub fn exclude(&mut self, name: &str) -> bool {
+        let (pattern, geometry) = (WildMatchPattern::<'*', '\0'>::new(name), &mut self.geometry);
+        let objects = Vec::from_iter(geometry.objects.iter().map(|own| pattern.matches(own)));
+        let materials = Vec::from_iter((0..self.materials.len()).map(|index| {
+            self.material_names
+                .get(index)
+                .is_some_and(|own| !own.is_empty() && pattern.matches(own))
+        }));
+        let is_kept = |labels: Labels| {
+            !objects[labels.object as usize] && !materials[labels.material as usize]
+        };
+        geometry.remove_faces(
+            |&Triangle {
+                 material,
+                 object,
+                 face,
+                 ..
+             }| {
+                !is_kept(Labels {
+                    material,
+                    object,
+                    face,
+                })
+            },
+        );
+        let kept = Vec::from_iter(
+            geometry
+                .spheres
+                .iter()
+                .map(|sphere| is_kept(sphere.labels())),
+        );
+        retain(&mut geometry.sphere_colors, &kept);
+        each_analytic!(|shapes = geometry| shapes.retain(|shape| is_kept(shape.labels())));
+        objects.contains(&true) || materials.contains(&true)
     }
 }
 

@@ -45,6 +45,19 @@ pub struct Geometry {
     pub sphere_colors: Vec<Rgba>,
     /// The name of each object, which shapes refer to by index.
     pub objects: Vec<String>,
+    /// Where in its file each object came from. It may be shorter, too.
+    pub origins: Vec<Origin>,
+}
+
+/// Where in its file an object came from.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Origin {
+    /// The index of its node in a glTF file.
+    pub node: Option<u32>,
+    /// If the file repeats it, the number of copies and the faces of each. Faces are numbered on from one
+    /// copy to the next.
+    pub copies: Option<(u32, u32)>,
 }
 
 /// A two-sided triangle. Its outside is where the corners run counter-clockwise.

@@ -38,7 +38,7 @@ pub use cone::Cone;
 pub use conventions::Conventions;
 pub use copies::Placement;
 pub use difference::{Difference, compare};
-pub use geometry::{Geometry, NO_INDEX, NO_UVS, Rgba, Triangle, Uvs, WHITE};
+pub use geometry::{Geometry, NO_INDEX, NO_UVS, Origin, Rgba, Triangle, Uvs, WHITE};
 pub use image::{Channel, Image, Values, srgb_to_linear};
 pub use keyframes::CameraKeys;
 pub use light::{Environment, Light};
@@ -64,6 +64,8 @@ pub struct Scene {
     pub geometry: Geometry,
     /// The materials that shapes refer to by index.
     pub materials: Vec<Material>,
+    /// The name of each material, as far as the file gives any. Some may be empty.
+    pub material_names: Vec<String>,
     /// The lights. A scene with no light of any kind is lit automatically.
     pub lights: Vec<Light>,
     /// What rays that hit nothing see, if the file says.

@@ -1,6 +1,6 @@
 //! Joining the shapes of several sources into one geometry.
 
-use super::{Analytic, Geometry, NO_INDEX, NO_UVS, WHITE, each_analytic};
+use super::{Analytic, Geometry, NO_INDEX, NO_UVS, Origin, WHITE, each_analytic};
 
 impl Geometry {
     /// The number of shapes of all kinds.
@@ -28,6 +28,12 @@ impl Geometry {
         if first_object > 0 {
             other.relabel(|_, object, _| *object += first_object);
         }
+        join_at(
+            &mut self.origins,
+            self.objects.len(),
+            Origin::default(),
+            std::mem::take(&mut other.origins),
+        );
         self.objects.append(&mut other.objects);
         self.append_shapes(other);
     }

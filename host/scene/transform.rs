@@ -2,7 +2,7 @@
 
 use nalgebra::{Matrix3, Matrix4, Point3, Vector3};
 
-use super::{Analytic, Geometry, Labels, Light, each_analytic, perpendicular};
+use super::{Analytic, Camera, Geometry, Labels, Light, Scene, each_analytic, perpendicular};
 
 /// Relative differences in scale below this are rounding errors.
 const ROUNDING: f64 = 1e-9;
@@ -113,6 +113,17 @@ impl Light {
             }
         }
         light
+    }
+}
+
+impl Scene {
+    /// Moves all shapes and lights. The camera, which would no longer see them, is left open.
+    pub fn transform(&mut self, transform: &Transform) {
+        self.geometry.transform(transform);
+        self.lights
+            .iter_mut()
+            .for_each(|light| *light = light.transformed(transform));
+        self.camera = Camera::default();
     }
 }
 

@@ -5,8 +5,6 @@
 use core::marker::PhantomData;
 use core::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 
-use bytemuck::Pod;
-
 #[cfg(target_os = "cuda")]
 pub(crate) use crate::entry::intrinsics::load_read_only;
 #[cfg(not(target_os = "cuda"))]
@@ -18,24 +16,24 @@ const CHECKED: bool = cfg!(any(not(target_os = "cuda"), feature = "checked"));
 #[repr(C)]
 #[derive(Clone, Copy, Debug, DeviceLayout)]
 pub struct Slice<'a, T> {
-    start: *mut T,
+    start: *const T,
     len: u32,
     borrow: PhantomData<&'a [T]>,
 }
 
 // SAFETY: a view only copies plain data in and out, under the contracts of its constructors.
-unsafe impl<T: Pod> Sync for Slice<'_, T> {}
+unsafe impl<T: Copy> Sync for Slice<'_, T> {}
 // SAFETY: as above.
-unsafe impl<T: Pod> Send for Slice<'_, T> {}
+unsafe impl<T: Copy> Send for Slice<'_, T> {}
 
-impl<'a, T: Pod> Slice<'a, T> {
+impl<'a, T: Copy> Slice<'a, T> {
     /// Views `len` elements at `address`.
     ///
     /// # Safety
     /// They must be aligned, valid and unchanged for `'a` on the device that uses the view.
     pub unsafe fn from_address(address: u64, len: u32) -> Self {
         Self {
-            start: address as *mut T,
+            start: address as *const T,
             len,
             borrow: PhantomData,
         }
@@ -45,7 +43,7 @@ impl<'a, T: Pod> Slice<'a, T> {
     pub fn from_slice(slice: &'a [T]) -> Self {
         let len = u32::try_from(slice.len()).unwrap_or(u32::MAX);
         Self {
-            start: slice.as_ptr().cast_mut(),
+            start: slice.as_ptr(),
             len,
             borrow: PhantomData,
         }
@@ -67,12 +65,30 @@ impl<'a, T: Pod> Slice<'a, T> {
         unsafe { load_read_only(self.element(index)) }
     }
 
+    /// A large record, of which only the fields that are used get loaded.
+    #[inline(always)]
+    pub fn at(&self, index: u32) -> &'a T {
+        // SAFETY: as above.
+        unsafe { &*self.element(index) }
+    }
+
+    /// All but the first `count` elements.
+    #[inline(always)]
+    pub fn skip(self, count: u32) -> Self {
+        let count = count.min(self.len);
+        Self {
+            start: self.start.wrapping_add(count as usize),
+            len: self.len - count,
+            ..self
+        }
+    }
+
     #[inline(always)]
     fn element(&self, index: u32) -> *mut T {
         if CHECKED && index >= self.len {
             out_of_range(index, self.len);
         }
-        self.start.wrapping_add(index as usize)
+        self.start.wrapping_add(index as usize).cast_mut()
     }
 }
 
@@ -81,9 +97,9 @@ impl<'a, T: Pod> Slice<'a, T> {
 #[derive(Clone, Copy, Debug, DeviceLayout)]
 pub struct SliceMut<'a, T>(Slice<'a, T>);
 
-impl<T: Pod> SliceMut<'_, T> {
+impl<T: Copy> SliceMut<'_, T> {
     pub const EMPTY: Self = Self(Slice {
-        start: core::ptr::null_mut(),
+        start: core::ptr::null(),
         len: 0,
         borrow: PhantomData,
     });
@@ -115,43 +131,46 @@ impl<T: Pod> SliceMut<'_, T> {
     }
 
     #[inline(always)]
+    pub fn pointer(&self, index: u32) -> *mut T {
+        self.0.element(index)
+    }
+
+    #[inline(always)]
     pub fn set(&self, index: u32, value: T) {
         // SAFETY: in bounds, and no other thread touches this element.
         unsafe { self.0.element(index).write(value) }
     }
 }
 
-impl SliceMut<'_, u32> {
-    #[inline(always)]
-    fn atomic(&self, index: u32) -> &AtomicU32 {
-        // SAFETY: in bounds and aligned, and every thread reaches this element atomically.
-        unsafe { AtomicU32::from_ptr(self.0.element(index)) }
-    }
+macro_rules! atomics {
+    ($type:ty, $atomic:ty) => {
+        impl SliceMut<'_, $type> {
+            #[inline(always)]
+            fn atomic(&self, index: u32) -> &$atomic {
+                // SAFETY: in bounds and aligned, and every thread reaches this element atomically.
+                unsafe { <$atomic>::from_ptr(self.0.element(index)) }
+            }
 
-    /// Adds atomically and returns the value before.
-    #[inline(always)]
-    pub fn fetch_add(&self, index: u32, amount: u32) -> u32 {
-        self.atomic(index).fetch_add(amount, Relaxed)
-    }
+            /// Adds atomically, wrapping around, and returns the value before.
+            #[inline(always)]
+            pub fn fetch_add(&self, index: u32, amount: $type) -> $type {
+                self.atomic(index).fetch_add(amount, Relaxed)
+            }
 
-    /// Raises the element to at least `value`, atomically.
-    #[inline(always)]
-    pub fn raise_to(&self, index: u32, value: u32) {
-        // Most calls change nothing, and a load is far cheaper than a contended update.
-        if self.atomic(index).load(Relaxed) < value {
-            self.atomic(index).fetch_max(value, Relaxed);
+            /// Raises the element to at least `value`, atomically.
+            #[inline(always)]
+            pub fn raise_to(&self, index: u32, value: $type) {
+                // Most calls change nothing, and a load is far cheaper than a contended update.
+                if self.atomic(index).load(Relaxed) < value {
+                    self.atomic(index).fetch_max(value, Relaxed);
+                }
+            }
         }
-    }
+    };
 }
 
-impl SliceMut<'_, u64> {
-    /// Adds atomically and returns the value before.
-    #[inline(always)]
-    pub fn fetch_add(&self, index: u32, amount: u64) -> u64 {
-        // SAFETY: in bounds and aligned, and every thread reaches this element atomically.
-        unsafe { AtomicU64::from_ptr(self.0.element(index)) }.fetch_add(amount, Relaxed)
-    }
-}
+atomics!(u32, AtomicU32);
+atomics!(u64, AtomicU64);
 
 /// The address of a word of host memory, which outlives a fault. The host sets it by this name.
 #[cfg(all(target_os = "cuda", feature = "checked"))]

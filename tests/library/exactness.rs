@@ -2,7 +2,7 @@
 
 use gridray::{Hit, Ray};
 use gridray_kernels::query::{
-    BatchShape, CastHits, Element, Field, HitFields, RayArrays, RayQuery, StridedArray,
+    BatchShape, CastHits, Element, Field, HitFields, RayQuery, RaySource, StridedArray,
 };
 use gridray_kernels::slice::SliceMut;
 use gridray_kernels::trace::{General, test_every_primitive};
@@ -90,21 +90,26 @@ fn without_grid(on_cpu: &Built, ray: &Ray) -> Option<(f64, u32, [f32; 2])> {
     };
     // SAFETY: each vector lies in `ray`.
     let vector = |first: *const f64| unsafe {
-        StridedArray::new(first as u64, Element::F64, [0; BatchShape::MAX_AXES], 8)
+        StridedArray::new(
+            first as u64,
+            Element::F64,
+            [0; BatchShape::MAX_AXES],
+            [0, 8],
+        )
     };
     let query = CastHits {
         scene: on_cpu.scene.view(),
         sources: on_cpu.scene.sources(),
         space: on_cpu.scene.accel.space().for_kernels(),
-        rays: RayArrays {
-            origins: vector(ray.origin.coords.as_ptr()),
-            directions: vector(ray.direction.as_ptr()),
+        labels: gridray_kernels::slice::Slice::from_slice(&[]),
+        rays: RaySource {
             near: StridedArray::constant(ray.near),
             far: StridedArray::constant(ray.far),
-            shape: BatchShape {
-                lengths: [1; BatchShape::MAX_AXES],
-            },
-            first: 0,
+            reports_f64: true,
+            ..RaySource::new(
+                vector(ray.origin.coords.as_ptr()),
+                vector(ray.direction.as_ptr()),
+            )
         },
         answers: HitFields {
             t_f64: field(0, 2),
@@ -113,7 +118,6 @@ fn without_grid(on_cpu: &Built, ray: &Ray) -> Option<(f64, u32, [f32; 2])> {
             ..HitFields::NONE
         }
         .grouped(),
-        reports_f64: true,
     };
     let (sheared, mut filter) = query.start(0, &mut ());
     let hit = test_every_primitive(&query.scene.accel.shapes, &sheared, &mut filter);

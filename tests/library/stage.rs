@@ -141,10 +141,10 @@ impl Built {
                 .unwrap();
         }
         self.caster
-            .occluded(
+            .intersect(
                 (&mut self.scene, &self.packed),
                 &rays,
-                &mut (&mut occluded[..]).into(),
+                &mut HitsMut::new().with(Field::Occluded, &mut occluded[..]),
                 launcher,
             )
             .unwrap();

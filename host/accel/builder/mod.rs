@@ -9,8 +9,8 @@ use std::sync::Arc;
 
 use gridray_kernels::grid::Cell;
 use gridray_kernels::grid::build::{
-    CloseLists, EmitCells, EmitLists, Footprint, GrowReaches, Home, LinkSubgrids, MeasureExtent,
-    ScatterReferences, SplitRule, Subgrid, TILE, Tally,
+    CloseLists, EmitCells, EmitLists, Extremes, Footprint, GrowReaches, Home, LinkSubgrids,
+    MeasureExtent, ScatterReferences, SplitRule, Subgrid, TILE, Tally,
 };
 use gridray_kernels::math::Vec3;
 use gridray_kernels::shapes::{Bounds, Shapes};
@@ -70,14 +70,36 @@ impl GridBuilder {
         self.device.launch(
             &MeasureExtent {
                 shapes: *shapes,
-                extremes: self.extremes.slice_mut(),
+                extremes: Extremes(self.extremes.slice_mut()),
             },
             0,
         )
     }
 
+    /// Makes the plan coarser until the grid fits the budget and the device.
+    pub fn build_to_fit(
+        &mut self,
+        shapes: &Shapes,
+        mut plan: GridPlan,
+        grid: &mut DeviceGrid,
+    ) -> Result<(), DeviceError> {
+        loop {
+            match self.build(shapes, &plan, grid) {
+                Ok(true) => return Ok(()),
+                Ok(false) if grid.levels > 0 => plan.split_less(),
+                Ok(false) => plan.coarsen(),
+                Err(error) if error.is_out_of_memory() && !plan.is_coarsest() => {
+                    *self = Self::new(&self.device);
+                    *grid = DeviceGrid::unbuilt(&self.device, plan.kind);
+                    plan.coarsen();
+                }
+                Err(error) => return Err(error),
+            }
+        }
+    }
+
     /// Builds the grid, unless it would not fit the plan's budget; then `grid` is not usable.
-    pub fn build(
+    fn build(
         &mut self,
         shapes: &Shapes,
         plan: &GridPlan,
@@ -126,11 +148,12 @@ impl GridBuilder {
         self.extremes.prepare_zeroed(6)?;
         let measure = MeasureExtent {
             shapes: *shapes,
-            extremes: self.extremes.slice_mut(),
+            extremes: Extremes(self.extremes.slice_mut()),
         };
         self.device
             .launch(&measure, MeasureExtent::threads(shapes.primitive_count()))?;
-        let bounds = MeasureExtent::decode(self.extremes.read(0)?);
+        let words = self.extremes.read(0)?;
+        let bounds = (words[0] != 0).then(|| Extremes::decode(words));
         Ok(bounds.unwrap_or(Bounds::around(Vec3::zeros(), Vec3::zeros())))
     }
 

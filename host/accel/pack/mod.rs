@@ -1,6 +1,6 @@
 //! Packing a scene's geometry into the flat arrays that kernels read.
 
-mod outliers;
+pub mod outliers;
 mod pairs;
 mod space;
 
@@ -139,7 +139,7 @@ impl PackedGeometry {
                 object: labels.object,
                 face: labels.face,
                 triangle: in_object.get(index).copied().unwrap_or(ShapeIds::NONE),
-                label: 0,
+                instance: labels.object,
             }
         };
         halves

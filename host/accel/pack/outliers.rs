@@ -4,11 +4,11 @@ use gridray_kernels::shapes::{self, Content, Outlier, Primitive, Quadric};
 use nalgebra::{Point3, Vector3};
 use rayon::prelude::*;
 
-use super::{PackedGeometry, RenderSpace};
+use super::PackedGeometry;
 use crate::scene::{Bounds, Geometry};
 
 /// The longest list. Every ray checks the bounds of each.
-const MOST_OUTLIERS: usize = 64;
+pub const MOST_OUTLIERS: usize = 64;
 /// One outlier costs about as much as a grid this many times wider than its content.
 const WIDTH_PER_OUTLIER: f64 = 2.0;
 /// The grid must shrink at least this much.
@@ -91,50 +91,63 @@ impl Selection {
 
 fn describe(primitive: u32, geometry: &Geometry, packed: &PackedGeometry) -> Outlier {
     let shapes = packed.shapes();
-    let shapes::Bounds { min, max } = shapes.bounds(primitive);
-    let error = min.abs().sup(&max.abs()) * (8.0 * f32::EPSILON);
-    let bounds = shapes::Bounds {
-        min: min - error,
-        max: max + error,
-    };
-    let mut outlier = Outlier {
-        bounds,
-        primitive,
-        curvature: 0.0,
-        surfaces: [Quadric::NONE; 2],
-    };
+    let outlier = plain_outlier(primitive, shapes.bounds(primitive));
     match shapes.classify(Content::Anything, primitive) {
         Primitive::Pair(pair) => {
             let sources = &packed.triangle_sources[2 * pair as usize..];
-            outlier.surfaces =
-                [0, 1].map(|half| plane(geometry, sources[half].triangle(), &packed.space));
+            let corners = |half: usize| {
+                geometry.triangles[sources[half].triangle() as usize]
+                    .corners
+                    .map(|corner| packed.space.exact(geometry.positions[corner as usize]))
+            };
+            Outlier {
+                surfaces: [0, 1].map(|half| plane(corners(half))),
+                ..outlier
+            }
         }
         Primitive::Sphere(index) => {
             let sphere = &geometry.spheres[index as usize];
-            let (center, radius) = (
+            with_sphere(
+                outlier,
                 packed.space.exact(sphere.center),
                 sphere.radius * packed.space.scale,
-            );
-            // For a sphere that is far rather than huge, the equation would be the less exact.
-            if center.norm() < 2.0 * radius {
-                let distance = (center.norm_squared() - radius * radius) / (2.0 * radius);
-                outlier.curvature = radius.recip() as f32;
-                outlier.surfaces[0] = Quadric {
-                    normal: (-center / radius).cast(),
-                    distance: distance as f32,
-                };
-            }
+            )
         }
         // Other shapes are tested as they are within the grid.
-        _ => {}
+        _ => outlier,
+    }
+}
+
+/// An outlier without an equation. The bounds are grown by their rounding errors.
+pub fn plain_outlier(primitive: u32, shapes::Bounds { min, max }: shapes::Bounds) -> Outlier {
+    let error = min.abs().sup(&max.abs()) * (8.0 * f32::EPSILON);
+    Outlier {
+        bounds: shapes::Bounds {
+            min: min - error,
+            max: max + error,
+        },
+        primitive,
+        curvature: 0.0,
+        surfaces: [Quadric::NONE; 2],
+    }
+}
+
+/// Gives an outlier the equation of a sphere in render space.
+pub fn with_sphere(mut outlier: Outlier, center: Vector3<f64>, radius: f64) -> Outlier {
+    // For a sphere that is far rather than huge, the equation would be the less exact.
+    if center.norm() < 2.0 * radius {
+        let distance = (center.norm_squared() - radius * radius) / (2.0 * radius);
+        outlier.curvature = radius.recip() as f32;
+        outlier.surfaces[0] = Quadric {
+            normal: (-center / radius).cast(),
+            distance: distance as f32,
+        };
     }
     outlier
 }
 
-fn plane(geometry: &Geometry, triangle: u32, space: &RenderSpace) -> Quadric {
-    let mut corners = geometry.triangles[triangle as usize]
-        .corners
-        .map(|i| space.exact(geometry.positions[i as usize]));
+/// The equation of a triangle in render space.
+pub fn plane(mut corners: [Vector3<f64>; 3]) -> Quadric {
     // Edges from the nearest corner cancel least.
     let nearest = (0..3)
         .min_by(|&i, &j| corners[i].amax().total_cmp(&corners[j].amax()))

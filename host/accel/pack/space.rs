@@ -17,29 +17,13 @@ pub struct RenderSpace {
 
 impl RenderSpace {
     pub fn around(bounds: Option<&Bounds>) -> Self {
-        let Some(bounds) = bounds else {
-            return Self {
-                center: Point3::origin(),
-                scale: 1.0,
-            };
-        };
-        let size = (bounds.max - bounds.min).max();
-        let unit = if size.is_normal() {
-            power_of_two_below(size)
-        } else {
-            1.0
-        };
-        // A scene that is near its own origin keeps it, since its finest detail tends to be there.
-        let center = nalgebra::center(&bounds.min, &bounds.max).map(|middle| {
-            if middle.abs() <= size {
-                0.0
-            } else {
-                (middle / unit).round() * unit
-            }
+        let [min, max] = bounds.map_or([[0.0; 3]; 2], |bounds| {
+            [bounds.min.into(), bounds.max.into()]
         });
+        let space = gridray_kernels::query::RenderSpace::around(min, max);
         Self {
-            center,
-            scale: 1.0 / unit,
+            center: space.center().into(),
+            scale: space.scale(),
         }
     }
 
@@ -59,9 +43,4 @@ impl RenderSpace {
     pub fn length(&self, length: f64) -> f32 {
         (length * self.scale) as f32
     }
-}
-
-/// The greatest power of two up to a positive number.
-fn power_of_two_below(value: f64) -> f64 {
-    f64::from_bits(value.to_bits() & f64::INFINITY.to_bits())
 }

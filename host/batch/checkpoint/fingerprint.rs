@@ -174,6 +174,7 @@ fn of_shapes(scene: &Scene) -> u128 {
         colors,
         sphere_colors,
         objects: _,
+        origins: _,
         // Only ray queries read it.
         swapped_corners: _,
     } = &scene.geometry;

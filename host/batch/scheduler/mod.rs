@@ -9,6 +9,7 @@ mod worker;
 pub use self::worker::Worker;
 
 use std::panic::resume_unwind;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
@@ -95,6 +96,17 @@ pub trait Monitor {
 }
 
 impl Monitor for () {}
+
+/// A flag stops the render when it is set.
+impl Monitor for &AtomicBool {
+    fn control(&mut self, _done: f64) -> Control {
+        if self.load(Relaxed) {
+            Control::Stop
+        } else {
+            Control::Continue
+        }
+    }
+}
 
 /// A worker for each device, which keeps its scene and scratch memory from frame to frame.
 ///

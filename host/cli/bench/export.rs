@@ -6,7 +6,7 @@ use std::path::Path;
 
 use super::Workload;
 use super::rays::narrow;
-use crate::batch::TraceJob;
+use crate::batch::{Query, TraceJob};
 use crate::device::{DeviceError, ElementType};
 use crate::engine::RayRecord;
 use crate::formats::npy;
@@ -25,7 +25,10 @@ pub fn export(workload: &mut Workload, folder: &Path) -> Result<(), Box<dyn Erro
         ("shadow", &sets.shadow, None),
         ("bounce", &sets.bounce, Some(&[])),
     ] {
-        let (rays, record) = (narrow(rays), TraceJob::record(fields, ElementType::F32));
+        let (rays, record) = (
+            narrow(rays),
+            TraceJob::record(Query::ClosestHit, fields, ElementType::F32),
+        );
         let mut answers = npy::header(&TraceJob::numpy_type(&record), &[rays.len()], false);
         workload.caster.stream_records(
             (&mut workload.scene, &workload.packed),

@@ -249,12 +249,8 @@ fn answer(
         outputs.push(buffer);
         Ok::<_, DeviceError>(array)
     };
-    caster.occluded(
-        (scene, packed),
-        &rays,
-        &mut output(ElementType::Bool, 1)?,
-        &mut launcher,
-    )?;
+    let mut occluded = HitsMut::new().with(Field::Occluded, output(ElementType::Bool, 1)?);
+    caster.intersect((scene, packed), &rays, &mut occluded, &mut launcher)?;
     for fields in QUERIES {
         let mut hits = HitsMut::new();
         for &field in fields {

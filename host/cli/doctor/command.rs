@@ -1,5 +1,6 @@
 //! `gridray doctor`.
 
+use std::path::Path;
 use std::process::Command;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -73,7 +74,11 @@ enum Status {
     Skipped,
 }
 
-pub(in crate::cli) fn run(args: &Args, options: &KernelOptions) -> Result<(), Failure> {
+pub(in crate::cli) fn run(
+    args: &Args,
+    options: &KernelOptions,
+    program: &Path,
+) -> Result<(), Failure> {
     if let Some(ordinal) = args.print_on {
         return Ok(doctor::print_on(&open_gpu(ordinal, options)?)?);
     }
@@ -97,7 +102,9 @@ pub(in crate::cli) fn run(args: &Args, options: &KernelOptions) -> Result<(), Fa
     };
     args.say(heading(&report))?;
     for info in gpus.unwrap_or_default() {
-        report.devices.push(args.examine_gpu(&info, &options)?);
+        report
+            .devices
+            .push(args.examine_gpu(&info, &options, program)?);
     }
     let cpu = cpu::open();
     args.say(format_args!("\n{}", cpu.name()))?;
@@ -165,6 +172,7 @@ impl Args {
         &self,
         info: &DeviceInfo,
         options: &KernelOptions,
+        program: &Path,
     ) -> Result<DeviceReport, Failure> {
         let DeviceInfo {
             ordinal,
@@ -185,7 +193,9 @@ impl Args {
             ),
             Ok(gpu) => {
                 let mut checks = doctor::gpu_checks(&gpu, self.full);
-                checks.push(Check::new("printf", || check_printing(*ordinal, options)));
+                checks.push(Check::new("printf", || {
+                    check_printing(*ordinal, options, program)
+                }));
                 // After a fault there are no kernels to ask about, and a check has said why.
                 (
                     self.run_checks(checks)?,
@@ -246,8 +256,8 @@ impl Args {
     }
 }
 
-fn check_printing(ordinal: u32, options: &KernelOptions) -> Finding {
-    let mut command = Command::new(std::env::current_exe()?);
+fn check_printing(ordinal: u32, options: &KernelOptions, program: &Path) -> Finding {
+    let mut command = Command::new(program);
     command.args(["doctor", "--print-on", &ordinal.to_string()]);
     command.envs(
         options

@@ -21,6 +21,7 @@ pub struct Batch {
 /// The job array and the merge.
 pub(super) fn batches(
     slurm: &SlurmArgs,
+    program: &Path,
     scene: &Path,
     output: &Path,
     folder: &Path,
@@ -31,12 +32,12 @@ pub(super) fn batches(
         .code("#!/bin/sh\ncd ")
         .text(std::env::current_dir()?)
         .code(" || exit\n");
-    let program = std::env::current_exe()?;
+
     // With `exec`, Slurm's SIGTERM reaches the renderer, which then writes its checkpoint.
     let task_script = (start
         .clone()
         .code("exec ")
-        .text(&program)
+        .text(program)
         .code(" render --resume")
         .words(flags))
     .code(&format!(" --shard=\"$SLURM_ARRAY_TASK_ID\"/{count} "))
@@ -51,7 +52,7 @@ pub(super) fn batches(
         ))
         .text(folder))
     .code("/\"$shard\".part\ndone\nexec ")
-    .text(&program)
+    .text(program)
     .code(" merge ")
     .text(flag("output", output))
     .code(" -- \"$@\"\n");

@@ -4,6 +4,7 @@ mod batch;
 mod script;
 
 use std::ffi::OsString;
+use std::path::Path;
 
 use clap::{ArgMatches, Args as _, value_parser};
 
@@ -79,7 +80,7 @@ struct SlurmArgs {
     sbatch: Vec<OsString>,
 }
 
-pub fn run(args: &Args, matches: &ArgMatches) -> Result<(), Failure> {
+pub fn run(args: &Args, matches: &ArgMatches, program: &Path) -> Result<(), Failure> {
     let job = args.render.job();
     let flags = [task_flags(matches)?, movie_flags(&job)?].concat();
     for input in job.named_inputs() {
@@ -105,7 +106,7 @@ pub fn run(args: &Args, matches: &ArgMatches) -> Result<(), Failure> {
             "{name} holds the work of an earlier job; add --resume to carry on with it, or remove it"
         )));
     }
-    let (tasks, merge) = batches(&args.slurm, scene, &output, &folder, flags)?;
+    let (tasks, merge) = batches(&args.slurm, program, scene, &output, &folder, flags)?;
     if args.slurm.gpus.is_none()
         && args.slurm.gres.is_none()
         && args.slurm.sbatch.is_empty()

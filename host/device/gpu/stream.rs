@@ -9,7 +9,7 @@ use gridray_kernels::entry::Kernel;
 
 use super::context::CudaContext;
 use super::error::GpuError;
-use crate::device::{DeviceError, Stream, Transfer};
+use crate::device::{DeviceError, Event, Stream, Transfer};
 
 const BLOCK_SIZE: u32 = 128;
 
@@ -19,10 +19,24 @@ pub struct CudaStream {
     is_borrowed: bool,
 }
 
-/// A point in a stream's work.
-struct Event<'a> {
-    context: &'a CudaContext,
-    handle: sys::CUevent,
+struct CudaEvent {
+    context: Arc<CudaContext>,
+    handle: usize,
+}
+
+impl Event for CudaEvent {
+    fn handle(&self) -> usize {
+        self.handle
+    }
+
+    fn has_passed(&self) -> bool {
+        const NOT_READY: u32 = 600;
+        // SAFETY: the event is alive.
+        self.context.enter().map_or(
+            true,
+            |_current| unsafe { sys::cuEventQuery(self.handle as _) } as u32 != NOT_READY,
+        )
+    }
 }
 
 impl CudaStream {
@@ -128,13 +142,17 @@ impl CudaStream {
             .wait(|| unsafe { sys::cuStreamSynchronize(self.handle()) })
     }
 
-    fn record(&self) -> Result<Event<'_>, GpuError> {
-        let (context, mut handle) = (&*self.context, ptr::null_mut());
+    fn record(&self, is_timed: bool) -> Result<CudaEvent, GpuError> {
+        const DISABLE_TIMING: u32 = 2;
+        let (context, mut handle) = (&self.context, ptr::null_mut());
         // SAFETY: it writes one handle.
         context.call("make an event", || unsafe {
-            sys::cuEventCreate(&mut handle, 0)
+            sys::cuEventCreate(&mut handle, if is_timed { 0 } else { DISABLE_TIMING })
         })?;
-        let event = Event { context, handle };
+        let event = CudaEvent {
+            context: Arc::clone(context),
+            handle: handle as usize,
+        };
         // SAFETY: the event and the stream are alive, and of one context.
         context.call("record an event", || unsafe {
             sys::cuEventRecord(handle, self.handle())
@@ -192,17 +210,31 @@ impl Stream for CudaStream {
         &self,
         work: &mut dyn FnMut() -> Result<(), DeviceError>,
     ) -> Result<Duration, DeviceError> {
-        let start = self.record()?;
+        let start = self.record(true)?;
         work()?;
-        let (end, mut milliseconds) = (self.record()?, 0.0);
+        let (end, mut milliseconds) = (self.record(true)?, 0.0);
         self.wait()?;
         // SAFETY: both events have happened, and it writes one number.
         self.context.call("time its work", || unsafe {
-            sys::cuEventElapsedTime(&mut milliseconds, start.handle, end.handle)
+            sys::cuEventElapsedTime(&mut milliseconds, start.handle as _, end.handle as _)
         })?;
         Ok(Duration::from_secs_f64(
             f64::from(milliseconds.max(0.0)) / 1e3,
         ))
+    }
+
+    fn mark(&self) -> Result<Option<Box<dyn Event>>, DeviceError> {
+        Ok(Some(Box::new(self.record(false)?)))
+    }
+
+    fn wait_for(&self, event: &dyn Event) -> Result<(), DeviceError> {
+        // SAFETY: the event and the stream are alive.
+        let wait = || unsafe { sys::cuStreamWaitEvent(self.handle(), event.handle() as _, 0) };
+        Ok(self.context.call("order two streams", wait)?)
+    }
+
+    fn raw(&self) -> Option<usize> {
+        Some(self.handle)
     }
 
     fn is_borrowed(&self) -> bool {
@@ -230,11 +262,11 @@ impl Drop for CudaStream {
     }
 }
 
-impl Drop for Event<'_> {
+impl Drop for CudaEvent {
     fn drop(&mut self) {
         if let Ok(_current) = self.context.enter() {
             // SAFETY: the event is ours, and the driver keeps it for as long as a stream needs it.
-            unsafe { sys::cuEventDestroy_v2(self.handle) };
+            unsafe { sys::cuEventDestroy_v2(self.handle as _) };
         }
     }
 }

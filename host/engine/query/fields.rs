@@ -1,17 +1,12 @@
-//! The fields of a hit, and the arrays that they are written to.
+//! What a query can tell, and the arrays that a caller has it written to.
 
 use std::fmt;
 use std::str::FromStr;
 
-use gridray_kernels::query::{self as kernel, HitFields};
-use gridray_kernels::slice::SliceMut;
+use crate::device::{ArrayMut, ElementType};
 
-use super::QueryError;
-use crate::device::{ArrayMut, ElementType, Location};
-use crate::engine::device_scene::Needs;
-use crate::engine::packed_scene::PackedScene;
-
-/// Something that a query can tell of each ray's closest hit.
+/// Something that a query can tell. Up to `Color` they describe a ray's closest hit, or the closest
+/// point of any surface.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Field {
@@ -41,23 +36,78 @@ pub enum Field {
     Uv,
     /// The linear base colour, with its texture and vertex colours applied.
     Color,
+    /// A hit's distance along a camera's axis.
+    Depth,
+    /// A hit's distance along a sensor's ray.
+    Range,
+    /// The linear colour that a camera sees under direct light with shadows; zero for a miss.
+    Rgb,
+    /// Where a sensor's ray starts, in the type of its poses.
+    Origin,
+    /// The direction of that ray.
+    Direction,
+    /// Whether a ray hits anything. Alone, it is quicker than any other field.
+    Occluded,
+    /// How often a ray crosses a surface, as `i32`.
+    Count,
+    /// A point's distance from the closest surface.
+    Distance,
+    /// The same, but negative inside.
+    SignedDistance,
+    /// Whether closed surfaces wind around a point.
+    Inside,
+    /// The sum of the weights of the directions that a point sees.
+    Exposure,
 }
 
+/// What a query is asked about, as one bit each.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Subject {
+    Rays = 1,
+    Lidar = 2,
+    Panorama = 4,
+    Camera = 8,
+    Points = 16,
+    Patches = 32,
+}
+
+const CAMERAS: u8 = Subject::Panorama as u8 | Subject::Camera as u8;
+const SENSORS: u8 = CAMERAS | Subject::Lidar as u8;
+const ALL_RAYS: u8 = SENSORS | Subject::Rays as u8;
+const SURFACES: u8 = ALL_RAYS | Subject::Points as u8;
+
 impl Field {
-    const TABLE: [(Self, &str, usize); 13] = [
-        (Self::T, "t", 1),
-        (Self::Object, "object", 1),
-        (Self::Instance, "instance", 1),
-        (Self::Label, "label", 1),
-        (Self::Face, "face", 1),
-        (Self::Triangle, "triangle", 1),
-        (Self::Barycentric, "barycentric", 3),
-        (Self::Weights, "weights", 2),
-        (Self::Position, "position", 3),
-        (Self::Normal, "normal", 3),
-        (Self::ShadingNormal, "shading_normal", 3),
-        (Self::Uv, "uv", 2),
-        (Self::Color, "color", 3),
+    /// Each field's name, its width, and the subjects that have it.
+    const TABLE: [(Self, &str, usize, u8); 24] = [
+        (Self::T, "t", 1, ALL_RAYS),
+        (Self::Object, "object", 1, SURFACES),
+        (Self::Instance, "instance", 1, SURFACES),
+        (Self::Label, "label", 1, SURFACES),
+        (Self::Face, "face", 1, SURFACES),
+        (Self::Triangle, "triangle", 1, SURFACES),
+        (Self::Barycentric, "barycentric", 3, SURFACES),
+        (Self::Weights, "weights", 2, SURFACES),
+        (Self::Position, "position", 3, SURFACES),
+        (Self::Normal, "normal", 3, SURFACES),
+        (Self::ShadingNormal, "shading_normal", 3, SURFACES),
+        (Self::Uv, "uv", 2, SURFACES),
+        (Self::Color, "color", 3, SURFACES),
+        (Self::Depth, "depth", 1, Subject::Camera as u8),
+        (Self::Range, "range", 1, SENSORS),
+        (Self::Rgb, "rgb", 3, CAMERAS),
+        (Self::Origin, "origin", 3, SENSORS),
+        (Self::Direction, "direction", 3, SENSORS),
+        (Self::Occluded, "occluded", 1, ALL_RAYS),
+        (Self::Count, "count", 1, ALL_RAYS),
+        (Self::Distance, "distance", 1, Subject::Points as u8),
+        (
+            Self::SignedDistance,
+            "signed_distance",
+            1,
+            Subject::Points as u8,
+        ),
+        (Self::Inside, "inside", 1, Subject::Points as u8),
+        (Self::Exposure, "exposure", 1, Subject::Patches as u8),
     ];
 
     /// Its name in files and in Python, such as `shading_normal`.
@@ -73,19 +123,45 @@ impl Field {
     /// The usual type of those numbers, for rays whose origins have the type `rays`.
     pub fn element(self, rays: ElementType) -> ElementType {
         match self {
-            Self::Object | Self::Instance | Self::Label | Self::Face | Self::Triangle => {
-                ElementType::I32
+            Self::Object
+            | Self::Instance
+            | Self::Label
+            | Self::Face
+            | Self::Triangle
+            | Self::Count => ElementType::I32,
+            Self::Occluded | Self::Inside => ElementType::Bool,
+            Self::Position | Self::Origin | Self::Direction if rays == ElementType::F64 => {
+                ElementType::F64
             }
-            Self::Position if rays == ElementType::F64 => ElementType::F64,
             _ => ElementType::F32,
         }
     }
 
-    fn takes(self, element: ElementType) -> bool {
-        match element {
-            ElementType::F64 => matches!(self, Self::T | Self::Position),
-            ElementType::U32 => self.takes(ElementType::I32),
-            _ => element == self.element(ElementType::F32),
+    /// Whether it describes one hit, so that a list of all hits has it for each.
+    pub fn is_of_hit(self) -> bool {
+        self as usize <= Self::Color as usize
+    }
+
+    pub(super) fn takes(self, element: ElementType, rays: ElementType) -> bool {
+        match (self, element) {
+            (Self::T | Self::Position, ElementType::F32 | ElementType::F64) => true,
+            (_, ElementType::U32) => self.takes(ElementType::I32, rays),
+            _ => element == self.element(rays),
+        }
+    }
+
+    /// The message for a field that `subject` does not have.
+    pub(crate) fn check_for(self, subject: Subject) -> Result<(), String> {
+        let names = Self::TABLE
+            .iter()
+            .filter(|row| row.3 & subject as u8 != 0)
+            .map(|row| row.1);
+        match Self::TABLE[self as usize].3 & subject as u8 {
+            0 => Err(format!(
+                "this query has no field {self}; its fields are {}",
+                Vec::from_iter(names).join(", ")
+            )),
+            _ => Ok(()),
         }
     }
 }
@@ -100,13 +176,18 @@ impl FromStr for Field {
     type Err = String;
 
     fn from_str(name: &str) -> Result<Self, String> {
-        let found = Self::TABLE.iter().find(|(_, own, _)| *own == name);
-        found.map(|&(field, ..)| field).ok_or_else(|| {
-            let names = Self::TABLE.map(|(_, name, _)| name).join(", ");
-            format!("there is no field {name:?}; choose from {names}")
+        let found = Self::TABLE.iter().find(|row| row.1 == name);
+        found.map(|row| row.0).ok_or_else(|| {
+            format!(
+                "there is no field {name:?}; choose from {}",
+                Self::TABLE.map(|row| row.1).join(", ")
+            )
         })
     }
 }
+
+/// The longest list of hits along one ray.
+pub const MOST_HITS: u32 = 4096;
 
 /// The arrays that a query writes. Only the fields that are given one are computed.
 #[derive(Debug)]
@@ -114,6 +195,7 @@ impl FromStr for Field {
 pub struct HitsMut<'a> {
     pub(super) outputs: Vec<(Field, ArrayMut<'a>)>,
     pub(super) miss: f32,
+    pub(super) max_hits: Option<u32>,
 }
 
 impl Default for HitsMut<'_> {
@@ -121,6 +203,7 @@ impl Default for HitsMut<'_> {
         Self {
             outputs: Vec::new(),
             miss: f32::INFINITY,
+            max_hits: None,
         }
     }
 }
@@ -138,149 +221,16 @@ impl<'a> HitsMut<'a> {
         self
     }
 
-    /// The `t` of a ray that hits nothing; infinity by default.
+    /// The `t`, depth, range or distance of a miss; infinity by default.
     pub fn miss(mut self, t: f32) -> Self {
         self.miss = t;
         self
     }
-}
 
-/// Where one field of all rays goes, on the device.
-#[derive(Clone, Copy)]
-pub(super) struct Column {
-    /// `None` stands for whether the ray is occluded.
-    pub field: Option<Field>,
-    pub element: ElementType,
-    pub address: u64,
-    /// The bytes from one ray's numbers to the next one's.
-    pub stride: usize,
-}
-
-impl Column {
-    /// Checks that `array` can take a field of `count` rays that lie at `location`.
-    pub fn of(
-        field: Option<Field>,
-        array: &ArrayMut,
-        count: usize,
-        location: Location,
-    ) -> Result<Self, QueryError> {
-        let (name, width) = field.map_or(("occlusion", 1), |field| (field.name(), field.width()));
-        let usual = field.map_or(ElementType::Bool, |field| field.element(ElementType::F32));
-        let problem = if array.location != location {
-            format!("is on {}, but the rays are on {location}", array.location)
-        } else if array.element != usual && !field.is_some_and(|field| field.takes(array.element)) {
-            format!("must be {usual}, not {}", array.element)
-        } else if array.len != count * width {
-            format!("must have {} numbers, not {}", count * width, array.len)
-        } else {
-            let (element, address) = (array.element, array.address);
-            return Ok(Self {
-                field,
-                element,
-                address,
-                stride: width * element.size(),
-            });
-        };
-        Err(QueryError::Argument(format!(
-            "the output for {name} {problem}"
-        )))
-    }
-}
-
-/// All that a query writes: some fields, or the one column of occlusion.
-pub(super) struct Answers {
-    pub columns: Vec<Column>,
-    miss: f32,
-    /// Whether the rays' limits hold for `t` as an f64.
-    pub reports_f64: bool,
-}
-
-impl Answers {
-    pub fn new(columns: Vec<Column>, miss: f32) -> Self {
-        let is_wide_t =
-            |column: &Column| (column.field, column.element) == (Some(Field::T), ElementType::F64);
-        Self {
-            reports_f64: columns.iter().any(is_wide_t),
-            columns,
-            miss,
-        }
-    }
-
-    fn has_any(&self, fields: &[Field]) -> bool {
-        (self.columns.iter()).any(|column| column.field.is_some_and(|own| fields.contains(&own)))
-    }
-
-    pub fn wants_surface(&self) -> bool {
-        self.has_any(&[
-            Field::Position,
-            Field::Normal,
-            Field::ShadingNormal,
-            Field::Uv,
-            Field::Color,
-        ])
-    }
-
-    pub fn needs(&self, scene: &PackedScene) -> Needs {
-        let materials = self.has_any(&[Field::ShadingNormal, Field::Uv, Field::Color]);
-        Needs {
-            ids: self.fields(0, 0).wants_ids,
-            normals: self.has_any(&[Field::Normal]),
-            materials,
-            uvs: self.has_any(&[Field::Uv])
-                || (materials && !scene.materials().textures.list.is_empty()),
-        }
-    }
-
-    /// The occlusion of `count` rays from `first` on, if that is what is asked for.
-    pub fn occlusion(&self, first: usize, count: u32) -> Option<SliceMut<'_, u8>> {
-        let column = self.columns.iter().find(|column| column.field.is_none())?;
-        // SAFETY: a column has room for every ray of its batch, and is the query's alone.
-        Some(unsafe { SliceMut::from_address(column.address + first as u64, count) })
-    }
-
-    /// The fields of `count` rays from `first` on.
-    pub fn fields(&self, first: usize, count: u32) -> HitFields<'_> {
-        let mut fields = HitFields {
-            miss: self.miss,
-            ..HitFields::NONE
-        };
-        for &Column {
-            field,
-            element,
-            address,
-            stride,
-        } in &self.columns
-        {
-            let (Some(field), is_wide) = (field, element == ElementType::F64) else {
-                continue;
-            };
-            let (start, stride) = (address + (first * stride) as u64, stride as u32 / 4);
-            let last_words = (field.width() * element.size() / 4) as u32;
-            let words = count
-                .checked_sub(1)
-                .map_or(0, |others| others * stride + last_words);
-            *match field {
-                Field::T if is_wide => &mut fields.t_f64,
-                Field::T => &mut fields.t,
-                Field::Object => &mut fields.object,
-                Field::Instance => &mut fields.instance,
-                Field::Label => &mut fields.label,
-                Field::Face => &mut fields.face,
-                Field::Triangle => &mut fields.triangle,
-                Field::Barycentric => &mut fields.barycentric,
-                Field::Weights => &mut fields.weights,
-                Field::Position if is_wide => &mut fields.position_f64,
-                Field::Position => &mut fields.position,
-                Field::Normal => &mut fields.normal,
-                Field::ShadingNormal => &mut fields.shading_normal,
-                Field::Uv => &mut fields.uv,
-                Field::Color => &mut fields.color,
-            } = kernel::Field {
-                // SAFETY: a column has room for every ray of its batch, and shares no word.
-                words: unsafe { SliceMut::from_address(start, words) },
-                stride,
-            };
-        }
-        fields.grouped()
+    /// Lists each ray's first `max_hits` hits in order, from 1 to 4,096, with misses after the last. A ray
+    /// through an edge or a corner of a mesh hits just one of the triangles there.
+    pub fn all(mut self, max_hits: u32) -> Self {
+        self.max_hits = Some(max_hits);
+        self
     }
 }

@@ -1,62 +1,175 @@
-//! A caller's rays, as arrays that broadcast against each other.
+//! What a query is asked about: rays, a sensor's views, or points.
 
-use std::ops::Range;
-
-use gridray_kernels::query::{BatchShape, Element, RayArrays, StridedArray};
-
-use super::{Batch, QueryError};
+use super::sensor::Sensor;
 use crate::device::{Array, ElementType, Location};
+use crate::engine::arguments::{Argument, Broadcast, QueryError, Values, refuse, shown};
 
 /// The points `origin + t * direction` with `near < t <= far`, in the scene's coordinates.
 ///
-/// Origins and directions have the shape `(..., 3)`, and limits the shape `(...)`. All are `f32` or
-/// `f64`, lie in one place, and broadcast against each other as in NumPy, without being expanded. A
-/// ray with a NaN, an infinite coordinate or a zero direction is a miss.
+/// Origins and directions have the shape `(..., 3)`, and all other arrays the shape `(...)`. They lie in
+/// one place, and broadcast against each other as in NumPy, without being expanded. A ray with a NaN, an
+/// infinite coordinate or a zero direction is a miss.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Rays<'a> {
-    origins: Array<'a>,
-    directions: Array<'a>,
-    near: Limit<'a>,
-    far: Limit<'a>,
-    is_coherent: bool,
+    pub(super) source: Source<'a>,
+    near: Values<'a>,
+    far: Values<'a>,
+    pub(super) world: Option<Values<'a>>,
+    pub(super) skip: Option<Values<'a>>,
+    pub(super) is_coherent: bool,
 }
 
-/// A limit on `t`: one number, or an array.
 #[derive(Clone, Debug)]
-pub enum Limit<'a> {
-    /// The same for all rays.
-    All(f64),
-    /// One for each ray.
-    Each(Array<'a>),
+pub(super) enum Source<'a> {
+    Arrays(Array<'a>, Array<'a>),
+    Views(Box<Views<'a>>),
+    Points(Array<'a>),
+    /// Points, their normals, and what they may see.
+    Patches(Array<'a>, Array<'a>, Sky<'a>),
 }
 
-impl From<f64> for Limit<'_> {
-    fn from(limit: f64) -> Self {
-        Self::All(limit)
+/// A sensor in any number of poses.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Views<'a> {
+    pub(super) sensor: Sensor<'a>,
+    poses: Array<'a>,
+    pub(super) is_inverted: bool,
+    pub(super) attach: Option<u32>,
+}
+
+impl<'a> Views<'a> {
+    /// `poses` have the shape `(..., 4, 4)`, and take column vectors from the sensor's axes to the scene's.
+    pub fn new(sensor: Sensor<'a>, poses: impl Into<Array<'a>>) -> Self {
+        Self {
+            sensor,
+            poses: poses.into(),
+            is_inverted: false,
+            attach: None,
+        }
+    }
+
+    /// Whether the poses go from the scene to the sensor instead.
+    pub fn inverted(self, is_inverted: bool) -> Self {
+        Self {
+            is_inverted,
+            ..self
+        }
+    }
+
+    /// Makes the poses relative to an instance, in each view's world.
+    pub fn attach(self, instance: u32) -> Self {
+        Self {
+            attach: Some(instance),
+            ..self
+        }
     }
 }
 
-impl<'a, T: Into<Array<'a>>> From<T> for Limit<'a> {
-    fn from(limits: T) -> Self {
-        Self::Each(limits.into())
+/// The directions whose weights a point sums, as far as it sees them.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Sky<'a> {
+    pub(super) directions: Array<'a>,
+    pub(super) weights: Values<'a>,
+    pub(super) uses_cosine: bool,
+}
+
+impl<'a> Sky<'a> {
+    /// Directions of shape `(N, 3)` and any length, each with the weight 1.
+    pub fn new(directions: impl Into<Array<'a>>) -> Self {
+        Self {
+            directions: directions.into(),
+            weights: Values::All(1.0),
+            uses_cosine: true,
+        }
+    }
+
+    /// The weight of each direction.
+    pub fn weights(self, weights: impl Into<Values<'a>>) -> Self {
+        Self {
+            weights: weights.into(),
+            ..self
+        }
+    }
+
+    /// Whether each weight is multiplied by its direction's cosine with the normal, as it is by default.
+    pub fn cosine(self, uses_cosine: bool) -> Self {
+        Self {
+            uses_cosine,
+            ..self
+        }
+    }
+}
+
+/// Points of shape `(..., 3)`, which broadcast against their other arrays as [`Rays`] do.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Points<'a>(pub(crate) Rays<'a>);
+
+impl<'a> Points<'a> {
+    /// Points for the closest surface, and for what is inside. One with a NaN is a miss.
+    pub fn new(points: impl Into<Array<'a>>) -> Self {
+        Self(Rays::of(Source::Points(points.into())))
+    }
+
+    /// Points for [`Field::Exposure`](super::Field::Exposure). Each sees only the side of its normal, and is
+    /// never shaded by a surface that it lies on. One with a zero normal sees all around.
+    pub fn under(
+        sky: Sky<'a>,
+        points: impl Into<Array<'a>>,
+        normals: impl Into<Array<'a>>,
+    ) -> Self {
+        Self(Rays::of(Source::Patches(
+            points.into(),
+            normals.into(),
+            sky,
+        )))
+    }
+
+    /// Surfaces that are farther away are ignored.
+    pub fn max_distance(self, distance: impl Into<Values<'a>>) -> Self {
+        Self(self.0.far(distance))
+    }
+
+    /// As [`Rays::world`].
+    pub fn world(self, world: impl Into<Values<'a>>) -> Self {
+        Self(self.0.world(world))
+    }
+
+    /// An instance that shades no point under a sky, as in [`Rays::skip`].
+    pub fn skip(self, instance: impl Into<Values<'a>>) -> Self {
+        Self(self.0.skip(instance))
+    }
+}
+
+impl<'a> From<Views<'a>> for Rays<'a> {
+    /// The other arrays then have one item for each view, and the answers the view's shape after that.
+    fn from(views: Views<'a>) -> Self {
+        Self::of(Source::Views(Box::new(views)))
     }
 }
 
 impl<'a> Rays<'a> {
     /// Rays from their origins to infinity. Directions may have any length.
     pub fn new(origins: impl Into<Array<'a>>, directions: impl Into<Array<'a>>) -> Self {
+        Self::of(Source::Arrays(origins.into(), directions.into()))
+    }
+
+    fn of(source: Source<'a>) -> Self {
         Self {
-            origins: origins.into(),
-            directions: directions.into(),
-            near: Limit::All(0.0),
-            far: Limit::All(f64::INFINITY),
+            source,
+            near: Values::All(0.0),
+            far: Values::All(f64::INFINITY),
+            world: None,
+            skip: None,
             is_coherent: true,
         }
     }
 
     /// Hits up to this `t` are ignored. The test is on the very `t` that would be reported.
-    pub fn near(self, near: impl Into<Limit<'a>>) -> Self {
+    pub fn near(self, near: impl Into<Values<'a>>) -> Self {
         Self {
             near: near.into(),
             ..self
@@ -64,9 +177,26 @@ impl<'a> Rays<'a> {
     }
 
     /// Hits beyond this `t` are ignored.
-    pub fn far(self, far: impl Into<Limit<'a>>) -> Self {
+    pub fn far(self, far: impl Into<Values<'a>>) -> Self {
         Self {
             far: far.into(),
+            ..self
+        }
+    }
+
+    /// The world of each ray. Without it, the first axis is the world if there are several. On a GPU, a
+    /// ray whose world does not exist is a miss.
+    pub fn world(self, world: impl Into<Values<'a>>) -> Self {
+        Self {
+            world: Some(world.into()),
+            ..self
+        }
+    }
+
+    /// An instance that each ray ignores, such as its sensor's own link; −1 is none.
+    pub fn skip(self, instance: impl Into<Values<'a>>) -> Self {
+        Self {
+            skip: Some(instance.into()),
             ..self
         }
     }
@@ -80,246 +210,101 @@ impl<'a> Rays<'a> {
         }
     }
 
+    /// The array that decides where the rays lie, and their precision.
+    fn first_array(&self) -> &Array<'a> {
+        match &self.source {
+            Source::Arrays(first, _) | Source::Points(first) | Source::Patches(first, ..) => first,
+            Source::Views(views) => &views.poses,
+        }
+    }
+
     /// Where the rays lie.
     pub fn location(&self) -> Location {
-        self.origins.location
+        self.first_array().location
     }
 
-    /// Each array with its name, and the number of axes that one ray's part of it has.
-    fn arrays(&self) -> impl Iterator<Item = (&'static str, &Array<'a>, usize)> {
-        let limits = [("near", &self.near), ("far", &self.far)].into_iter();
-        let limits = limits.filter_map(|(name, limit)| match limit {
-            Limit::All(_) => None,
-            Limit::Each(array) => Some((name, array, 0)),
-        });
-        [
-            ("origins", &self.origins, 1),
-            ("directions", &self.directions, 1),
-        ]
-        .into_iter()
-        .chain(limits)
+    /// The type of their origins or poses.
+    pub fn element(&self) -> ElementType {
+        self.first_array().element
     }
 
-    /// The shape of the batch.
-    pub(crate) fn batch_shape(&self) -> Result<Vec<usize>, QueryError> {
-        let mut batch = Vec::new();
-        for (name, array, item_axes) in self.arrays() {
-            let shape = &array.shape;
-            let refuse = |problem: String| Err(QueryError::Argument(format!("{name} {problem}")));
-            if array.location != self.location() {
-                return refuse(format!(
-                    "is on {}, but origins is on {}",
-                    array.location,
-                    self.location()
-                ));
-            } else if !matches!(array.element, ElementType::F32 | ElementType::F64) {
-                return refuse(format!("must be float32 or float64, not {}", array.element));
-            } else if item_axes == 1 && shape.last() != Some(&3) {
-                return refuse(format!("must have the shape (..., 3), not {shape:?}"));
-            }
-            let own = &shape[..shape.len() - item_axes];
-            let before = batch.clone();
-            batch.splice(0..0, vec![1; own.len().saturating_sub(batch.len())]);
-            for (length, &own) in batch.iter_mut().rev().zip(own.iter().rev()) {
-                match (*length, own) {
-                    (1, _) => *length = own,
-                    (_, 1) => {}
-                    _ if *length == own => {}
-                    _ => {
-                        return refuse(format!(
-                            "has the shape {shape:?}, which does not broadcast against {before:?} rays"
-                        ));
-                    }
-                }
-            }
-        }
-        let count = batch.iter().try_fold(1_u32, |count, &length| {
-            count.checked_mul(length.try_into().ok()?)
-        });
-        match count.is_some() || batch.contains(&0) {
-            true => Ok(batch),
-            false => Err(QueryError::Argument(format!(
-                "origins and directions make {batch:?} rays, and one call takes at most {}",
-                u32::MAX
-            ))),
+    /// The shape of one item's answers.
+    pub(super) fn view_shape(&self) -> &[usize] {
+        match &self.source {
+            Source::Views(views) => &views.sensor.shape,
+            _ => &[],
         }
     }
 
-    pub(super) fn broadcast(&self) -> Result<Broadcast<'a>, QueryError> {
-        let shape = self.batch_shape()?;
-        let vectors = [&shape[..], &[3]].concat();
-        let expand = |array: &Array<'a>, shape| {
-            Limit::Each(array.broadcast_to(shape).expect("the shapes were matched"))
-        };
-        let limit = |limit: &Limit<'a>| match limit {
-            Limit::Each(array) => expand(array, &shape),
-            all => all.clone(),
-        };
-        Ok(Broadcast {
-            parts: [
-                expand(&self.origins, &vectors),
-                expand(&self.directions, &vectors),
-                limit(&self.near),
-                limit(&self.far),
-            ],
-            shape,
-            is_coherent: self.is_coherent,
-        })
-    }
-}
-
-/// Rays whose arrays all have the batch's shape.
-pub(super) struct Broadcast<'a> {
-    /// Origins, directions, near and far.
-    parts: [Limit<'a>; 4],
-    shape: Vec<usize>,
-    is_coherent: bool,
-}
-
-impl Broadcast<'_> {
-    pub fn count(&self) -> usize {
-        self.shape.iter().product()
-    }
-
-    fn arrays(&self) -> impl Iterator<Item = &Array<'_>> {
-        self.parts.iter().filter_map(|part| match part {
-            Limit::All(_) => None,
-            Limit::Each(array) => Some(array),
-        })
-    }
-
-    /// The rays where they lie, for a device that can read them there.
-    pub fn in_place(&self) -> Result<Batch<'_>, QueryError> {
-        // Each run of axes that all arrays step through evenly becomes one: its fastest axis, and
-        // its whole length.
-        let mut runs: Vec<(usize, usize)> = Vec::new();
-        for axis in (0..self.shape.len())
-            .rev()
-            .filter(|&axis| self.shape[axis] != 1)
-        {
-            let continues = |&(inner, length): &(usize, usize)| {
-                self.arrays()
-                    .all(|array| array.strides[axis] == array.strides[inner] * length as i64)
-            };
-            match runs.last_mut() {
-                Some(run) if continues(run) => run.1 *= self.shape[axis],
-                _ => runs.push((axis, self.shape[axis])),
-            }
-        }
-        if runs.len() > BatchShape::MAX_AXES {
-            return Err(QueryError::Argument(format!(
-                "origins and directions are strided or broadcast along {} axes, and the limit is {}; make them contiguous",
-                runs.len(),
-                BatchShape::MAX_AXES
-            )));
-        }
-        let lengths = std::array::from_fn(|run| runs.get(run).map_or(1, |run| run.1 as u32));
-        Ok(self.batch(lengths, self.count(), |array| {
-            let strides =
-                std::array::from_fn(|run| runs.get(run).map_or(0, |run| array.strides[run.0]));
-            let component_stride = array.strides.get(self.shape.len()).copied().unwrap_or(0);
-            // SAFETY: an array's maker vouches for its elements, and these strides reach only those.
-            unsafe {
-                StridedArray::new(
-                    array.address,
-                    element(array.element),
-                    strides,
-                    component_stride,
+    /// Origins or poses, directions or intrinsics, near, far, skip and world. `numbers` counts the worlds,
+    /// and lies with the rays.
+    pub(super) fn broadcast<'b>(&self, numbers: Array<'b>) -> Result<Broadcast<'b, 6>, QueryError>
+    where
+        'a: 'b,
+    {
+        let floats = |name, array: &Array<'a>, item| Argument::floats(name, array.clone(), item);
+        let (first, second, far) = match &self.source {
+            Source::Arrays(origins, directions) => (
+                floats("origins", origins, &[3]),
+                floats("directions", directions, &[3]),
+                "far",
+            ),
+            Source::Points(points) => (
+                floats("points", points, &[3]),
+                Argument::ABSENT,
+                "max_distance",
+            ),
+            Source::Patches(points, normals, _) => (
+                floats("points", points, &[3]),
+                floats("normals", normals, &[3]),
+                "far",
+            ),
+            Source::Views(views) => {
+                let intrinsics = views.sensor.intrinsics_of_views.as_ref();
+                (
+                    floats(views.poses_name(), &views.poses, &[4, 4]),
+                    intrinsics.map_or(Argument::ABSENT, |all| floats("K", all, &[3, 3])),
+                    "far",
                 )
             }
-        }))
-    }
-
-    /// The bytes that [`Broadcast::pack`] needs for each ray.
-    pub fn packed_bytes(&self) -> usize {
-        self.arrays().map(|array| self.item_bytes(array)).sum()
-    }
-
-    /// Copies some rays from the host into one contiguous array after another.
-    pub fn pack(&self, items: Range<usize>, mut bytes: &mut [u8]) {
-        for array in self.arrays() {
-            let room = self.item_bytes(array) * items.len().next_multiple_of(16);
-            let own = bytes
-                .split_off_mut(..room)
-                .expect("there is room for each array");
-            let items = if self.is_one_item(array) {
-                0..1
-            } else {
-                items.clone()
-            };
-            array.gather(self.shape.len(), items, own);
+        };
+        let mut arguments: [Argument<'b>; 6] = [
+            first,
+            second,
+            Argument::floats("near", self.near.clone(), &[]),
+            Argument::floats(far, self.far.clone(), &[]),
+            Argument::integers("skip", self.skip.clone().unwrap_or(Values::All(-1.0)), &[]),
+            Argument::integers("world", self.world.clone().unwrap_or(Values::All(0.0)), &[]),
+        ];
+        let worlds = numbers.shape[0];
+        if worlds > 1 && self.world.is_none() {
+            let batch = Broadcast::new(arguments.clone(), None)?.shape;
+            if batch
+                .first()
+                .is_some_and(|&length| length != 1 && length != worlds)
+            {
+                let name = arguments[0].name;
+                return refuse(format!(
+                    "{name} and the other arrays make a batch of {}, whose first axis must be the {worlds} worlds unless world is given",
+                    shown(&batch)
+                ));
+            }
+            let mut along_first = numbers;
+            along_first.shape.resize(batch.len().max(1), 1);
+            along_first.strides.resize(batch.len().max(1), 0);
+            arguments[5].values = Values::Each(along_first);
         }
-    }
-
-    /// # Safety
-    /// What [`Broadcast::pack`] wrote for `count` rays lies at `address` until they are traced.
-    pub unsafe fn packed_at(&self, mut address: u64, count: usize) -> Batch<'_> {
-        let lengths = std::array::from_fn(|axis| if axis == 0 { count as u32 } else { 1 });
-        self.batch(lengths, count, |array| {
-            let (start, item_bytes) = (address, self.item_bytes(array));
-            address += (item_bytes * count.next_multiple_of(16)) as u64;
-            let stride = if self.is_one_item(array) {
-                0
-            } else {
-                item_bytes
-            };
-            // SAFETY: the caller's promise.
-            unsafe { along_one_axis(start, array.element, stride) }
-        })
-    }
-
-    fn batch<'b>(
-        &self,
-        lengths: [u32; BatchShape::MAX_AXES],
-        count: usize,
-        mut view: impl FnMut(&Array) -> StridedArray<'b>,
-    ) -> Batch<'b> {
-        let [origins, directions, near, far] = self.parts.each_ref().map(|part| match part {
-            Limit::All(limit) => StridedArray::constant(*limit),
-            Limit::Each(array) => view(array),
-        });
-        Batch {
-            arrays: RayArrays {
-                origins,
-                directions,
-                near,
-                far,
-                shape: BatchShape { lengths },
-                first: 0,
-            },
-            count,
-            is_coherent: self.is_coherent,
-        }
-    }
-
-    fn item_bytes(&self, array: &Array) -> usize {
-        array.shape[self.shape.len()..].iter().product::<usize>() * array.element.size()
-    }
-
-    fn is_one_item(&self, array: &Array) -> bool {
-        array.strides[..self.shape.len()]
-            .iter()
-            .all(|&stride| stride == 0)
+        Broadcast::new(arguments, None)
     }
 }
 
-/// Items that are `stride` bytes apart, each with contiguous components.
-///
-/// # Safety
-/// As for [`StridedArray::new`].
-pub(super) unsafe fn along_one_axis<'a>(
-    address: u64,
-    own: ElementType,
-    stride: usize,
-) -> StridedArray<'a> {
-    let strides = std::array::from_fn(|axis| if axis == 0 { stride as i64 } else { 0 });
-    // SAFETY: the caller's promise.
-    unsafe { StridedArray::new(address, element(own), strides, own.size() as i64) }
-}
-
-fn element(element: ElementType) -> Element {
-    match element {
-        ElementType::F64 => Element::F64,
-        _ => Element::F32,
+impl Views<'_> {
+    fn poses_name(&self) -> &'static str {
+        match (self.sensor.directions.is_some(), self.is_inverted) {
+            (true, false) => "sensor_to_world",
+            (true, true) => "world_to_sensor",
+            (false, false) => "cam_to_world",
+            (false, true) => "world_to_cam",
+        }
     }
 }

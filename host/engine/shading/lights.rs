@@ -26,7 +26,10 @@ impl PackedLights {
         emitters: PackedEmitters,
         environment: PackedEnvironment,
     ) -> Self {
-        let mut lamps: Vec<_> = lights.iter().map(|light| pack(light, space)).collect();
+        let mut lamps: Vec<_> = lights
+            .iter()
+            .map(|light| pack_light(light, space))
+            .collect();
         lamps.sort_by_key(|lamp| lamp.kind == PunctualKind::SUN);
         let first_sun = lamps.partition_point(|lamp| lamp.kind != PunctualKind::SUN) as u32;
         Self {
@@ -92,7 +95,7 @@ impl PackedLights {
     }
 }
 
-fn pack(light: &Light, space: &RenderSpace) -> PunctualLight {
+pub fn pack_light(light: &Light, space: &RenderSpace) -> PunctualLight {
     /// A smaller sun is too narrow for an f32 direction to find.
     const LEAST_SUN_DEGREES: f64 = 0.01;
     let in_space = |intensity: Color| {

@@ -7,7 +7,7 @@ mod materials;
 mod textures;
 
 pub use environment::PackedEnvironment;
-pub use lights::PackedLights;
+pub use lights::{PackedLights, pack_light};
 pub use materials::PackedMaterials;
 pub use textures::corner_uvs;
 
@@ -17,11 +17,12 @@ use gridray_kernels::lights::{Emitters, Lights, PunctualLight};
 use gridray_kernels::material::{Albedo, AlbedoTable, Appearance, Material, Rgba16, Uv};
 use gridray_kernels::math::Float4;
 use gridray_kernels::scene_view::SceneView;
-use gridray_kernels::shading::PhongMaterial;
+use gridray_kernels::shading::{PhongMaterial, Surfaces};
+use gridray_kernels::trace::Accel;
 use rayon::prelude::*;
 
 use self::textures::DeviceTextures;
-use crate::accel::DeviceAccel;
+
 use crate::device::{Buffer, Device, DeviceError, Mirror};
 
 pub struct DeviceShading {
@@ -103,10 +104,10 @@ impl DeviceShading {
         self.materials.bytes() + self.textures.bytes() + corners + environment
     }
 
-    pub fn view<'a>(&'a self, accel: &'a DeviceAccel) -> SceneView<'a> {
+    pub fn view<'a>(&'a self, accel: Accel<'a>, surfaces: Surfaces<'a>) -> SceneView<'a> {
         SceneView {
-            accel: accel.view(),
-            surfaces: accel.surfaces(),
+            accel,
+            surfaces,
             appearance: Appearance {
                 materials: self.materials.slice(),
                 textures: self.textures.view(),

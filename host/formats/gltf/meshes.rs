@@ -11,7 +11,7 @@ use super::nodes::{Instances, Tree};
 use super::primitive::Primitive;
 use crate::warnings::Warnings;
 use crate::{Result, Source};
-use gridray_scene::{Geometry, Transform};
+use gridray_scene::{Geometry, Origin, Transform};
 
 /// The shapes of the scene, with one object for each node, and what each material index stands for.
 pub fn place_meshes(
@@ -76,6 +76,18 @@ pub fn place_meshes(
                 *face += primitive.shape_count() as u32;
             }
         }
+        let each: u32 = meshes[&index]
+            .0
+            .iter()
+            .map(|primitive| primitive.shape_count() as u32)
+            .sum();
+        let origins = &mut builder.geometry.origins;
+        origins.resize(builder.geometry.objects.len(), Origin::default());
+        let origin = &mut origins[*object as usize];
+        (origin.node, origin.copies) = (
+            Some(placed.node as u32),
+            (*face > each).then(|| (*face / each, each)),
+        );
     }
     builder.finish(warnings)
 }

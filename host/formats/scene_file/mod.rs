@@ -1,6 +1,7 @@
 //! The project's own TOML scene file, which docs/scene-file.md describes.
 
 mod keyframes;
+pub mod keys;
 mod materials;
 mod model;
 mod particles;

@@ -57,15 +57,11 @@ macro_rules! kernel {
 
 /// The name of the most specialised of a kernel's variants that can trace a scene.
 macro_rules! name_for {
-    ($accel:expr, $module:ident, $name:ident) => {{
-        let mut name = None;
-        for_each_variant!(cpu::name_for!(name, $accel, $module, $name));
-        name.expect("the last variant suits any scene")
-    }};
-    ($found:ident, $accel:expr, $module:ident, $name:ident; $word:ident $variant:ident) => {
-        if $accel.suits::<crate::trace::$variant>() {
-            $found = $found.or(Some(kernel_name!($module $word $name)));
-        }
+    ($step:expr, $module:ident, $name:ident, [$($word:ident)*]) => {
+        [$(($step.suits::<variant!($word)>(), kernel_name!($module $word $name))),*]
+            .into_iter()
+            .find_map(|(suits, name)| suits.then_some(name))
+            .expect("the last variant suits any scene")
     };
 }
 
@@ -79,12 +75,17 @@ macro_rules! step {
 
 /// The CPU predicts the branches that a variant would save, so it always runs the general one.
 macro_rules! tracer {
-    ($module:ident, $name:ident, $type:ty) => {
-        cpu::kernel!($type, step => cpu::name_for!(step.accel(), $module, $name), threads => {
+    ($module:ident, $name:ident, $type:ty, $variants:tt) => {
+        cpu::kernel!($type, step => cpu::name_for!(step, $module, $name, $variants), threads => {
             for index in threads {
                 step.trace::<crate::trace::General>(index, &mut ());
             }
         });
+    };
+}
+
+macro_rules! counted {
+    ($module:ident, $name:ident, $type:ty) => {
         cpu::kernel!(Counted<'_, $type>, _step => kernel_name!($module counted $name), threads => {
             let (first, mut recorder) = (threads.start, Recorder::new(&_step.log));
             for index in threads {
@@ -97,10 +98,10 @@ macro_rules! tracer {
 
 /// The CPU has no lanes to keep busy, so it runs the query as it is.
 macro_rules! persistent {
-    ($module:ident, $name:ident, $type:ty) => {
+    ($module:ident, $name:ident, $type:ty, $variants:tt) => {
         impl Kernel for Persistent<'_, $type> {
             fn name(&self) -> &'static str {
-                cpu::name_for!(self.query.accel(), $module, $name)
+                cpu::name_for!(self.query, $module, $name, $variants)
             }
 
             fn is_persistent(&self) -> bool {
@@ -114,4 +115,4 @@ macro_rules! persistent {
     };
 }
 
-pub(super) use {kernel, name_for, persistent, step, tracer};
+pub(super) use {counted, kernel, name_for, persistent, step, tracer};

@@ -33,8 +33,17 @@ macro_rules! step {
 }
 
 macro_rules! tracer {
+    ($module:ident, $name:ident, $type:ty, [$($word:ident)*]) => {$(
+        gpu::entry!(kernel_name!($module $word $name), step: $type, count => {
+            if let Some(index) = gpu::thread_below(count) {
+                step.trace::<variant!($word)>(index, &mut ());
+            }
+        });
+    )*};
+}
+
+macro_rules! counted {
     ($module:ident, $name:ident, $type:ty) => {
-        for_each_variant!(gpu::tracer!($module, $name, $type));
         gpu::entry!(kernel_name!($module counted $name), step: Counted<$type>, count => {
             if let Some(index) = gpu::thread_below(count) {
                 let mut recorder = Recorder::new(&step.log);
@@ -43,25 +52,15 @@ macro_rules! tracer {
             }
         });
     };
-    ($module:ident, $name:ident, $type:ty; $word:ident $variant:ident) => {
-        gpu::entry!(kernel_name!($module $word $name), step: $type, count => {
-            if let Some(index) = gpu::thread_below(count) {
-                step.trace::<crate::trace::$variant>(index, &mut ());
-            }
-        });
-    };
 }
 
 macro_rules! persistent {
-    ($module:ident, $name:ident, $type:ty) => {
-        for_each_variant!(gpu::persistent!($module, $name, $type));
-    };
-    ($module:ident, $name:ident, $type:ty; $word:ident $variant:ident) => {
+    ($module:ident, $name:ident, $type:ty, [$($word:ident)*]) => {$(
         gpu::entry!(kernel_name!($module $word $name), step: Persistent<$type>, count => {
             // SAFETY: every lane comes here.
-            unsafe { warps::answer_rays::<crate::trace::$variant, _>(step, count) }
+            unsafe { warps::answer_rays::<variant!($word), _>(step, count) }
         });
-    };
+    )*};
 }
 
-pub(super) use {entry, persistent, step, tracer};
+pub(super) use {counted, entry, persistent, step, tracer};

@@ -20,26 +20,31 @@ pub use cpu::Kernel;
 #[cfg(target_os = "cuda")]
 use gpu as target;
 
-use crate::film;
 use crate::grid::build;
 use crate::integrators::path::{self, Megakernel};
 use crate::integrators::{self, PlainWhitted, RichWhitted};
 use crate::layout::{self, DeviceLayout, Layout};
 use crate::observer::{Counters, Observer};
 use crate::query::packed::{FindHits, FindOcclusion};
-use crate::query::{CastHits, CastOcclusion, CastSurfaces};
+use crate::query::{
+    self, CastHits, CastOcclusion, CastSurfaces, Exposure, InstancedHits, InstancedOcclusion,
+    InstancedSurfaces, SensorHits, SensorSurfaces,
+};
 use crate::recorder::{Log, Recorder};
 use crate::slice::SliceMut;
-use crate::trace::{Accel, Variant};
+use crate::trace::Variant;
+use crate::tree::build as tree;
+use crate::{film, instance, mesh};
 
 /// Work that is done once for each index of a range, in any order.
 pub trait Step {
     fn run(&self, index: u32);
 }
 
-/// A [`Step`] that traces rays. It is compiled for each [`Variant`], and once more to count.
+/// A [`Step`] that traces rays. It is compiled for several [`Variant`]s, and may be once more to count.
 pub trait Tracing {
-    fn accel(&self) -> &Accel<'_>;
+    /// Whether a kernel of variant `V` can trace its scene.
+    fn suits<V: Variant>(&self) -> bool;
 
     fn trace<V: Variant>(&self, index: u32, observer: &mut impl Observer);
 }
@@ -96,13 +101,16 @@ pub struct Persistent<'a, K> {
     pub taken: SliceMut<'a, u32>,
 }
 
-/// Calls `$then!(…; variant Variant)` for each variant that tracing kernels are compiled for, from
-/// the most specialised. The first word goes into the kernel's name.
-macro_rules! for_each_variant {
-    ($($then:ident)::+ ! ($($arguments:tt)*)) => {
-        $($then)::+!($($arguments)*; mesh Mesh);
-        $($then)::+!($($arguments)*; particles Particles);
-        $($then)::+!($($arguments)*; general General);
+/// The [`Variant`] that a word in a kernel's name stands for.
+macro_rules! variant {
+    (mesh) => {
+        crate::trace::Mesh
+    };
+    (particles) => {
+        crate::trace::Particles
+    };
+    (general) => {
+        crate::trace::General
     };
 }
 
@@ -120,19 +128,26 @@ macro_rules! kernel_name {
 
 /// Declares every kernel for the device that is being compiled for, and lists their layouts.
 ///
-/// A step has one kernel. A tracer `module, name` has `module_VARIANT_name` for each variant, and
-/// `module_counted_name`. A persistent query has one for each variant.
+/// A step has one kernel. A tracer `module, name` has `module_VARIANT_name` for each of its variants, which
+/// are listed from the most specialised, and if it is counted `module_counted_name`.
 macro_rules! kernels {
     (
         steps { $($step_name:ident: $step_module:ident::$step:ident,)* }
-        tracers { $($module:ident, $name:ident: $tracer:ident;)* }
+        counted $all:tt { $($module:ident, $name:ident: $counted:ident;)* }
+        tracers { $($own_module:ident, $own_name:ident: $tracer:ident $variants:tt $($and:ident)?;)* }
         persistent { $($query_module:ident, $query_name:ident: $query:ident;)* }
     ) => {
         $(target::step!($step_name, $step_module::$step<'_>);)*
-        $(target::tracer!($module, $name, $tracer<'_>);)*
-        $(target::persistent!($query_module, $query_name, $query<'_>);)*
+        $(target::tracer!($module, $name, $counted<'_>, $all);)*
+        $(target::counted!($module, $name, $counted<'_>);)*
+        $(
+            target::tracer!($own_module, $own_name, $tracer<'_>, $variants);
+            $(target::$and!($own_module, $own_name, $tracer<'_>);)?
+        )*
+        $(target::persistent!($query_module, $query_name, $query<'_>, $all);)*
 
         pub(crate) const LAYOUTS: &[&Layout] = &[
+            $(Counted::<$counted>::LAYOUT,)*
             $(Counted::<$tracer>::LAYOUT,)*
             $(Persistent::<$query>::LAYOUT,)*
             $($step_module::$step::LAYOUT,)*
@@ -156,6 +171,35 @@ kernels! {
         build_link: build::LinkSubgrids,
         build_reach: build::GrowReaches,
         build_sort: build::SortLists,
+        mesh_vertices: mesh::CopyVertices,
+        mesh_faces: mesh::CopyFaces,
+        mesh_offer: mesh::OfferEdges,
+        mesh_propose: mesh::ProposePairs,
+        mesh_collect: mesh::CollectPairs,
+        mesh_measure: mesh::MeasurePieces,
+        mesh_sample: mesh::SamplePieces,
+        mesh_pack: mesh::PackPieces,
+        refill_fit: mesh::FitPrototype,
+        refill_bound: build::BoundReferences,
+        refill_coarsen: build::Coarsen,
+        refill_cells: build::Refill,
+        tree_buckets: build::PlaceBuckets,
+        tree_poses: instance::ReadPoses,
+        tree_instances: instance::PlaceInstances,
+        tree_primitives: query::BoundPrimitives,
+        tree_measure: tree::MeasureLeaves,
+        tree_keys: tree::MakeKeys,
+        tree_merge: tree::MergeRuns,
+        tree_fit: tree::FitNodes,
+        sensor_rays: query::WriteRays,
+        shade_pixels: query::Shade,
+        count_hits: query::CountHits,
+        list_hits: query::ListHits,
+        points_order: query::OrderPoints,
+        points_contain: query::Contain,
+        points_edges: query::SumEdges,
+        distance_points: query::Distances,
+        closest_surfaces: query::ClosestSurfaces,
         film_resolve: film::Resolve,
         aov_accumulate: integrators::AccumulateAovs,
         wave_start: path::StartWave,
@@ -169,7 +213,7 @@ kernels! {
         check_walks: probe::ResumeWalks,
         layout_report: layout::ReportLayouts,
     }
-    tracers {
+    counted [mesh particles general] {
         packed, hits: FindHits;
         packed, occlusion: FindOcclusion;
         query, hits: CastHits;
@@ -178,6 +222,14 @@ kernels! {
         whitted, render: PlainWhitted;
         rich, render: RichWhitted;
         path, render: Megakernel;
+    }
+    tracers {
+        sensor, hits: SensorHits [mesh general];
+        sensor_surface, hits: SensorSurfaces [mesh general];
+        instanced, hits: InstancedHits [mesh general];
+        instanced_shadow, occlusion: InstancedOcclusion [mesh general] counted;
+        instanced_surface, hits: InstancedSurfaces [general] counted;
+        exposure, sums: Exposure [mesh general];
     }
     persistent {
         persistent_packed, hits: FindHits;

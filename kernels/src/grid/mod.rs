@@ -3,10 +3,12 @@
 pub mod build;
 mod cell;
 mod lattice;
+mod layout;
 mod walk;
 
 pub use cell::{Cell, ReferenceList, Span};
 pub use lattice::Lattice;
+pub use layout::GridLayout;
 pub use walk::{TraverseInfo, Walk};
 
 use crate::shapes::Bounds;

@@ -4,6 +4,7 @@ mod angles;
 mod basis;
 mod elementary;
 mod vector;
+pub mod wide;
 
 pub use angles::{atan2, sin_cos};
 pub use basis::Basis;

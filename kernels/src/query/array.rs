@@ -2,6 +2,7 @@
 
 use core::marker::PhantomData;
 
+use crate::math::wide::{Affine, each};
 use crate::slice::load_read_only;
 
 /// The shape of a batch, such as `(poses, height, width)`, after neighbouring axes that every array
@@ -18,6 +19,16 @@ pub struct BatchShape {
 pub struct Position {
     indices: [u32; BatchShape::MAX_AXES],
     has_one_axis: bool,
+}
+
+impl Position {
+    #[inline(always)]
+    pub fn along_one_axis(index: u32) -> Self {
+        Self {
+            indices: [index, 0, 0, 0, 0],
+            has_one_axis: true,
+        }
+    }
 }
 
 impl BatchShape {
@@ -55,6 +66,9 @@ pub enum Element {
     Constant,
     F32,
     F64,
+    I32,
+    U32,
+    I64,
 }
 
 /// One number or vector for each item of a batch. A stride of zero broadcasts along that axis.
@@ -64,7 +78,8 @@ pub struct StridedArray<'a> {
     address: u64,
     /// Bytes along each axis of the [`BatchShape`].
     strides: [i64; BatchShape::MAX_AXES],
-    /// Bytes from one component of a vector to the next.
+    /// Bytes from one row of a matrix to the next, and from one number of a row or a vector to the next.
+    row_stride: i64,
     component_stride: i64,
     constant: f64,
     element: Element,
@@ -76,6 +91,7 @@ impl StridedArray<'_> {
         Self {
             address: 0,
             strides: [0; BatchShape::MAX_AXES],
+            row_stride: 0,
             component_stride: 0,
             constant,
             element: Element::Constant,
@@ -90,11 +106,12 @@ impl StridedArray<'_> {
         address: u64,
         element: Element,
         strides: [i64; BatchShape::MAX_AXES],
-        component_stride: i64,
+        [row_stride, component_stride]: [i64; 2],
     ) -> Self {
         Self {
             address,
             strides,
+            row_stride,
             component_stride,
             element,
             ..Self::constant(0.0)
@@ -107,11 +124,72 @@ impl StridedArray<'_> {
     }
 
     #[inline(always)]
+    pub fn is_f32(&self) -> bool {
+        self.element == Element::F32
+    }
+
+    /// Its elements must be floats.
+    #[inline(always)]
     pub fn number(&self, position: &Position) -> f64 {
         match self.element {
             Element::Constant => self.constant,
             Element::F32 => self.load::<f32>(self.item(position), 0).into(),
-            Element::F64 => self.load(self.item(position), 0),
+            _ => self.load(self.item(position), 0),
+        }
+    }
+
+    /// Its elements must be integers.
+    #[inline(always)]
+    pub fn integer(&self, position: &Position) -> i64 {
+        self.integer_at(position, 0)
+    }
+
+    #[inline(always)]
+    pub fn integer_at(&self, position: &Position, component: i64) -> i64 {
+        match self.element {
+            Element::Constant => self.constant as i64,
+            Element::I32 => self.load::<i32>(self.item(position), component).into(),
+            Element::U32 => self.load::<u32>(self.item(position), component).into(),
+            _ => self.load(self.item(position), component),
+        }
+    }
+
+    /// One number of a matrix.
+    #[inline(always)]
+    pub fn entry(&self, position: &Position, row: i64, column: i64) -> f64 {
+        let row = self
+            .item(position)
+            .wrapping_add_signed(row * self.row_stride);
+        if self.is_f32() {
+            self.load::<f32>(row, column).into()
+        } else {
+            self.load(row, column)
+        }
+    }
+
+    /// The first three rows of a 4 × 4 matrix.
+    #[inline(always)]
+    pub fn affine(&self, position: &Position) -> Affine {
+        if self.is_f32() {
+            self.affine_as::<f32>(position)
+        } else {
+            self.affine_as::<f64>(position)
+        }
+    }
+
+    #[inline(always)]
+    fn affine_as<T: Copy + Into<f64>>(&self, position: &Position) -> Affine {
+        let item = self.item(position);
+        let entry = |row: usize, column: usize| {
+            self.load::<T>(
+                item.wrapping_add_signed(row as i64 * self.row_stride),
+                column as i64,
+            )
+            .into()
+        };
+        Affine {
+            linear: each(|row| each(|column| entry(row, column))),
+            translation: each(|row| entry(row, 3)),
         }
     }
 

@@ -1,49 +1,38 @@
 //! Casting a caller's rays. Moving them into render space and describing their hits are part of the
 //! traversal kernel, so each ray is read once and nothing is stored in between.
 
-use super::array::{BatchShape, Element, Position, StridedArray};
-use super::space::{LocalRay, RenderSpace};
-use super::{HitFields, RayQuery, ShapeSources};
-use crate::math::opaque;
+use super::{HitFields, RayQuery, RaySource, RenderSpace, ShapeIds, ShapeSources};
+use crate::math::{opaque, wide};
 use crate::observer::{Observer, RayKind};
 use crate::ray::{Ray, ShearedRay};
 use crate::scene_view::SceneView;
 use crate::shapes::Hit;
-use crate::slice::SliceMut;
+use crate::slice::{Slice, SliceMut};
 use crate::trace::{Accel, AnyHit, Closest, HitAction, HitFilter, Variant};
 
-/// Rays in the scene's coordinates: the points `origin + t * direction` with `near < t <= far`.
-#[repr(C)]
-#[derive(Clone, Copy, Debug, DeviceLayout)]
-pub struct RayArrays<'a> {
-    pub origins: StridedArray<'a>,
-    pub directions: StridedArray<'a>,
-    pub near: StridedArray<'a>,
-    pub far: StridedArray<'a>,
-    pub shape: BatchShape,
-    /// The place in the batch of the launch's first ray.
-    pub first: u32,
-}
-
 /// Answers a caller's rays into `A`. Only with `SURFACE` can it write a hit's position, normals,
-/// texture coordinates and colour, which takes more registers.
+/// texture coordinates and colour, which takes more registers. `SENSOR` says whether a sensor makes the rays.
 #[repr(C)]
 #[derive(DeviceLayout)]
-pub struct Cast<'a, A, const SURFACE: bool = false> {
+pub struct Cast<'a, A, const SURFACE: bool = false, const SENSOR: bool = false> {
     /// Only its geometry is needed, unless a field of the surface is asked for.
     pub scene: SceneView<'a>,
     pub sources: ShapeSources<'a>,
     pub space: RenderSpace,
-    pub rays: RayArrays<'a>,
+    /// The label of each instance; empty if all are 0.
+    pub labels: Slice<'a, u32>,
+    /// Their `world` and `skip` are not read.
+    pub rays: RaySource<'a>,
     pub answers: A,
-    /// Whether the limits hold for `t` as an f64, and not for `t` rounded to f32.
-    pub reports_f64: bool,
 }
 
 /// Finds the closest hit of each ray.
 pub type CastHits<'a> = Cast<'a, HitFields<'a>>;
 /// Finds the closest hit of each ray, and the surface there.
 pub type CastSurfaces<'a> = Cast<'a, HitFields<'a>, true>;
+/// The same two for a sensor.
+pub type SensorHits<'a> = Cast<'a, HitFields<'a>, false, true>;
+pub type SensorSurfaces<'a> = Cast<'a, HitFields<'a>, true, true>;
 /// Finds whether each ray hits anything, as 1 or 0.
 pub type CastOcclusion<'a> = Cast<'a, SliceMut<'a, u8>>;
 
@@ -73,28 +62,7 @@ impl<F: HitFilter> HitFilter for WithinLimits<F> {
     }
 }
 
-impl<A, const SURFACE: bool> Cast<'_, A, SURFACE> {
-    #[inline(always)]
-    fn position(&self, index: u32) -> Position {
-        self.rays.shape.position(self.rays.first + index)
-    }
-
-    #[inline(always)]
-    fn local_ray(&self, position: &Position) -> LocalRay {
-        let RayArrays {
-            origins,
-            directions,
-            ..
-        } = &self.rays;
-        if (origins.element() == Element::F32) & (directions.element() == Element::F32)
-            && let Some(ray) =
-                (self.space).narrow_ray(origins.vector_as(position), directions.vector_as(position))
-        {
-            return ray;
-        }
-        (self.space).ray(origins.vector(position), directions.vector(position))
-    }
-
+impl<A, const SURFACE: bool, const SENSOR: bool> Cast<'_, A, SURFACE, SENSOR> {
     #[inline(always)]
     fn start_with<F: Default>(
         &self,
@@ -102,13 +70,13 @@ impl<A, const SURFACE: bool> Cast<'_, A, SURFACE> {
         kind: RayKind,
         observer: &mut impl Observer,
     ) -> (ShearedRay, WithinLimits<F>) {
-        let position = self.position(index);
-        let local = self.local_ray(&position);
+        let place = self.rays.place_if(SENSOR, index);
+        let (local, position) = (self.rays.local_ray(&place, &self.space), place.position);
         let ray = Ray {
             origin: local.origin,
-            near: local.last_up_to(self.rays.near.number(&position), self.reports_f64),
+            near: local.last_up_to(self.rays.near.number(&position), self.rays.reports_f64),
             direction: local.direction,
-            far: local.last_up_to(self.rays.far.number(&position), self.reports_f64),
+            far: local.last_up_to(self.rays.far.number(&position), self.rays.reports_f64),
         };
         observer.ray(kind, &ray);
         let sheared = ShearedRay::covering(&ray);
@@ -124,12 +92,19 @@ impl<A, const SURFACE: bool> Cast<'_, A, SURFACE> {
     }
 }
 
-impl<'a, const SURFACE: bool> RayQuery for Cast<'a, HitFields<'a>, SURFACE> {
+impl<'a, const SURFACE: bool, const SENSOR: bool> RayQuery
+    for Cast<'a, HitFields<'a>, SURFACE, SENSOR>
+{
     type Filter = WithinLimits<Closest>;
     const KIND: RayKind = RayKind::Primary;
 
     fn accel(&self) -> &Accel<'_> {
         &self.scene.accel
+    }
+
+    #[inline(always)]
+    fn ray_of(&self, thread: u32) -> u32 {
+        self.rays.ray_of(thread)
     }
 
     #[inline(always)]
@@ -149,28 +124,44 @@ impl<'a, const SURFACE: bool> RayQuery for Cast<'a, HitFields<'a>, SURFACE> {
         if !hit.is_some() {
             return fields.write_miss::<SURFACE>(index);
         }
+        let numbering = (&ShapeIds::ZERO, &self.labels);
         fields.write_shape(
             index,
-            &self.scene.accel.shapes,
-            &self.sources,
+            (&self.scene.accel.shapes, &self.sources),
+            numbering,
             V::CONTENT,
             &hit,
         );
         let own_t = sheared.t(hit.w);
+        let write_depth = |t: f64| {
+            if SENSOR {
+                fields.write_depth(index, t, || self.rays.depth_and_range(opaque(index)))
+            }
+        };
         if !filter.is_rescaled & !SURFACE {
-            return fields.write_t(index, own_t, own_t.into());
+            fields.write_t(index, own_t, own_t.into());
+            return write_depth(own_t.into());
         }
         // Reading the ray again is cheaper than holding it in registers through the traversal.
-        let ray = self.local_ray(&self.position(opaque(index)));
+        let ray = self
+            .rays
+            .local_ray(&self.rays.place_if(SENSOR, opaque(index)), &self.space);
         let t = ray.caller_t(own_t);
         fields.write_t(index, t as f32, t);
-        if !SURFACE {
-            return;
+        write_depth(t);
+        if SURFACE {
+            fields.write_position(index, || {
+                self.space.to_scene(wide::widen(sheared.point(hit.w)))
+            });
+            let (ray, hit) = (Ray::new(ray.origin, ray.direction), Hit { w: own_t, ..hit });
+            fields.write_surface(
+                index,
+                (&self.scene, &self.sources),
+                V::CONTENT,
+                (&ray, &hit),
+                |normal| normal,
+            );
         }
-        fields.write_position(index, || self.space.to_scene(sheared.point(hit.w)));
-        let hit = Hit { w: own_t, ..hit };
-        let ray = Ray::new(ray.origin, ray.direction);
-        fields.write_surface(index, &self.scene, &self.sources, V::CONTENT, &ray, &hit);
     }
 }
 
@@ -180,6 +171,11 @@ impl RayQuery for CastOcclusion<'_> {
 
     fn accel(&self) -> &Accel<'_> {
         &self.scene.accel
+    }
+
+    #[inline(always)]
+    fn ray_of(&self, thread: u32) -> u32 {
+        self.rays.ray_of(thread)
     }
 
     #[inline(always)]

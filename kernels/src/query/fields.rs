@@ -3,7 +3,8 @@
 use bytemuck::{Pod, Zeroable};
 use cuda_std::GpuFloat;
 
-use super::space::{dot, each, narrow};
+use crate::instance::TopLevel;
+use crate::math::wide::{self, Wide, dot, each, narrow, widen};
 use crate::math::{Vec3, max, normalize_or};
 use crate::ray::Ray;
 use crate::scene_view::SceneView;
@@ -19,12 +20,18 @@ pub struct ShapeIds {
     /// Twice the triangle's index in its object, plus 1 if a mirror has swapped its corners 1 and
     /// 2. For other shapes it is [`ShapeIds::NONE`].
     pub triangle: u32,
-    pub label: u32,
+    pub instance: u32,
 }
 
 impl ShapeIds {
     /// As an i32 it is −1.
     pub const NONE: u32 = u32::MAX;
+    pub const ZERO: Self = Self {
+        object: 0,
+        face: 0,
+        triangle: 0,
+        instance: 0,
+    };
 }
 
 /// What the traversal's own arrays do not tell of each shape. An array that no field needs may be
@@ -34,10 +41,22 @@ impl ShapeIds {
 pub struct ShapeSources<'a> {
     /// Two for each pair of triangles, then one for each other primitive.
     pub ids: Slice<'a, ShapeIds>,
-    /// Two for each pair: unit normals from the corners before they were rounded, or zero.
+    /// Two for each pair: unit normals from the corners before they were rounded, or zero. Without this
+    /// array and the next, normals come from the rounded shapes.
     pub triangle_normals: Slice<'a, [f32; 3]>,
     /// In render space, before they were rounded.
     pub sphere_centers: Slice<'a, [f64; 3]>,
+}
+
+impl ShapeSources<'_> {
+    #[inline(always)]
+    pub fn ids_of(&self, shapes: &Shapes, content: Content, hit: &Hit) -> ShapeIds {
+        self.ids
+            .get(match shapes.classify(content, hit.primitive()) {
+                Primitive::Pair(_) => hit.shape,
+                _ => hit.primitive() + shapes.first_sphere,
+            })
+    }
 }
 
 /// Where one field goes: ray number `i` has its words from `i * stride` on. So fields may be
@@ -62,14 +81,14 @@ impl Field<'_> {
     }
 
     #[inline(always)]
-    fn word(&self, index: u32, place: u32, word: u32) {
+    pub(super) fn word(&self, index: u32, place: u32, word: u32) {
         if self.is_wanted() {
             self.words.set(index * self.stride + place, word);
         }
     }
 
     #[inline(always)]
-    fn float(&self, index: u32, place: u32, value: f32) {
+    pub(super) fn float(&self, index: u32, place: u32, value: f32) {
         self.word(index, place, value.to_bits());
     }
 
@@ -80,10 +99,29 @@ impl Field<'_> {
     }
 
     #[inline(always)]
-    fn vector(&self, index: u32, vector: Vec3) {
+    pub(super) fn vector(&self, index: u32, vector: Vec3) {
         self.float(index, 0, vector.x);
         self.float(index, 1, vector.y);
         self.float(index, 2, vector.z);
+    }
+
+    #[inline(always)]
+    pub(super) fn wide_vector(&self, index: u32, [x, y, z]: Wide) {
+        self.double(index, 0, x);
+        self.double(index, 1, y);
+        self.double(index, 2, z);
+    }
+
+    /// Flips the sign of a float that an earlier launch has written.
+    #[inline(always)]
+    pub(super) fn negate(&self, index: u32) {
+        if self.is_wanted() {
+            self.float(
+                index,
+                0,
+                0.0 - f32::from_bits(self.words.get(index * self.stride)),
+            );
+        }
     }
 }
 
@@ -107,6 +145,9 @@ pub struct HitFields<'a> {
     pub shading_normal: Field<'a>,
     pub uv: Field<'a>,
     pub color: Field<'a>,
+    /// For a sensor's rays.
+    pub depth: Field<'a>,
+    pub range: Field<'a>,
     /// The `t` of a miss.
     pub miss: f32,
     /// Which groups of fields are wanted, so that a ray skips the others with one test each.
@@ -132,6 +173,8 @@ impl HitFields<'_> {
         shading_normal: Field::UNWANTED,
         uv: Field::UNWANTED,
         color: Field::UNWANTED,
+        depth: Field::UNWANTED,
+        range: Field::UNWANTED,
         miss: f32::INFINITY,
         wants_ids: false,
         wants_weights: false,
@@ -157,14 +200,17 @@ impl HitFields<'_> {
     #[inline(always)]
     pub(super) fn write_miss<const SURFACE: bool>(&self, index: u32) {
         self.write_t(index, self.miss, self.miss.into());
-        let none = ShapeIds::NONE;
-        self.write_ids(index, &bytemuck::cast([none; 4]));
+        self.depth.float(index, 0, self.miss);
+        self.range.float(index, 0, self.miss);
+        self.write_ids(index, &bytemuck::cast([ShapeIds::NONE; 4]), || {
+            ShapeIds::NONE
+        });
         if self.wants_weights {
             self.write_weights(index, Vec3::zeros());
         }
         if SURFACE {
             self.position.vector(index, Vec3::repeat(f32::NAN));
-            self.write_wide_position(index, [f64::NAN; 3]);
+            self.position_f64.wide_vector(index, [f64::NAN; 3]);
             self.normal.vector(index, Vec3::zeros());
             self.write_shading(index, Vec3::zeros(), [0.0; 2], Vec3::zeros());
         }
@@ -178,13 +224,43 @@ impl HitFields<'_> {
         }
     }
 
-    /// Writes which shape was hit, and where on a triangle.
+    /// `per_t` gives the z-depth and the range at `t = 1`.
+    #[inline(always)]
+    pub(super) fn write_depth(&self, index: u32, t: f64, per_t: impl FnOnce() -> [f32; 2]) {
+        if self.depth.is_wanted() | self.range.is_wanted() {
+            let [depth, range] = per_t();
+            self.depth.float(index, 0, t as f32 * depth);
+            self.range.float(index, 0, t as f32 * range);
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn write_shape_of_slot(
+        &self,
+        index: u32,
+        top: &TopLevel,
+        slot: u32,
+        content: Content,
+        hit: &Hit,
+    ) {
+        let member = top.members.get(slot);
+        let prototype = top.prototypes.at(member.prototype);
+        self.write_shape(
+            index,
+            (&prototype.scene.accel.shapes, &prototype.sources),
+            (&member.first_ids, &top.labels),
+            content,
+            hit,
+        );
+    }
+
+    /// Writes which shape was hit, counting from the `first` ids, and where on a triangle.
     #[inline(always)]
     pub(super) fn write_shape(
         &self,
         index: u32,
-        shapes: &Shapes,
-        sources: &ShapeSources,
+        (shapes, sources): (&Shapes, &ShapeSources),
+        (first, labels): (&ShapeIds, &Slice<u32>),
         content: Content,
         hit: &Hit,
     ) {
@@ -195,12 +271,24 @@ impl HitFields<'_> {
             shapes.classify(content, hit.primitive()),
             Primitive::Pair(_)
         );
-        let ids = sources.ids.get(if is_triangle {
-            hit.shape
-        } else {
-            hit.primitive() + shapes.first_sphere
+        let own = sources.ids_of(shapes, content, hit);
+        let ids = ShapeIds {
+            object: first.object + own.object,
+            face: first.face.wrapping_add(own.face),
+            triangle: if is_triangle {
+                first.triangle.wrapping_add(own.triangle)
+            } else {
+                ShapeIds::NONE
+            },
+            instance: first.instance + own.instance,
+        };
+        self.write_ids(index, &ids, || {
+            if labels.is_empty() {
+                0
+            } else {
+                labels.get(ids.instance)
+            }
         });
-        self.write_ids(index, &ids);
         if !self.wants_weights {
             return;
         }
@@ -222,7 +310,7 @@ impl HitFields<'_> {
         if self.position.is_wanted() | self.position_f64.is_wanted() {
             let position = position();
             self.position.vector(index, narrow(position));
-            self.write_wide_position(index, position);
+            self.position_f64.wide_vector(index, position);
         }
     }
 
@@ -231,37 +319,41 @@ impl HitFields<'_> {
     pub(super) fn write_surface(
         &self,
         index: u32,
-        scene: &SceneView,
-        sources: &ShapeSources,
+        (scene, sources): (&SceneView, &ShapeSources),
         content: Content,
-        ray: &Ray,
-        hit: &Hit,
+        (ray, hit): (&Ray, &Hit),
+        to_scene: impl Fn(Vec3) -> Vec3,
     ) {
         if self.normal.is_wanted() {
             let normal = geometric_normal(&scene.accel.shapes, sources, content, ray, hit);
-            self.normal.vector(index, normal);
+            self.normal.vector(index, to_scene(normal));
         }
         if self.shading_normal.is_wanted() | self.uv.is_wanted() | self.color.is_wanted() {
             let direction = normalize_or(ray.direction, Vec3::z());
             let (surface, point) = scene.surface(content, ray, direction, hit);
             let outwards = if surface.is_entering { 1.0 } else { -1.0 };
-            let uv = if self.uv.is_wanted() {
+            // A caller's own meshes have no texture coordinates.
+            let has_uvs = !scene.appearance.corner_uvs.is_empty()
+                | (hit.primitive() >= scene.accel.shapes.first_sphere);
+            let uv = if self.uv.is_wanted() & has_uvs {
                 point.coordinates()
             } else {
                 [0.0; 2]
             };
             let color = point.material.params.color.component_mul(&point.dye());
             // Adding zero drops the sign of a zero, on which devices may differ.
-            let normal = (surface.shading_normal * outwards).add_scalar(0.0);
+            let normal = to_scene(surface.shading_normal * outwards).add_scalar(0.0);
             self.write_shading(index, normal, uv, color);
         }
     }
 
     #[inline(always)]
-    fn write_ids(&self, index: u32, ids: &ShapeIds) {
+    fn write_ids(&self, index: u32, ids: &ShapeIds, label: impl FnOnce() -> u32) {
         self.object.word(index, 0, ids.object);
-        self.instance.word(index, 0, ids.object);
-        self.label.word(index, 0, ids.label);
+        self.instance.word(index, 0, ids.instance);
+        if self.label.is_wanted() {
+            self.label.word(index, 0, label());
+        }
         self.face.word(index, 0, ids.face);
         let triangle = ids.triangle.cast_signed() >> 1;
         self.triangle.word(index, 0, triangle.cast_unsigned());
@@ -272,13 +364,6 @@ impl HitFields<'_> {
         self.barycentric.vector(index, weights);
         self.weights.float(index, 0, weights.y);
         self.weights.float(index, 1, weights.z);
-    }
-
-    #[inline(always)]
-    fn write_wide_position(&self, index: u32, [x, y, z]: [f64; 3]) {
-        self.position_f64.double(index, 0, x);
-        self.position_f64.double(index, 1, y);
-        self.position_f64.double(index, 2, z);
     }
 
     #[inline(always)]
@@ -299,16 +384,19 @@ fn geometric_normal(
     ray: &Ray,
     hit: &Hit,
 ) -> Vec3 {
-    let widen = |vector: Vec3| each(|axis| f64::from(vector[axis]));
     let (origin, direction) = (widen(ray.origin), widen(ray.direction));
     let position = each(|axis| origin[axis] + direction[axis] * f64::from(hit.w));
     let outwards = match shapes.classify(content, hit.primitive()) {
-        Primitive::Sphere(index) => {
+        Primitive::Sphere(index) if !sources.sphere_centers.is_empty() => {
             let center = sources.sphere_centers.get(index);
             each(|axis| position[axis] - center[axis])
         }
         other => match_primitive!(shapes, other,
-            Pair(_) => {
+            Pair(index) => if sources.triangle_normals.is_empty() {
+                let [a, b, c] = shapes.pair(index).triangle(hit.is_second_of_pair());
+                let (b, c) = if hit.is_second_of_pair() { (c, b) } else { (b, c) };
+                wide::cross(wide::sub(widen(b), widen(a)), wide::sub(widen(c), widen(a)))
+            } else {
                 let normal = Vec3::from(sources.triangle_normals.get(hit.shape));
                 if normal.x != 0.0 || normal.y != 0.0 || normal.z != 0.0 {
                     return normal;

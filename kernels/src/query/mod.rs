@@ -1,18 +1,36 @@
-//! Ray queries: one closest hit or any hit for each ray of a batch.
+//! Queries: hits for each ray of a batch, and distances for each point.
 //!
 //! [`packed`] queries take rays that are already in render space, as the path tracer's queues hold
-//! them. A [`Cast`] takes a caller's own arrays, and writes the fields that were asked for.
+//! them. A [`Cast`] takes a caller's own arrays, and writes the fields that were asked for. Both trace
+//! one grid. All the others go through instances, of which there may be just one.
 
+mod all_hits;
 mod array;
 mod cast;
+mod exposure;
 mod fields;
+mod instanced;
 pub mod packed;
+mod points;
+mod sensor;
+mod shade;
+mod source;
 mod space;
 
-pub use array::{BatchShape, Element, StridedArray};
-pub use cast::{Cast, CastHits, CastOcclusion, CastSurfaces, RayArrays};
+pub use all_hits::{CountHits, ListHits};
+pub use array::{BatchShape, Element, Position, StridedArray};
+pub use cast::{Cast, CastHits, CastOcclusion, CastSurfaces, SensorHits, SensorSurfaces};
+pub use exposure::Exposure;
 pub use fields::{Field, HitFields, ShapeIds, ShapeSources};
-pub use space::RenderSpace;
+pub use instanced::{InstancedCast, InstancedHits, InstancedOcclusion, InstancedSurfaces};
+pub use points::{
+    BoundPrimitives, ClosestPoints, ClosestSurfaces, Contain, Distances, OrderPoints, Points,
+    SumEdges,
+};
+pub use sensor::{Distortion, Sensor, SensorKind};
+pub use shade::Shade;
+pub use source::{RaySource, WriteRays};
+pub use space::{LocalRay, RenderSpace};
 
 use crate::entry::Tracing;
 use crate::observer::{Observer, RayKind};
@@ -28,6 +46,12 @@ pub trait RayQuery {
 
     fn accel(&self) -> &Accel<'_>;
 
+    /// The ray that a thread takes.
+    #[inline(always)]
+    fn ray_of(&self, thread: u32) -> u32 {
+        thread
+    }
+
     /// Ray number `index`, and the filter that decides which of its hits count.
     fn start(&self, index: u32, observer: &mut impl Observer) -> (ShearedRay, Self::Filter);
 
@@ -36,15 +60,15 @@ pub trait RayQuery {
 }
 
 impl<Q: RayQuery> Tracing for Q {
-    fn accel(&self) -> &Accel<'_> {
-        RayQuery::accel(self)
+    fn suits<V: Variant>(&self) -> bool {
+        self.accel().suits::<V>()
     }
 
     #[inline(always)]
-    fn trace<V: Variant>(&self, index: u32, observer: &mut impl Observer) {
+    fn trace<V: Variant>(&self, thread: u32, observer: &mut impl Observer) {
+        let index = self.ray_of(thread);
         let (sheared, mut filter) = self.start(index, observer);
-        let hit =
-            Traversal::<V>::new(RayQuery::accel(self), &sheared).search(&mut filter, observer);
+        let hit = Traversal::<V>::new(self.accel(), &sheared).search(&mut filter, observer);
         observer.outcome(Q::KIND, &hit);
         self.finish::<V>(index, &sheared, &filter, hit);
     }

@@ -1,5 +1,10 @@
 //! Moving a caller's rays into render space, and their distances back.
 
+use cuda_std::GpuFloat;
+
+use crate::math::wide::{
+    self, Wide, dot, each, inverse_of_power, longest, narrow, power_of_two_below,
+};
 use crate::math::{Vec3, largest_magnitude, partition_point};
 
 /// Render space is the scene moved next to the origin and scaled to about unit size. Rounding to
@@ -16,7 +21,7 @@ pub struct RenderSpace {
 
 /// The origin and direction of a caller's ray in render space.
 #[derive(Clone, Copy)]
-pub(super) struct LocalRay {
+pub struct LocalRay {
     pub origin: Vec3,
     pub direction: Vec3,
     /// The caller's `t` at this origin, and per unit of this ray's own parameter.
@@ -34,35 +39,97 @@ const ORDINARY_LENGTHS: core::ops::RangeInclusive<f32> = 1e-12..=1e12;
 impl RenderSpace {
     /// `center` is the scene's point that becomes the origin. `scale` must be a power of two, so
     /// that scaling is exact.
-    pub fn new(center: [f64; 3], scale: f64) -> Self {
+    #[inline(always)]
+    pub fn new(center: Wide, scale: f64) -> Self {
         let is_narrow = |value: f64| f64::from(value as f32) == value;
-        let are_narrow = center.into_iter().all(is_narrow) && is_narrow(scale);
+        let are_narrow =
+            is_narrow(center[0]) & is_narrow(center[1]) & is_narrow(center[2]) & is_narrow(scale);
         Self {
             center,
             scale,
-            narrow_center: center.map(|value| value as f32).into(),
+            narrow_center: narrow(center),
             narrow_scale: if are_narrow { scale as f32 } else { 0.0 },
         }
     }
 
+    /// The space for shapes between two corners.
+    #[inline(always)]
+    pub fn around(min: Wide, max: Wide) -> Self {
+        let size = longest(wide::sub(max, min));
+        let unit = if size.is_normal() {
+            power_of_two_below(size)
+        } else {
+            1.0
+        };
+        // A scene that is near its own origin keeps it, since its finest detail tends to be there.
+        let center = each(|axis| match (min[axis] + max[axis]) * 0.5 {
+            middle if middle.abs() <= size => 0.0,
+            middle => GpuFloat::round(middle / unit) * unit,
+        });
+        Self::new(center, 1.0 / unit)
+    }
+
+    #[inline(always)]
+    pub fn center(&self) -> Wide {
+        self.center
+    }
+
+    #[inline(always)]
+    pub fn scale(&self) -> f64 {
+        self.scale
+    }
+
+    /// A point of the scene in this space, before rounding.
+    #[inline(always)]
+    pub fn exact(&self, point: Wide) -> Wide {
+        each(|axis| (point[axis] - self.center[axis]) * self.scale)
+    }
+
     /// The same as [`RenderSpace::ray`] without any f64, where that is possible.
     #[inline(always)]
-    pub(super) fn narrow_ray(&self, origin: [f32; 3], direction: [f32; 3]) -> Option<LocalRay> {
+    pub(super) fn narrow_ray(&self, origin: Vec3, direction: Vec3) -> Option<LocalRay> {
         LocalRay::ordinary(
-            (Vec3::from(origin) - self.narrow_center) * self.narrow_scale,
-            Vec3::from(direction) * self.narrow_scale,
+            (origin - self.narrow_center) * self.narrow_scale,
+            direction * self.narrow_scale,
         )
     }
 
     #[inline(always)]
-    pub(super) fn ray(&self, origin: [f64; 3], direction: [f64; 3]) -> LocalRay {
-        let origin = each(|axis| (origin[axis] - self.center[axis]) * self.scale);
-        let scaled = each(|axis| direction[axis] * self.scale);
-        if let Some(ray) = LocalRay::ordinary(narrow(origin), narrow(scaled)) {
+    pub(super) fn ray(&self, origin: Wide, direction: Wide) -> LocalRay {
+        LocalRay::new(self.exact(origin), wide::scaled(direction, self.scale))
+    }
+
+    /// A point of this space in the scene's coordinates.
+    #[inline(always)]
+    pub fn to_scene(self, point: Wide) -> Wide {
+        wide::add_scaled(self.center, point, inverse_of_power(self.scale))
+    }
+}
+
+/// The greatest exact `t` that is reported as at most `limit`. A `t` is rounded to f32 unless `reports_f64`.
+#[inline(always)]
+pub(super) fn exact_limit(limit: f64, reports_f64: bool) -> f64 {
+    if reports_f64 | !(limit.abs() < f32::MAX.into()) {
+        return limit;
+    }
+    let below = rank(limit as f32 + 0.0) - u32::from(f64::from(limit as f32) > limit);
+    let middle = (f64::from(from_rank(below)) + f64::from(from_rank(below + 1))) / 2.0;
+    if f64::from(middle as f32) <= limit {
+        middle
+    } else {
+        middle.next_down()
+    }
+}
+
+impl LocalRay {
+    /// Both are in render space already.
+    #[inline(always)]
+    pub fn new(origin: Wide, direction: Wide) -> Self {
+        if let Some(ray) = Self::ordinary(narrow(origin), narrow(direction)) {
             return ray;
         }
-        let length = power_of_two_below(longest(direction));
-        let direction = each(|axis| direction[axis] / length);
+        let stride = inverse_of_power(power_of_two_below(longest(direction)));
+        let direction = wide::scaled(direction, stride);
         // Rounding a far origin or its direction would move the ray by much more than rounding
         // its point nearest the scene does.
         let advance = if longest(origin) > f64::from(FAR_AWAY) {
@@ -70,9 +137,8 @@ impl RenderSpace {
         } else {
             0.0
         };
-        let stride = 1.0 / (length * self.scale);
-        LocalRay {
-            origin: narrow(each(|axis| origin[axis] + direction[axis] * advance)),
+        Self {
+            origin: narrow(wide::add_scaled(origin, direction, advance)),
             direction: narrow(direction),
             start: advance * stride,
             stride,
@@ -80,15 +146,12 @@ impl RenderSpace {
         }
     }
 
-    /// A point of render space in the scene's coordinates.
+    /// This ray's own parameter at the caller's `t`, rounded to the nearest.
     #[inline(always)]
-    pub(super) fn to_scene(self, point: Vec3) -> [f64; 3] {
-        let unit = 1.0 / self.scale;
-        each(|axis| self.center[axis] + f64::from(point[axis]) * unit)
+    pub fn own_t(&self, t: f64) -> f32 {
+        ((t - self.start) * inverse_of_power(self.stride)) as f32
     }
-}
 
-impl LocalRay {
     #[inline(always)]
     fn ordinary(origin: Vec3, direction: Vec3) -> Option<Self> {
         // A NaN may pass these tests on one device only, but either way the ray is a miss.
@@ -119,7 +182,7 @@ impl LocalRay {
             return from_rank(rank(nearest) - u32::from(is_above));
         }
         if limit == 0.0 || !limit.is_finite() {
-            return ((limit - self.start) / self.stride) as f32;
+            return self.own_t(limit);
         }
         let is_within = |step: u32| {
             let t = self.caller_t(from_rank(rank(f32::MIN) + step));
@@ -140,29 +203,4 @@ fn rank(value: f32) -> u32 {
 #[inline(always)]
 fn from_rank(rank: u32) -> f32 {
     f32::from_bits(rank ^ ((!rank.cast_signed() >> 31).cast_unsigned() | 1 << 31))
-}
-
-#[inline(always)]
-pub(super) fn each<T>(component: impl Fn(usize) -> T) -> [T; 3] {
-    [component(0), component(1), component(2)]
-}
-
-#[inline(always)]
-pub(super) fn narrow([x, y, z]: [f64; 3]) -> Vec3 {
-    Vec3::new(x as f32, y as f32, z as f32)
-}
-
-#[inline(always)]
-pub(super) fn dot(a: [f64; 3], b: [f64; 3]) -> f64 {
-    a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
-}
-
-#[inline(always)]
-fn longest([x, y, z]: [f64; 3]) -> f64 {
-    x.abs().max(y.abs()).max(z.abs())
-}
-
-#[inline(always)]
-fn power_of_two_below(value: f64) -> f64 {
-    f64::from_bits(value.to_bits() & f64::INFINITY.to_bits())
 }

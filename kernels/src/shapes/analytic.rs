@@ -2,6 +2,7 @@
 
 use super::{Bounds, HitSink};
 use crate::math::Vec3;
+use crate::math::wide::Wide;
 use crate::ray::ShearedRay;
 
 /// Whether a surface touches a cube. The test may err only towards yes.
@@ -23,6 +24,9 @@ pub trait Analytic: Overlap {
 
     /// The outward normal at a point of the surface, of any length.
     fn normal(&self, point: Vec3) -> Vec3;
+
+    /// Its point that is closest to another.
+    fn closest_point(&self, point: Wide) -> Wide;
 
     /// The largest coordinate that goes into a hit, which bounds its rounding error.
     fn magnitude(&self) -> f32;

@@ -4,6 +4,7 @@ use bytemuck::{Pod, Zeroable};
 use cuda_std::GpuFloat;
 
 use super::{Analytic, Bounds, Hit, HitSink, Overlap, taxicab};
+use crate::math::wide::{self, Wide};
 use crate::math::{
     Basis, Vec3, add_scaled, cross, dot, fma, largest_magnitude, length, max, min, normalize_or,
     quadratic_roots, sin_cos, sqrt,
@@ -116,10 +117,10 @@ impl Analytic for Cone {
                 v: 0.0,
             };
             if is_on_cone(entry) {
-                sink.offer(hit(entry));
+                sink.offer(hit(entry), a >= 0.0);
             }
             if is_on_cone(exit) {
-                sink.offer(hit(exit));
+                sink.offer(hit(exit), a < 0.0);
             }
         }
     }
@@ -132,6 +133,29 @@ impl Analytic for Cone {
             height: length(self.height),
             ..*self
         }
+    }
+
+    /// It lies on the straight line of the side that faces the point.
+    #[inline(always)]
+    fn closest_point(&self, point: Wide) -> Wide {
+        let (base, axis) = (
+            wide::sub(wide::widen(self.base), point),
+            wide::widen(self.axis),
+        );
+        let aside = wide::widen(Basis::around(self.axis).to_scene(Vec3::x()));
+        let across = wide::cross(axis, wide::cross(axis, base));
+        let outwards = if across == [0.0; 3] {
+            aside
+        } else {
+            wide::normalized(across)
+        };
+        let start = wide::add_scaled(base, outwards, self.base_radius.into());
+        let side = wide::scaled(
+            wide::add_scaled(axis, outwards, self.flare.into()),
+            self.height.into(),
+        );
+        let share = super::nearest::on_segment(start, wide::add_scaled(start, side, 1.0));
+        wide::add_scaled(wide::add_scaled(point, start, 1.0), side, share)
     }
 
     #[inline(always)]

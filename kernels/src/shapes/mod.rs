@@ -6,6 +6,7 @@
 mod analytic;
 mod bounds;
 mod cone;
+pub mod nearest;
 mod outlier;
 mod sphere;
 mod triangle;
@@ -68,7 +69,11 @@ impl Hit {
 
 /// Takes the hits of an intersection test, wherever on the line they are.
 pub trait HitSink {
-    fn offer(&mut self, hit: Hit);
+    /// Whether a line through an edge or a corner hits just one of the triangles around it, and not all.
+    const IS_HALF_OPEN: bool = false;
+
+    /// `is_entering` says that the line comes from the shape's outside.
+    fn offer(&mut self, hit: Hit, is_entering: bool);
 }
 
 /// A primitive's kind, and its index among those of that kind.

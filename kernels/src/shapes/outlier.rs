@@ -135,8 +135,8 @@ impl Outlier {
                 u: 0.0,
                 v: 0.0,
             };
-            sink.offer(hit(entry));
-            sink.offer(hit(exit));
+            sink.offer(hit(entry), true);
+            sink.offer(hit(exit), false);
         }
     }
 }
@@ -158,8 +158,10 @@ struct OntoPlane<'a, S> {
 }
 
 impl<S: HitSink> HitSink for OntoPlane<'_, S> {
+    const IS_HALF_OPEN: bool = S::IS_HALF_OPEN;
+
     #[inline(always)]
-    fn offer(&mut self, mut hit: Hit) {
+    fn offer(&mut self, mut hit: Hit, is_entering: bool) {
         // Loaded only now, so that the planes hold no registers during the test.
         let outlier = self.outliers.get(opaque(self.index));
         if let Some(plane) = outlier.surface(hit.is_second_of_pair()) {
@@ -171,6 +173,6 @@ impl<S: HitSink> HitSink for OntoPlane<'_, S> {
                 hit.w = w;
             }
         }
-        self.sink.offer(hit);
+        self.sink.offer(hit, is_entering);
     }
 }

@@ -5,6 +5,7 @@ use core::f32::consts::PI;
 use bytemuck::{Pod, Zeroable};
 
 use super::{Analytic, Bounds, Hit, HitSink, Overlap};
+use crate::math::wide::{self, Wide};
 use crate::math::{
     Basis, Vec3, abs_each, atan2, dot, fma, largest_magnitude, max, max_each, reciprocal, sqrt,
 };
@@ -49,8 +50,8 @@ impl Analytic for Sphere {
                 u: 0.0,
                 v: 0.0,
             };
-            sink.offer(hit(middle - half_chord));
-            sink.offer(hit(middle + half_chord));
+            sink.offer(hit(middle - half_chord), true);
+            sink.offer(hit(middle + half_chord), false);
         }
     }
 
@@ -65,6 +66,17 @@ impl Analytic for Sphere {
     #[inline(always)]
     fn normal(&self, point: Vec3) -> Vec3 {
         point - self.center
+    }
+
+    #[inline(always)]
+    fn closest_point(&self, point: Wide) -> Wide {
+        let center = wide::widen(self.center);
+        let outwards = if point == center {
+            [0.0, 1.0, 0.0]
+        } else {
+            wide::normalized(wide::sub(point, center))
+        };
+        wide::add_scaled(center, outwards, self.radius.into())
     }
 
     #[inline(always)]

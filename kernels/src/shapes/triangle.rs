@@ -24,6 +24,7 @@ pub struct TriangleSource(u32);
 
 impl TriangleSource {
     /// `triangle` must be below 2³⁰.
+    #[inline(always)]
     pub fn new(triangle: u32, first_corner: u32) -> Self {
         Self(triangle << 2 | first_corner)
     }
@@ -31,6 +32,11 @@ impl TriangleSource {
     #[inline(always)]
     pub fn triangle(self) -> u32 {
         self.0 >> 2
+    }
+
+    #[inline(always)]
+    pub fn first_corner(self) -> u32 {
+        self.0 & 3
     }
 
     /// Puts values for the three places that the pair gives a triangle into the order of its corners.
@@ -65,8 +71,9 @@ struct Projected {
 }
 
 impl TrianglePair {
-    pub fn new(corners: [Vec3; 4]) -> Self {
-        let row = |axis: usize| Float4(corners.map(|corner| corner[axis]));
+    #[inline(always)]
+    pub fn new([a, b, c, d]: [Vec3; 4]) -> Self {
+        let row = |axis: usize| Float4([a[axis], b[axis], c[axis], d[axis]]);
         Self {
             x: row(0),
             y: row(1),
@@ -171,11 +178,11 @@ impl TrianglePair {
 /// Where the line meets a triangle does not depend on the order of its corners, so duplicate
 /// faces tie exactly.
 #[inline(always)]
-fn intersect_exactly(
+fn intersect_exactly<S: HitSink>(
     [a, b, c]: [Projected; 3],
     sheared: &ShearedRay,
     shape: u32,
-    sink: &mut impl HitSink,
+    sink: &mut S,
 ) {
     let side = |from: Projected, to: Projected| difference_of_products(from.x, to.y, from.y, to.x);
     let (side_a, side_b, side_c) = (side(b, c), side(c, a), side(a, b));
@@ -186,18 +193,36 @@ fn intersect_exactly(
     let (weight_a, weight_b, weight_c) = (side_a.abs(), side_b.abs(), side_c.abs());
     let (smaller, larger) = (min(weight_a, weight_b), max(weight_a, weight_b));
     let total = (smaller + min(larger, weight_c)) + max(larger, weight_c);
-    let is_inside = (least >= 0.0) | (most <= 0.0);
+    let mut is_inside = (least >= 0.0) | (most <= 0.0);
+    if S::IS_HALF_OPEN {
+        // On an edge, the line counts as moved a trace along x, and far less along y.
+        let is_left = |side: f32, from: Projected, to: Projected| {
+            (side > 0.0)
+                | ((side == 0.0) & ((from.y > to.y) | ((from.y == to.y) & (to.x > from.x))))
+        };
+        let (on_a, on_b, on_c) = (
+            is_left(side_a, b, c),
+            is_left(side_b, c, a),
+            is_left(side_c, a, b),
+        );
+        is_inside &= (on_a == on_b) & (on_b == on_c);
+    }
+    // The second triangle of a pair is wound the other way.
+    let is_entering = (most > 0.0) ^ (sheared.sign > 0.0) ^ (shape & 1 != 0);
     let scale = reciprocal(total);
     // One of the three terms is zero, and the sum of the other two has no order.
     let base = min(min(a.z, b.z), c.z);
     let rise = weight_a * (a.z - base) + weight_b * (b.z - base) + weight_c * (c.z - base);
     let z = fma(rise + 0.0, scale, base);
     if is_inside & RECIPROCAL_RANGE.contains(&total) {
-        sink.offer(Hit {
-            w: z * sheared.sign,
-            shape,
-            u: weight_b * scale,
-            v: weight_c * scale,
-        });
+        sink.offer(
+            Hit {
+                w: z * sheared.sign,
+                shape,
+                u: weight_b * scale,
+                v: weight_c * scale,
+            },
+            is_entering,
+        );
     }
 }

@@ -1,8 +1,10 @@
 //! Finding what a ray hits: the walk and the intersection tests together.
 
+mod crossings;
 mod search;
 mod state;
 
+pub use crossings::{CrossingSink, for_each_crossing};
 pub use search::{AnyHit, Closest, HitAction, HitFilter};
 pub use state::TraversalState;
 
@@ -92,7 +94,7 @@ impl<'a, V: Variant> Traversal<'a, V> {
 
     /// Returns the hit that `filter` stopped at, else the first that it kept, else none.
     ///
-    /// The walk stays in its last cell, so a further search, with a judge that ignores the hits
+    /// The walk stays in its last cell, so a further search, with a filter that ignores the hits
     /// up to this one, resumes from there.
     #[inline(always)]
     pub fn search<J: HitFilter>(&mut self, filter: &mut J, observer: &mut impl Observer) -> Hit {

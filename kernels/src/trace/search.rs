@@ -102,7 +102,7 @@ impl<'a, J: HitFilter> Search<'a, J> {
 
 impl<J: HitFilter> HitSink for Search<'_, J> {
     #[inline(always)]
-    fn offer(&mut self, hit: Hit) {
+    fn offer(&mut self, hit: Hit, _is_entering: bool) {
         let is_in_range = (hit.w > self.near) & (hit.w <= self.best.w) & !self.is_stopped;
         if is_in_range && (!J::KEEPS || self.shapes.comes_before(&hit, &self.best)) {
             let verdict = self.filter.filter(&hit);

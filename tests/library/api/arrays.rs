@@ -142,7 +142,13 @@ fn host_and_device_arrays_agree_with_single_rays(on: On) {
             .with(Field::Face, &mut face)
             .miss(-7.0);
         tracer.intersect(&rays, outputs, &stream).unwrap();
-        tracer.test_occlusion(&rays, &mut flags, &stream).unwrap();
+        tracer
+            .intersect(
+                &rays,
+                HitsMut::new().with(Field::Occluded, &mut flags),
+                &stream,
+            )
+            .unwrap();
         assert!(t == expected && face == faces);
         assert!(
             hits.iter()
@@ -153,7 +159,11 @@ fn host_and_device_arrays_agree_with_single_rays(on: On) {
         let rays = Rays::new(&on_device.0, &on_device.1).coherent(is_coherent);
         let mut occluded = Buffer::<u8>::zeroed(&device, count).unwrap();
         tracer
-            .test_occlusion(&rays, &mut occluded, &stream)
+            .intersect(
+                &rays,
+                HitsMut::new().with(Field::Occluded, &mut occluded),
+                &stream,
+            )
             .unwrap();
         assert!(field::<f64>(tracer, &device, &rays, count, Field::T) == expected);
         assert!(occluded.to_vec().unwrap() == flags);
@@ -227,7 +237,11 @@ fn limits_hold_for_the_reported_t(on: On) {
             .intersect(&rays, HitsMut::new().with(Field::T, &mut t), &stream)
             .unwrap();
         tracer
-            .test_occlusion(&rays, &mut occluded, &stream)
+            .intersect(
+                &rays,
+                HitsMut::new().with(Field::Occluded, &mut occluded),
+                &stream,
+            )
             .unwrap();
         assert!(t.iter().map(|t| u8::from(t.is_finite())).eq(occluded));
         t

@@ -76,7 +76,7 @@ struct Shadow<'a> {
 
 impl HitSink for Shadow<'_> {
     #[inline(always)]
-    fn offer(&mut self, hit: Hit) {
+    fn offer(&mut self, hit: Hit, _is_entering: bool) {
         self.is_blocked |= hit.w > self.sheared.near && hit.w <= self.sheared.far;
     }
 }

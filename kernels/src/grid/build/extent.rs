@@ -1,7 +1,7 @@
 //! Measuring the box that a grid must cover.
 
 use crate::entry::Step;
-use crate::math::Vec3;
+use crate::math::wide::each;
 use crate::shapes::{Bounds, Shapes};
 use crate::slice::SliceMut;
 
@@ -10,8 +10,7 @@ use crate::slice::SliceMut;
 #[derive(DeviceLayout)]
 pub struct MeasureExtent<'a> {
     pub shapes: Shapes<'a>,
-    /// Six words, zero at the start; see [`MeasureExtent::decode`].
-    pub extremes: SliceMut<'a, u32>,
+    pub extremes: Extremes<'a>,
 }
 
 /// Neighbouring threads read neighbouring primitives, a warp's width at a time.
@@ -21,15 +20,6 @@ const PER_THREAD: u32 = 8;
 impl MeasureExtent<'_> {
     pub fn threads(primitives: u32) -> u32 {
         primitives.div_ceil(LANES * PER_THREAD) * LANES
-    }
-
-    /// The bounds that the step left in `extremes`, if there was a primitive to measure.
-    pub fn decode(extremes: [u32; 6]) -> Option<Bounds> {
-        let [min_x, min_y, min_z, max_x, max_y, max_z] = extremes.map(from_ordered);
-        (extremes[0] != 0).then(|| Bounds {
-            min: -Vec3::new(min_x, min_y, min_z),
-            max: Vec3::new(max_x, max_y, max_z),
-        })
     }
 }
 
@@ -46,13 +36,39 @@ impl Step for MeasureExtent<'_> {
                 bounds = bounds.union(self.shapes.bounds(primitive));
             }
         }
+        self.extremes.include(&bounds);
+    }
+}
+
+/// A box that threads grow together: six words that are zero at the start.
+#[repr(C)]
+#[derive(Clone, Copy, DeviceLayout)]
+pub struct Extremes<'a>(pub SliceMut<'a, u32>);
+
+impl Extremes<'_> {
+    #[inline(always)]
+    pub fn include(&self, bounds: &Bounds) {
         if !bounds.is_empty() {
-            self.extremes.raise_to(0, to_ordered(-bounds.min.x));
-            self.extremes.raise_to(1, to_ordered(-bounds.min.y));
-            self.extremes.raise_to(2, to_ordered(-bounds.min.z));
-            self.extremes.raise_to(3, to_ordered(bounds.max.x));
-            self.extremes.raise_to(4, to_ordered(bounds.max.y));
-            self.extremes.raise_to(5, to_ordered(bounds.max.z));
+            each(|axis| self.0.raise_to(axis as u32, to_ordered(-bounds.min[axis])));
+            each(|axis| {
+                self.0
+                    .raise_to(3 + axis as u32, to_ordered(bounds.max[axis]))
+            });
+        }
+    }
+
+    /// What an earlier launch has left, which must have included something.
+    #[inline(always)]
+    pub fn bounds(&self) -> Bounds {
+        Self::decode(core::array::from_fn(|word| self.0.get(word as u32)))
+    }
+
+    /// The first word is zero if nothing was included.
+    #[inline(always)]
+    pub fn decode(words: [u32; 6]) -> Bounds {
+        Bounds {
+            min: each(|axis| -from_ordered(words[axis])).into(),
+            max: each(|axis| from_ordered(words[3 + axis])).into(),
         }
     }
 }
@@ -69,6 +85,7 @@ fn to_ordered(value: f32) -> u32 {
     }
 }
 
+#[inline(always)]
 fn from_ordered(bits: u32) -> f32 {
     f32::from_bits(if bits & SIGN == 0 {
         !bits

@@ -6,19 +6,23 @@
 //! order within a list varies.
 
 mod block;
+mod buckets;
 mod count;
 mod extent;
 mod order;
 mod overlap;
 mod reach;
+mod refill;
 mod scan;
 mod scatter;
 mod split;
 
+pub use buckets::{Buckets, PlaceBuckets};
 pub use count::{CountBlocks, CountItems, Footprint, Items, LargeItem};
-pub use extent::MeasureExtent;
+pub use extent::{Extremes, MeasureExtent};
 pub use order::OrderPrimitives;
 pub use reach::{GrowReaches, Home};
+pub use refill::{BoundReferences, COARSENINGS, Coarsen, Refill};
 pub use scan::{SpreadTallies, SumTallies, Tally};
 pub use scatter::{CloseLists, ScatterReferences, SortLists};
 pub use split::{EmitCells, EmitLists, LinkSubgrids, SplitRule, TallyTiles};

@@ -10,7 +10,7 @@ use crate::ray::{Ray, ShearedRay};
 use crate::scene_view::SceneView;
 use crate::shading::{Filter, transmittance};
 use crate::shapes::{Content, Hit};
-use crate::trace::{Accel, Variant};
+use crate::trace::Variant;
 
 /// Adds path-traced samples to a film. Unlike the wavefront, it sees through holes and panes.
 #[repr(C)]
@@ -21,8 +21,8 @@ pub struct Megakernel<'a> {
 }
 
 impl Tracing for Megakernel<'_> {
-    fn accel(&self) -> &Accel<'_> {
-        &self.tracer.scene.accel
+    fn suits<V: Variant>(&self) -> bool {
+        self.tracer.scene.accel.suits::<V>()
     }
 
     #[inline(always)]

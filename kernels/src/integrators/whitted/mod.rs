@@ -18,7 +18,7 @@ use crate::sampling::Sampler;
 use crate::scene_view::SceneView;
 use crate::shading::{PhongMaterial, Surface, fresnel, refract};
 use crate::slice::{Slice, SliceMut};
-use crate::trace::{Accel, Closest, Traversal, Variant};
+use crate::trace::{Closest, Traversal, Variant};
 
 /// For scenes that need nothing of [`RichWhitted`]. It takes far fewer registers.
 pub type PlainWhitted<'a> = Whitted<'a, false>;
@@ -66,8 +66,8 @@ pub struct Branch {
 const FAINTEST: f32 = 1.0 / 4096.0;
 
 impl<const RICH: bool> Tracing for Whitted<'_, RICH> {
-    fn accel(&self) -> &Accel<'_> {
-        &self.scene.accel
+    fn suits<V: Variant>(&self) -> bool {
+        self.scene.accel.suits::<V>()
     }
 
     #[inline(always)]

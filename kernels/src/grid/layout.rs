@@ -1,12 +1,12 @@
 //! Laying the lattice and the top level over a box.
 
-use gridray_kernels::grid::Lattice;
-use gridray_kernels::grid::build::{Subgrid, TILE};
-use gridray_kernels::math::Vec3;
-use gridray_kernels::shapes::Bounds;
-use nalgebra::Vector3;
+use super::Lattice;
+use super::build::{Subgrid, TILE};
+use crate::math::wide::{self, each};
+use crate::math::{Vec3, partition_point};
+use crate::shapes::Bounds;
 
-/// Where a grid lies and how its top level is divided. The fields are those of the kernels' `Grid`.
+/// Where a grid lies and how its top level is divided. The fields are those of [`super::Grid`].
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct GridLayout {
     pub lattice: Lattice,
@@ -21,34 +21,35 @@ const MOST_CELLS_ACROSS: u32 = Lattice::UNITS / 4;
 
 impl GridLayout {
     /// About `cells` cubes over `bounds`, but none narrower than `narrowest_cell`.
+    #[inline(always)]
     pub fn new(bounds: &Bounds, cells: f64, narrowest_cell: f64) -> Self {
-        let (min, max) = (bounds.min.cast::<f64>(), bounds.max.cast::<f64>());
-        let extent = max - min;
+        let min = wide::widen(bounds.min);
+        let extent = wide::sub(wide::widen(bounds.max), min);
         // Even a single point gets a lattice of finite scale.
-        let longest = extent
-            .max()
+        let longest = wide::longest(extent)
             .max(f64::from(bounds.magnitude()) * 1e-6)
             .max(1e-6);
         let cells_with = |across: u32| {
-            extent
-                .map(|side| (side / longest * f64::from(across)).max(1.0))
-                .product()
+            let [x, y, z] = each(|axis| (extent[axis] / longest * f64::from(across)).max(1.0));
+            x * y * z
         };
         let fits = |across: u32| {
             cells_with(across) <= cells && longest / f64::from(across) >= narrowest_cell
         };
-        let across = 1 + gridray_kernels::math::partition_point(MOST_CELLS_ACROSS - 1, |more| {
-            fits(more + 2)
-        });
+        let across = 1 + partition_point(MOST_CELLS_ACROSS - 1, |more| fits(more + 2));
 
         let shift = (Lattice::UNITS / across).ilog2();
         let filling = (f64::from(across << shift) - 2.5 * BORDER) / longest;
         // Shapes that have drifted from the origin get a coarser lattice, whose margin still
         // exceeds their rounding errors.
         let scale = filling.min(f64::from(Lattice::REACH / bounds.magnitude())) as f32;
-        let offset = Vector3::repeat(f64::from(Lattice::START) + BORDER) - min * f64::from(scale);
+        let offset = wide::add_scaled(
+            [f64::from(Lattice::START) + BORDER; 3],
+            min,
+            -f64::from(scale),
+        );
         let lattice = Lattice {
-            offset: offset.cast(),
+            offset: wide::narrow(offset),
             scale,
             unit: 1.0 / scale,
         };
@@ -59,18 +60,20 @@ impl GridLayout {
                 min: lattice.position(bounds.min) - half_border,
                 max: lattice.position(bounds.max) + half_border,
             },
-            size: extent
-                .map(|side| ((side * f64::from(scale) + 2.0 * BORDER) as u32 >> shift) + 1)
-                .into(),
+            size: each(|axis| {
+                ((extent[axis] * f64::from(scale) + 2.0 * BORDER) as u32 >> shift) + 1
+            }),
             shift,
         }
     }
 
     /// The cells of the top level, padded to whole tiles.
+    #[inline(always)]
     pub fn cells(&self) -> u32 {
-        self.size.iter().product::<u32>().next_multiple_of(TILE)
+        (self.size[0] * self.size[1] * self.size[2]).next_multiple_of(TILE)
     }
 
+    #[inline(always)]
     pub fn top_level(&self) -> Subgrid {
         Subgrid {
             corner: [0; 3],

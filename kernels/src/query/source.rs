@@ -1,0 +1,213 @@
+//! Where a query's rays come from: the caller's arrays, or a sensor.
+
+use super::array::{BatchShape, Position, StridedArray};
+use super::sensor::{Sensor, SensorKind};
+use super::space::{LocalRay, RenderSpace, exact_limit};
+use super::{Field, ShapeIds};
+use crate::entry::Step;
+use crate::instance::{RaySearch, TopLevel, WideRay};
+use crate::math::length;
+use crate::math::wide::{self, Wide};
+
+/// Rays in the scene's coordinates: the points `origin + t * direction` with `near < t <= far`.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, DeviceLayout)]
+pub struct RaySource<'a> {
+    pub origins: StridedArray<'a>,
+    pub directions: StridedArray<'a>,
+    pub near: StridedArray<'a>,
+    pub far: StridedArray<'a>,
+    pub world: StridedArray<'a>,
+    /// The instance that each ray ignores; none if it is negative.
+    pub skip: StridedArray<'a>,
+    pub sensor: Sensor<'a>,
+    pub shape: BatchShape,
+    /// The place in the batch of the launch's first item.
+    pub first: u32,
+    /// If the launch's rays make a picture, its width and height; else zeros.
+    pub picture: [u32; 2],
+    /// Whether origins and directions are f32. A sensor's are then rounded to that.
+    pub is_narrow: bool,
+    /// Whether the limits hold for `t` as an f64, and not for `t` rounded to f32.
+    pub reports_f64: bool,
+}
+
+/// A ray's item of the batch, and for a sensor its pixel in that view.
+#[derive(Clone, Copy)]
+pub(super) struct Place {
+    pub position: Position,
+    pixel: Option<u32>,
+}
+
+impl RaySource<'_> {
+    /// Unbounded rays in world 0.
+    pub fn new<'a>(origins: StridedArray<'a>, directions: StridedArray<'a>) -> RaySource<'a> {
+        RaySource {
+            origins,
+            directions,
+            near: StridedArray::constant(0.0),
+            far: StridedArray::constant(f64::INFINITY),
+            world: StridedArray::constant(0.0),
+            skip: StridedArray::constant(-1.0),
+            sensor: Sensor::none(),
+            shape: BatchShape {
+                lengths: [1; BatchShape::MAX_AXES],
+            },
+            first: 0,
+            picture: [0; 2],
+            is_narrow: origins.is_f32() && directions.is_f32(),
+            reports_f64: false,
+        }
+    }
+
+    /// The ray that a thread takes. In a picture, a warp gets 8 × 4 neighbours, which run most alike.
+    #[inline(always)]
+    pub(super) fn ray_of(&self, thread: u32) -> u32 {
+        const ROWS: u32 = 4;
+        let [width, height] = self.picture;
+        if width == 0 {
+            return thread;
+        }
+        let top = thread / (ROWS * width).max(1) * ROWS;
+        let within = thread - top * width;
+        match top + ROWS <= height {
+            true => (top + within % ROWS) * width + within / ROWS,
+            false => thread,
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn place(&self, index: u32) -> Place {
+        self.place_if(self.sensor.kind != SensorKind::None, index)
+    }
+
+    /// A kernel that is compiled for one kind of source says which, and so needs fewer registers.
+    #[inline(always)]
+    pub(super) fn place_if(&self, has_sensor: bool, index: u32) -> Place {
+        let pixels = self.sensor.pixels.max(1);
+        let (item, pixel) = if has_sensor {
+            (index / pixels, Some(index % pixels))
+        } else {
+            (index, None)
+        };
+        Place {
+            position: self.shape.position(self.first + item),
+            pixel,
+        }
+    }
+
+    /// The world of an item; beyond all worlds if it is negative or vast.
+    #[inline(always)]
+    pub(super) fn world(&self, position: &Position) -> u32 {
+        self.world.integer(position).try_into().unwrap_or(u32::MAX)
+    }
+
+    /// The origin and the direction.
+    #[inline(always)]
+    pub(super) fn ray(&self, Place { position, pixel }: &Place) -> (Wide, Wide) {
+        let Some(pixel) = *pixel else {
+            return (
+                self.origins.vector(position),
+                self.directions.vector(position),
+            );
+        };
+        let (origin, direction) =
+            self.sensor
+                .placed(position, self.sensor.own_ray(position, pixel), || {
+                    self.world(position)
+                });
+        let round = |vector| {
+            if self.is_narrow {
+                wide::widen(wide::narrow(vector))
+            } else {
+                vector
+            }
+        };
+        (round(origin), round(direction))
+    }
+
+    /// The same in a render space. Rays of f32 mostly get there without any f64.
+    #[inline(always)]
+    pub(super) fn local_ray(
+        &self,
+        place @ Place { position, pixel }: &Place,
+        space: &RenderSpace,
+    ) -> LocalRay {
+        if self.is_narrow & pixel.is_none() {
+            let (origin, direction) = (
+                self.origins.vector_as::<f32>(position),
+                self.directions.vector_as::<f32>(position),
+            );
+            if let Some(ray) = space.narrow_ray(origin.into(), direction.into()) {
+                return ray;
+            }
+        }
+        let (origin, direction) = self.ray(place);
+        space.ray(origin, direction)
+    }
+
+    /// The search for ray number `index` among instances.
+    #[inline(always)]
+    pub(super) fn search<'a>(&self, top: &'a TopLevel, index: u32) -> RaySearch<'a> {
+        let place = self.place(index);
+        let world = self.world(&place.position);
+        // A sensor's mount is looked up in its world.
+        let (origin, direction) = if world < top.worlds {
+            self.ray(&place)
+        } else {
+            ([0.0; 3], [0.0; 3])
+        };
+        let limit =
+            |array: &StridedArray| exact_limit(array.number(&place.position), self.reports_f64);
+        RaySearch {
+            top,
+            ray: WideRay {
+                origin,
+                direction,
+                near: limit(&self.near),
+                far: limit(&self.far),
+            },
+            world,
+            skip: self
+                .skip
+                .integer(&place.position)
+                .try_into()
+                .unwrap_or(ShapeIds::NONE),
+            leaves: None,
+        }
+    }
+
+    /// The z-depth and the range of a sensor's ray at `t = 1`.
+    #[inline(always)]
+    pub(super) fn depth_and_range(&self, index: u32) -> [f32; 2] {
+        let place = self.place_if(true, index);
+        let direction = self
+            .sensor
+            .own_ray(&place.position, place.pixel.unwrap_or(0))
+            .1;
+        [direction.z, length(direction)]
+    }
+}
+
+/// Writes out the rays of a sensor, as f32 if they are narrow and else as f64.
+#[repr(C)]
+#[derive(DeviceLayout)]
+pub struct WriteRays<'a> {
+    pub rays: RaySource<'a>,
+    pub origins: Field<'a>,
+    pub directions: Field<'a>,
+}
+
+impl Step for WriteRays<'_> {
+    #[inline(always)]
+    fn run(&self, index: u32) {
+        let (origin, direction) = self.rays.ray(&self.rays.place(index));
+        if self.rays.is_narrow {
+            self.origins.vector(index, wide::narrow(origin));
+            self.directions.vector(index, wide::narrow(direction));
+        } else {
+            self.origins.wide_vector(index, origin);
+            self.directions.wide_vector(index, direction);
+        }
+    }
+}

@@ -1,0 +1,125 @@
+//! Trees of boxes, for what a grid does badly: items that move every step, and distances.
+//!
+//! A tree is complete and binary, and is stored as a heap. So it has a fixed size, is built without
+//! reading anything back, and is searched without a stack. It knows nothing of its items.
+
+pub mod build;
+
+use bytemuck::{Pod, Zeroable};
+
+use crate::math::Vec3;
+use crate::shapes::Bounds;
+use crate::slice::Slice;
+
+#[repr(C, align(16))]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable, DeviceLayout)]
+pub struct Node {
+    pub min: Vec3,
+    /// A leaf's item. It is [`Node::NONE`] wherever no item lies below.
+    pub item: u32,
+    pub max: Vec3,
+    pub padding: u32,
+}
+
+impl Node {
+    pub const NONE: u32 = u32::MAX;
+
+    /// The leaf of an item. Bounds that are empty or not finite hide it.
+    #[inline(always)]
+    pub fn leaf(item: u32, bounds: Bounds) -> Self {
+        let size = bounds.max - bounds.min;
+        let is_seen = (size.x >= 0.0) & (size.x + size.y + size.z).is_finite();
+        let Bounds { min, max } = if is_seen { bounds } else { Bounds::empty() };
+        Self {
+            min,
+            item: if is_seen { item } else { Self::NONE },
+            max,
+            padding: 0,
+        }
+    }
+
+    #[inline(always)]
+    pub fn bounds(&self) -> Bounds {
+        Bounds {
+            min: self.min,
+            max: self.max,
+        }
+    }
+}
+
+/// One tree of several that share their arrays. Its items are numbered from `first`, and its root is
+/// the node at `2 * first + 1`.
+#[repr(C, align(8))]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable, DeviceLayout)]
+pub struct Tree {
+    pub first: u32,
+    /// A power of two.
+    pub leaves: u32,
+}
+
+/// A depth-first search that takes the nearer child first.
+#[derive(Clone, Copy)]
+pub struct Descent {
+    tree: Tree,
+    node: u32,
+    /// Bit `k` says that the sibling of the node's `k`th ancestor is yet to be searched.
+    pending: u32,
+}
+
+impl Descent {
+    #[inline(always)]
+    pub fn new(tree: Tree) -> Self {
+        Self {
+            tree,
+            node: 0,
+            pending: 1,
+        }
+    }
+
+    /// The next item in reach. `distance` is infinite for a box that is out of reach; the reach may
+    /// shrink from one call to the next.
+    #[inline(always)]
+    pub fn next(&mut self, nodes: &Slice<Node>, distance: impl Fn(&Bounds) -> f32) -> Option<u32> {
+        let mut descends = false;
+        loop {
+            if descends {
+                (self.node, self.pending) = (2 * self.node, 2 * self.pending);
+            } else if self.pending == 0 {
+                return None;
+            } else {
+                let levels = self.pending.trailing_zeros();
+                (self.node, self.pending) = (self.node >> levels ^ 1, self.pending >> levels ^ 1);
+            }
+            let measure = |index: u32| {
+                let node = nodes.get(2 * self.tree.first + index);
+                let distance = distance(&node.bounds());
+                (
+                    if node.item == Node::NONE {
+                        f32::INFINITY
+                    } else {
+                        distance
+                    },
+                    node.item,
+                )
+            };
+            let own = measure(self.node);
+            let other = if descends {
+                measure(self.node + 1)
+            } else {
+                (f32::INFINITY, Node::NONE)
+            };
+            let prefers_other = other.0 < own.0;
+            let (nearer, farther) = if prefers_other {
+                (other, own)
+            } else {
+                (own, other)
+            };
+            self.node += u32::from(prefers_other);
+            self.pending |= u32::from(farther.0 < f32::INFINITY);
+            descends = nearer.0 < f32::INFINITY;
+            if descends & (self.node >= self.tree.leaves) {
+                return Some(nearer.1);
+            }
+        }
+    }
+}
