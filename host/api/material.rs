@@ -1,7 +1,7 @@
 //! Materials for shapes that a program adds.
 
 use super::{Result, check};
-use crate::scene::{self, Color};
+use crate::scene::{self, Attenuation};
 
 /// What a surface is made of. Colours are linear RGB.
 ///
@@ -20,7 +20,7 @@ impl Material {
         })
     }
 
-    /// A matt base under a clear coat, whose `roughness` runs from 0 (polished) to 1.
+    /// A matt base with a glossy surface, whose `roughness` runs from 0 (polished) to 1.
     pub fn plastic(color: [f32; 3], roughness: f32) -> Self {
         Self(scene::Material {
             roughness,
@@ -46,6 +46,45 @@ impl Material {
         })
     }
 
+    /// A surface that shows this colour under any light.
+    pub fn unlit(color: [f32; 3]) -> Self {
+        Self(scene::Material {
+            unlit: true,
+            ..Self::matt(color).0
+        })
+    }
+
+    /// The same material with another `roughness`, from 0 to 1. It makes glass frosted.
+    pub fn with_roughness(mut self, roughness: f32) -> Self {
+        self.0.roughness = roughness;
+        self
+    }
+
+    /// The same plastic or glass, with its head-on reflection multiplied by this colour.
+    pub fn with_specular_color(mut self, color: [f32; 3]) -> Self {
+        self.0.specular_color = color.into();
+        self
+    }
+
+    /// The same material with the sheen of cloth. A low `roughness` keeps that to the rim.
+    pub fn with_sheen(mut self, color: [f32; 3], roughness: f32) -> Self {
+        (self.0.sheen, self.0.sheen_roughness) = (color.into(), roughness);
+        self
+    }
+
+    /// The same material under varnish, whose `strength` and `roughness` run from 0 to 1.
+    pub fn with_clearcoat(mut self, strength: f32, roughness: f32) -> Self {
+        (self.0.clearcoat, self.0.clearcoat_roughness) = (strength, roughness);
+        self
+    }
+
+    /// The same glass, in which white light has this colour after `distance` in scene units.
+    pub fn with_attenuation(mut self, color: [f32; 3], distance: f32) -> Self {
+        let color = color.into();
+        self.0.attenuation = Some(Attenuation { color, distance });
+        self
+    }
+
     /// The same material, but glowing with this radiance, which makes its shapes lamps.
     pub fn glowing(mut self, radiance: [f32; 3]) -> Self {
         self.0.emission = radiance.into();
@@ -53,20 +92,37 @@ impl Material {
     }
 
     pub(super) fn checked(&self) -> Result<&scene::Material> {
-        let scene::Material {
-            color,
-            roughness,
-            ior,
-            emission,
-            ..
-        } = self.0;
+        let material = &self.0;
         let is_share = |value: &f32| (0.0..=1.0).contains(value);
-        let is_color = |color: Color| color.iter().all(is_share);
         let share = "from 0 to 1";
-        check::that(is_color(color), "a colour", share, color.as_slice())?;
-        check::that(is_share(&roughness), "roughness", share, roughness)?;
+        let attenuation = material.attenuation;
+        for color in [material.color, material.sheen]
+            .into_iter()
+            .chain(attenuation.map(|own| own.color))
+        {
+            check::that(
+                color.iter().all(is_share),
+                "a colour",
+                share,
+                color.as_slice(),
+            )?;
+        }
+        for (name, value) in [
+            ("roughness", material.roughness),
+            ("the sheen's roughness", material.sheen_roughness),
+            ("the clear coat's strength", material.clearcoat),
+            ("the clear coat's roughness", material.clearcoat_roughness),
+        ] {
+            check::that(is_share(&value), name, share, value)?;
+        }
+        let ior = material.ior;
         check::that((0.1..=10.0).contains(&ior), "ior", "from 0.1 to 10", ior)?;
-        check::light("a glow", emission)?;
+        check::positive(
+            "the attenuation's distance",
+            attenuation.map_or(1.0, |own| own.distance.into()),
+        )?;
+        check::light("a specular colour", material.specular_color)?;
+        check::light("a glow", material.emission)?;
         Ok(&self.0)
     }
 }

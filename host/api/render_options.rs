@@ -104,6 +104,12 @@ impl RenderOptions {
         self
     }
 
+    /// Whether the camera sees the backs of glTF's single-sided materials.
+    pub fn two_sided(mut self, is_two_sided: bool) -> Self {
+        self.overrides.settings.two_sided = Some(is_two_sided);
+        self
+    }
+
     /// The AOVs that are traced beside the picture.
     pub fn aovs(mut self, aovs: impl IntoIterator<Item = Aov>) -> Self {
         self.aovs = aovs.into_iter().collect();

@@ -97,12 +97,33 @@ fn merge_picture(
     if !tally.is_covered {
         progress.warn(warnings::EMPTY_PICTURE);
     }
+    let (tiles, mut spp) = (parts[0].header.tiles.iter().copied(), job.spp);
+    if let (Some(least), Some(most)) = (tiles.clone().min(), tiles.max())
+        && parts.len() == 1
+        && least < job.spp
+    {
+        let samples = if least == most {
+            most.to_string()
+        } else {
+            format!("{least} to {most}")
+        };
+        let gaps = if least == 0 {
+            ", and rows without any are black"
+        } else {
+            ""
+        };
+        progress.warn(&format!(
+            "{} is unfinished: it has {samples} of {spp} samples per pixel{gaps}",
+            shown(parts[0].path)
+        ));
+        spp = most;
+    }
     if !channels.is_empty() && format != ImageFormat::Exr {
         progress.warn("the parts hold layers, which only an EXR file has room for");
     }
     Ok(Merged::Picture {
         size: [image.width, image.height],
-        spp: job.spp,
+        spp,
     })
 }
 

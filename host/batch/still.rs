@@ -89,7 +89,7 @@ pub fn render(
     };
     let saved = save(write, &mut checkpoint, (&header, &result.film), progress);
     if job.shard.is_none() && result.is_empty {
-        progress.warn(warnings::EMPTY_PICTURE);
+        warnings::of_empty_picture(job, &frame, progress);
     } else if job.shard.is_none() {
         warnings::of_buried_camera(&frame, &result.image, progress);
     }

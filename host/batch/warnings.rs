@@ -13,6 +13,17 @@ use crate::scene::{AlphaMode, Image, Integrator, Sphere};
 
 pub const EMPTY_PICTURE: &str = "no ray hit anything, so the picture is empty. Check the camera against the scene's bounds, which `gridray info` prints";
 
+/// The camera may have been behind a single-sided surface.
+pub fn of_empty_picture(job: &Job, frame: &Frame, progress: &dyn Progress) {
+    match frame.culls() {
+        true => progress.warn(&format!(
+            "{EMPTY_PICTURE}. Some materials are unseen from behind, unless {} is given",
+            job.option("two_sided")
+        )),
+        false => progress.warn(EMPTY_PICTURE),
+    }
+}
+
 /// `picture` is the name of the file that the frame goes to.
 pub fn of_idle_settings(job: &Job, frame: &Frame, picture: &Path, progress: &dyn Progress) {
     let (given, integrator) = (&job.overrides.settings, frame.settings.integrator);

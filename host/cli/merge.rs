@@ -8,7 +8,7 @@ use crate::batch::{self, Merged, counted, shown};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The .part file of every shard, in any order
+    /// The .part file of every shard, in any order, or one checkpoint
     #[arg(value_name = "PART", required = true)]
     parts: Vec<PathBuf>,
     /// The picture: .png, .exr or .pfm. For a movie, with #### for the frame, or .mp4

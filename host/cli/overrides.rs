@@ -67,6 +67,9 @@ pub struct OverrideArgs {
     /// Make a PNG or EXR transparent where the camera sees no shape
     #[arg(long)]
     transparent: bool,
+    /// Show the backs of glTF's single-sided materials, which the camera otherwise sees through
+    #[arg(long)]
+    two_sided: bool,
 }
 
 impl OverrideArgs {
@@ -87,6 +90,7 @@ impl OverrideArgs {
             exposure: self.exposure,
             tone_mapping: self.tone_mapping,
             transparent: self.transparent.then_some(true),
+            two_sided: self.two_sided.then_some(true),
         }
     }
 

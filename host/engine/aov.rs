@@ -1,7 +1,9 @@
 //! The AOVs of a picture: its depth, normal, albedo and ids.
 
+use gridray_kernels::camera::RayGenerator;
 use gridray_kernels::film::Region;
-use gridray_kernels::integrators::{AccumulateAovs, AovPixel};
+use gridray_kernels::integrators::{AovPixel, BasicAovs, FullAovs};
+use gridray_kernels::material::Material;
 use gridray_kernels::math::Vec3;
 use gridray_kernels::shapes::Hit;
 
@@ -73,18 +75,39 @@ impl Aovs {
             samples: spp.min(MOST_SAMPLES),
             near: frame.view.near.unwrap_or(0.0),
         };
+        // The rays of one seed serve all, so that no AOV depends on it.
+        let camera = RayGenerator {
+            seed: 0,
+            ..frame.camera
+        };
         let mut pixels = Buffer::empty(scene.device());
         for region in bands {
             pixels.prepare(region.pixels())?;
             for sample in 0..aovs.samples {
-                let step = AccumulateAovs {
-                    scene: scene.view(),
-                    camera: frame.camera,
-                    region,
-                    sample,
-                    pixels: pixels.slice_mut(),
-                };
-                scene.device().launch(&step, region.threads())?;
+                let (view, device) = (scene.view(), scene.device());
+                let pixels = pixels.slice_mut();
+                match frame.scene.materials().have(Material::TEXTURED) {
+                    true => device.launch(
+                        &FullAovs {
+                            scene: view,
+                            camera,
+                            region,
+                            sample,
+                            pixels,
+                        },
+                        region.threads(),
+                    ),
+                    false => device.launch(
+                        &BasicAovs {
+                            scene: view,
+                            camera,
+                            region,
+                            sample,
+                            pixels,
+                        },
+                        region.threads(),
+                    ),
+                }?;
             }
             aovs.pixels.append(&mut pixels.to_vec()?);
         }

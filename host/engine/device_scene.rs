@@ -11,7 +11,6 @@ use super::packed_scene::PackedScene;
 use super::shading::DeviceShading;
 use crate::accel::{BuildOptions, DeviceAccel};
 use crate::device::{Device, DeviceError, Mirror, Stream};
-use crate::scene::Integrator;
 
 /// Each `set_` method uploads only the arrays that differ from those that the device holds, and has
 /// finished with them when it returns, so any stream may use the scene next. After one has failed,
@@ -77,9 +76,9 @@ impl DeviceScene {
                 ..Needs::default()
             },
         )?;
-        if frame.settings.integrator == Integrator::Path && frame.scene.materials().has_microfacets
-        {
-            self.shading.load_albedos()?;
+        let materials = frame.scene.materials();
+        if materials.need_albedos(frame.settings.integrator) {
+            self.shading.albedos.update(&materials.albedos)?;
         }
         self.shading.set_lights(&frame.lights)
     }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use gridray_kernels::camera::RayGenerator;
+use gridray_kernels::material::Material;
 use gridray_kernels::math::hash;
 
 use super::auto::{Lighting, Motion, choose_integrator, fit_view};
@@ -71,6 +72,7 @@ impl Frame {
             .or(given.integrator))
         .unwrap_or_else(|| choose_integrator(survey, environment));
         let mut settings = RenderSettings::new(&given, integrator);
+        settings.tone.exposure += survey.scene.adaptation;
         if overrides.time_limit.is_some() {
             settings.time_limit = overrides.time_limit;
             settings.spp = overrides.settings.spp.unwrap_or(MAX_SAMPLES);
@@ -86,14 +88,17 @@ impl Frame {
         // Emissive shapes are not sampled beside punctual lights, which keeps a Whitted picture
         // free of noise.
         let samples_emitters = integrator != Integrator::Whitted || survey.scene.lights.is_empty();
+        let projection = frustum.pack(space, settings.size);
         Ok(Self {
             camera: RayGenerator {
-                projection: frustum.pack(space, settings.size),
+                projection,
                 lens: view.lens(&frustum.axes, space),
                 seed: settings.seed as u32 ^ hash((settings.seed >> 32) as u32),
                 backdrop: backdrop.unwrap_or_default(),
                 has_backdrop: backdrop.is_some(),
                 is_regular: integrator == Integrator::Whitted,
+                culls: !settings.two_sided && scene.materials().have(Material::CULLED),
+                cone: [projection.anchor, projection.direction].map(|across| across.right.norm()),
             },
             lights: PackedLights::new(
                 &lighting.lights,
@@ -110,5 +115,33 @@ impl Frame {
             view,
             lighting,
         })
+    }
+
+    /// Whether the camera sees through the backs of some materials.
+    pub fn culls(&self) -> bool {
+        self.camera.culls
+    }
+
+    /// Whether paths send the shadow rays of punctual lights through solid glass.
+    pub(super) fn lights_through_glass(&self) -> bool {
+        self.settings.integrator == Integrator::Path
+            && self.lights.first_sun > 0
+            && self.scene.materials().have(Material::SOLID_GLASS)
+    }
+
+    /// The first revision of the renderer whose samples of this picture are today's. Sums of another must
+    /// not be added to them.
+    ///
+    /// Revision 2 filters textures, tells faces back to back apart, and knows layers, unlit materials and
+    /// absorption. Its paths lose no light to rough facets or shading normals, and find it through glass.
+    pub fn revision(&self) -> u32 {
+        let materials = self.scene.materials();
+        let is_second = materials.textures.are_filtered()
+            || materials.have(Material::FULL & !Material::TEXTURED)
+            || !materials.backed.is_empty()
+            || self.lights_through_glass()
+            || (self.settings.integrator == Integrator::Path
+                && (materials.compensate() || materials.bend_normals(self.scene.geometry())));
+        1 + u32::from(is_second)
     }
 }

@@ -20,6 +20,8 @@ pub struct RenderSettings {
     pub spd: bool,
     /// Whether the picture gets an alpha channel.
     pub transparent: bool,
+    /// Whether the camera sees the backs of all materials.
+    pub two_sided: bool,
     /// How far away a shape still occludes ambient light, if the user says.
     pub ao_range: Option<f64>,
     /// The most that indirect light adds to a sample at a time.
@@ -56,6 +58,7 @@ impl RenderSettings {
             seed: given.seed.unwrap_or(0),
             spd: false,
             transparent: given.transparent == Some(true),
+            two_sided: given.two_sided == Some(true),
             ao_range: given.ao_range,
             clamp: given.clamp,
             tone: Tone::of(given),

@@ -5,7 +5,8 @@ use std::collections::TryReserveError;
 use nalgebra::{Matrix3, Point3, Vector3};
 use rayon::prelude::*;
 
-use super::{Analytic, Geometry, NO_UVS, Transform, Triangle, WHITE, each_analytic};
+use super::geometry::turned;
+use super::{Analytic, Geometry, NO_TANGENTS, NO_UVS, Transform, Triangle, WHITE, each_analytic};
 
 /// Where one copy goes: it is scaled and turned about the origin, then moved.
 #[derive(Clone, Copy, Debug)]
@@ -56,6 +57,9 @@ impl Geometry {
                 .wrapping_add(face)
         };
         let (position_count, normal_count) = (self.positions.len(), self.normals.len());
+        if !self.tangents.is_empty() {
+            self.tangents.resize(self.triangles.len(), NO_TANGENTS);
+        }
         let mut copies = Self {
             positions: repeat(&self.positions, count, &place, |_, at, position| {
                 at.point(position)
@@ -73,6 +77,13 @@ impl Geometry {
                 }
             })?,
             uvs: repeat_attribute(self.uvs, self.triangles.len(), NO_UVS, count)?,
+            more_uvs: (self.more_uvs.into_iter())
+                .map(|uvs| repeat_attribute(uvs, self.triangles.len(), NO_UVS, count))
+                .collect::<Result<_, _>>()?,
+            tangents: repeat(&self.tangents, count, &place, |_, at, tangents| {
+                at.rotation
+                    .map_or(tangents, |rotation| turned(tangents, &rotation, 1.0))
+            })?,
             swapped_corners: repeat_attribute(
                 self.swapped_corners,
                 self.triangles.len(),

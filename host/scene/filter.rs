@@ -16,6 +16,8 @@ impl Geometry {
         }
         retain(&mut self.triangles, &kept);
         retain(&mut self.uvs, &kept);
+        self.more_uvs.iter_mut().for_each(|uvs| retain(uvs, &kept));
+        retain(&mut self.tangents, &kept);
         retain(&mut self.swapped_corners, &kept);
         count
     }

@@ -1,6 +1,6 @@
 //! The shapes of a scene.
 
-use nalgebra::{Point3, Vector3};
+use nalgebra::{Matrix3, Point3, Vector3};
 
 use super::{Cone, Sphere};
 
@@ -12,6 +12,12 @@ pub type Uvs = [[f32; 2]; 3];
 /// The texture coordinates of a triangle that has none.
 pub const NO_UVS: Uvs = [[0.0; 2]; 3];
 
+/// At each corner of a triangle, the direction of a normal map's right. Then ±1, the factor that turns the
+/// normal's cross product with that to the map's top.
+pub type Tangents = [[f32; 4]; 3];
+/// The tangents of a triangle that has none.
+pub const NO_TANGENTS: Tangents = [[0.0; 4]; 3];
+
 /// Linear red, green and blue, and alpha, each from 0 to 1.
 pub type Rgba = [f32; 4];
 /// The vertex colour that changes nothing.
@@ -19,9 +25,9 @@ pub const WHITE: Rgba = [1.0; 4];
 
 /// All shapes of a scene. Every index is in range and every number is finite.
 ///
-/// `uvs`, `swapped_corners`, `colors` and `sphere_colors` may be shorter than the arrays that they
-/// go with, or empty: the rest is then `NO_UVS`, `false` or [`WHITE`]. Spheres and cones have
-/// texture coordinates by nature.
+/// The sets of coordinates, `tangents`, `swapped_corners`, `colors` and `sphere_colors` may be shorter
+/// than the arrays that they go with, or empty: the rest is then `NO_UVS`, `NO_TANGENTS`, `false` or
+/// [`WHITE`]. Spheres and cones have texture coordinates by nature.
 #[derive(Clone, Debug, Default)]
 pub struct Geometry {
     /// Triangle corners.
@@ -36,6 +42,10 @@ pub struct Geometry {
     pub cones: Vec<Cone>,
     /// The texture coordinates of each triangle.
     pub uvs: Vec<Uvs>,
+    /// Further sets of them, from set 1 on.
+    pub more_uvs: Vec<Vec<Uvs>>,
+    /// The tangents of each triangle, as far as the file gives them.
+    pub tangents: Vec<Tangents>,
     /// For each triangle, whether a mirror has swapped its corners 1 and 2 to keep its outside
     /// outside. Barycentric coordinates in the source's order are then (v, u).
     pub swapped_corners: Vec<bool>,
@@ -45,6 +55,32 @@ pub struct Geometry {
     pub sphere_colors: Vec<Rgba>,
     /// The name of each object, which shapes refer to by index.
     pub objects: Vec<String>,
+}
+
+impl Geometry {
+    /// Each set of texture coordinates.
+    pub fn uv_sets(&self) -> impl Iterator<Item = &Vec<Uvs>> {
+        std::iter::once(&self.uvs).chain(&self.more_uvs)
+    }
+
+    /// One set of texture coordinates, which is added if it is new.
+    pub fn uv_set_mut(&mut self, set: usize) -> &mut Vec<Uvs> {
+        let Some(further) = set.checked_sub(1) else {
+            return &mut self.uvs;
+        };
+        self.more_uvs
+            .resize(self.more_uvs.len().max(set), Vec::new());
+        &mut self.more_uvs[further]
+    }
+}
+
+/// The tangents turned by `linear`, with their handedness multiplied by `sign`.
+pub(crate) fn turned(tangents: Tangents, linear: &Matrix3<f64>, sign: f32) -> Tangents {
+    tangents.map(|[x, y, z, w]| {
+        let direction = (linear * Vector3::new(x, y, z).cast()).try_normalize(0.0);
+        let [x, y, z] = direction.unwrap_or_default().cast().into();
+        [x, y, z, w * sign]
+    })
 }
 
 /// A two-sided triangle. Its outside is where the corners run counter-clockwise.

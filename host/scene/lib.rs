@@ -38,11 +38,11 @@ pub use cone::Cone;
 pub use conventions::Conventions;
 pub use copies::Placement;
 pub use difference::{Difference, compare};
-pub use geometry::{Geometry, NO_INDEX, NO_UVS, Rgba, Triangle, Uvs, WHITE};
+pub use geometry::{Geometry, NO_INDEX, NO_TANGENTS, NO_UVS, Rgba, Tangents, Triangle, Uvs, WHITE};
 pub use image::{Channel, Image, Values, srgb_to_linear};
 pub use keyframes::CameraKeys;
 pub use light::{Environment, Light};
-pub use material::{AlphaMode, Material, Phong};
+pub use material::{AlphaMode, Attenuation, Material, Phong};
 pub use particles::Particles;
 pub use printable::printable;
 pub use rotation::{perpendicular, quaternion_rotation, rotation, sin_cos_degrees};
@@ -76,6 +76,8 @@ pub struct Scene {
     pub camera_keys: CameraKeys,
     /// Render settings, as far as the file gives them.
     pub settings: Settings,
+    /// Stops that are added to the exposure of a picture for display, where the lights are in real units.
+    pub adaptation: f32,
     /// What the format implies.
     pub conventions: Conventions,
     /// Present if any shapes are atoms or points.

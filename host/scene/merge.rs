@@ -1,6 +1,6 @@
 //! Joining the shapes of several sources into one geometry.
 
-use super::{Analytic, Geometry, NO_INDEX, NO_UVS, WHITE, each_analytic};
+use super::{Analytic, Geometry, NO_INDEX, NO_TANGENTS, NO_UVS, WHITE, each_analytic};
 
 impl Geometry {
     /// The number of shapes of all kinds.
@@ -40,6 +40,16 @@ impl Geometry {
             *triangle = triangle.with_offsets(first_position, first_normal);
         }
         join_at(&mut self.uvs, self.triangles.len(), NO_UVS, other.uvs);
+        let first_triangle = self.triangles.len();
+        for (set, uvs) in (1..).zip(std::mem::take(&mut other.more_uvs)) {
+            join_at(self.uv_set_mut(set), first_triangle, NO_UVS, uvs);
+        }
+        join_at(
+            &mut self.tangents,
+            first_triangle,
+            NO_TANGENTS,
+            other.tangents,
+        );
         join_at(
             &mut self.swapped_corners,
             self.triangles.len(),

@@ -59,6 +59,8 @@ pub struct Texture {
     pub texels: Texels,
     /// The rows of the matrix that takes a surface's (u, v, 1) to the texture's (u, v).
     pub transform: [[f32; 3]; 2],
+    /// Which of a triangle's sets of coordinates it uses.
+    pub uv_set: usize,
 }
 
 impl Texture {
@@ -74,6 +76,7 @@ impl Texture {
                 nearest: false,
             },
             transform: Self::IDENTITY,
+            uv_set: 0,
         }
     }
 }
@@ -96,4 +99,27 @@ pub struct Textures {
     pub emission: Option<Texture>,
     /// A normal map: red points to the image's right, green to its top, blue out of the surface.
     pub normal: Option<Texture>,
+    /// The alpha channel.
+    pub specular: Option<Texture>,
+    /// sRGB.
+    pub specular_color: Option<Texture>,
+    /// The alpha channel, which multiplies 1 minus the roughness.
+    pub glossiness: Option<Texture>,
+    /// sRGB.
+    pub sheen: Option<Texture>,
+    /// The alpha channel.
+    pub sheen_roughness: Option<Texture>,
+    /// The red channel.
+    pub clearcoat: Option<Texture>,
+    /// The green channel.
+    pub clearcoat_roughness: Option<Texture>,
+    /// The clear coat's normal map. Without one it is as smooth as the shape.
+    pub clearcoat_normal: Option<Texture>,
+}
+
+impl Textures {
+    /// The normal map that a surface's tangents are for.
+    pub fn normal_map(&self) -> Option<&Texture> {
+        self.normal.as_ref().or(self.clearcoat_normal.as_ref())
+    }
 }

@@ -2,6 +2,7 @@
 
 use nalgebra::{Matrix3, Matrix4, Point3, Vector3};
 
+use super::geometry::turned;
 use super::{Analytic, Geometry, Labels, Light, each_analytic, perpendicular};
 
 /// Relative differences in scale below this are rounding errors.
@@ -133,12 +134,18 @@ impl Geometry {
                 .unwrap_or_default()
                 .cast();
         }
+        let sign = if transform.is_mirror() { -1.0 } else { 1.0 };
+        for tangents in &mut self.tangents {
+            *tangents = turned(*tangents, &transform.linear, sign);
+        }
         if transform.is_mirror() {
             for triangle in &mut self.triangles {
                 triangle.corners.swap(1, 2);
                 triangle.normals.swap(1, 2);
             }
-            self.uvs.iter_mut().for_each(|uvs| uvs.swap(1, 2));
+            let sets = self.more_uvs.iter_mut().chain([&mut self.uvs]);
+            sets.flatten().for_each(|uvs| uvs.swap(1, 2));
+            self.tangents.iter_mut().for_each(|own| own.swap(1, 2));
             self.swapped_corners.resize(self.triangles.len(), false);
             self.swapped_corners
                 .iter_mut()

@@ -2,7 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use crate::math::{Vec3, add_scaled, fma, hash};
+use crate::math::{Vec3, add_scaled, fma, hash, sqrt};
 use crate::ray::Ray;
 use crate::sampling::{Sampler, unit, warp};
 
@@ -78,6 +78,10 @@ pub struct RayGenerator {
     /// Whether every pixel has the same pattern, which starts at its centre. A few samples then
     /// give clean edges; the other pattern has no bias.
     pub is_regular: bool,
+    /// Whether primary rays pass through the backs of one-sided materials.
+    pub culls: bool,
+    /// The width of a pixel where rays are anchored, and what that gains per unit of `t`.
+    pub cone: [f32; 2],
 }
 
 impl RayGenerator {
@@ -110,6 +114,15 @@ impl RayGenerator {
             ray.direction = add_scaled(ray.direction, shift, -per_focus);
         }
         ray
+    }
+
+    /// The width over which a sample filters textures, when the `t` of its rays add up to `travelled`.
+    ///
+    /// The first sample stands for the whole pixel, and each later one for its share of those so far.
+    /// So a picture converges to the unfiltered one, and no sample depends on how many follow.
+    #[inline(always)]
+    pub fn footprint(&self, sample: u32, travelled: f32) -> f32 {
+        fma(travelled, self.cone[1], self.cone[0]) / sqrt((sample + 1) as f32)
     }
 
     /// The centre, then Roberts' R2 sequence, every prefix of which covers the pixel evenly.

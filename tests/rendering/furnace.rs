@@ -1,115 +1,203 @@
 //! Energy: none is made, and a white surface loses none. The film drops a NaN, so here one shows
 //! as a loss.
 
-use std::sync::LazyLock;
-
-use gridray_kernels::material::{Albedo, AlbedoTable, Bsdf, BsdfParams};
+use gridray_kernels::material::{BsdfParams, Layers};
 use gridray_kernels::math::Vec3;
-use gridray_kernels::sampling::Sampler;
-use gridray_kernels::slice::Slice;
 
+use crate::finish::{Finish, GLASS, METAL, PLASTIC, WHITE};
 use crate::support::harness::{On, Test};
+use crate::support::sandbox::Sandbox;
 use crate::{FLOOR, FROM_ABOVE, INTEGRATORS, assert_floor, device_tests, render, tests};
 
 pub fn tests() -> Vec<Test> {
     let mut tests = device_tests![
         white_shapes_vanish_in_an_even_sky,
         polished_shapes_vanish_even_at_grazing_angles,
+        a_white_ball_vanishes_at_every_roughness,
+        shading_normals_turn_nothing_black,
         a_glowing_room_sums_its_bounces,
         empty_lights_and_black_textures_change_nothing,
     ];
-    tests.extend(tests![no_material_gains_energy_or_gives_a_nan]);
+    tests.extend(tests![
+        no_white_material_gains_or_loses_energy_or_gives_a_nan,
+        white_layers_gain_and_lose_no_energy
+    ]);
     tests
 }
 
-pub const WHITE: BsdfParams = BsdfParams {
-    color: Vec3::new(1.0, 1.0, 1.0),
-    metallic: 0.0,
-    tint: Vec3::new(1.0, 1.0, 1.0),
-    transmission: 0.0,
-    roughness: 1.0,
-    specular: 0.0,
-    ior: 1.5,
-    thin: 0,
-};
+const COSINES: [f32; 6] = [1.0, 0.7, 0.3, 0.1, 0.02, 0.001];
+/// Three times the noise of an albedo's estimate.
+const NOISE: f64 = 3e-3;
 
-pub static ALBEDOS: LazyLock<Vec<Albedo>> =
-    LazyLock::new(|| (0..AlbedoTable::LEN).map(AlbedoTable::entry).collect());
-
-pub fn view(cosine: f32) -> Vec3 {
-    Vec3::new((1.0 - cosine * cosine).sqrt(), 0.0, cosine)
-}
-
-/// The share of light that a surface scatters, without what refraction does to radiance.
-fn albedo(finish: &BsdfParams, cosine: f32, is_entering: bool) -> f64 {
-    const SAMPLES: u32 = 1 << 13;
-    let bsdf = Bsdf::new(
-        finish,
-        view(cosine),
-        is_entering,
-        &AlbedoTable(Slice::from_slice(&ALBEDOS)),
-    );
-    let weight = |sample| {
-        let sampler = Sampler::new(5, [0; 2], sample);
-        let scattered = bsdf.sample(sampler.square(0)[0], sampler.square(1))?;
+/// A white surface may lose what the tables' margin takes from a diffuse layer.
+#[track_caller]
+fn assert_keeps_energy(finish: &Finish, may_lose: f64) {
+    for (cosine, is_entering) in COSINES
+        .into_iter()
+        .flat_map(|cosine| [(cosine, true), (cosine, false)])
+    {
+        let albedo = finish.albedo(cosine, is_entering);
         assert!(
-            scattered.direction.norm().is_finite() && scattered.density.is_finite(),
-            "{finish:?}: {scattered:?}"
+            (1.0 - NOISE - may_lose..=1.0 + NOISE).contains(&albedo),
+            "{finish:?} at {cosine}, {is_entering}, returns {albedo}"
         );
-        Some(f64::from(scattered.weight.x / scattered.squeeze))
-    };
-    (0..SAMPLES).filter_map(weight).sum::<f64>() / f64::from(SAMPLES)
+    }
 }
 
-fn no_material_gains_energy_or_gives_a_nan() {
-    /// Three times the noise of the estimate.
-    const NOISE: f64 = 3e-3;
-    let coated = BsdfParams {
-        specular: 1.0,
+fn no_white_material_gains_or_loses_energy_or_gives_a_nan() {
+    let mixture = BsdfParams {
+        metallic: 0.4,
+        transmission: 0.5,
+        specular: 0.7,
         ..WHITE
     };
-    let glass = BsdfParams {
-        transmission: 1.0,
-        ..coated
-    };
     let finishes = [
-        coated,
-        BsdfParams { ior: 4.0, ..coated },
-        BsdfParams {
-            metallic: 1.0,
-            ..coated
-        },
-        glass,
-        BsdfParams {
-            ior: 1.002,
-            specular: 0.0,
-            ..glass
-        },
-        BsdfParams { thin: 1, ..glass },
-        BsdfParams {
-            metallic: 0.4,
-            transmission: 0.5,
-            specular: 0.7,
-            ..WHITE
-        },
+        (PLASTIC, 0.02),
+        (
+            BsdfParams {
+                ior: 4.0,
+                ..PLASTIC
+            },
+            0.02,
+        ),
+        (
+            BsdfParams {
+                ior: 1e8,
+                color: Vec3::zeros(),
+                ..PLASTIC
+            },
+            0.0,
+        ),
+        (METAL, 0.0),
+        (GLASS, 0.0),
+        (
+            BsdfParams {
+                ior: 1.002,
+                specular: 0.0,
+                ..GLASS
+            },
+            0.0,
+        ),
+        (BsdfParams { ior: 0.75, ..GLASS }, 0.0),
+        (BsdfParams { thin: 1, ..GLASS }, 0.0),
+        (mixture, 0.0),
     ];
-    for finish in finishes {
+    for (params, may_lose) in finishes {
         for roughness in [0.0, 0.032, 0.05, 0.11, 0.3, 0.6, 1.0] {
-            for cosine in [1.0, 0.7, 0.3, 0.1, 0.02, 0.001] {
-                for is_entering in [true, false] {
-                    let finish = BsdfParams {
-                        roughness,
-                        ..finish
-                    };
-                    let albedo = albedo(&finish, cosine, is_entering);
-                    // Light that rough facets scatter twice is lost.
-                    let least = if roughness == 0.0 { 1.0 - NOISE } else { 0.0 };
-                    assert!(
-                        (least..=1.0 + NOISE).contains(&albedo),
-                        "{finish:?} at {cosine}, {is_entering}, returns {albedo}"
-                    );
+            let may_lose = if roughness == 0.0 { 0.0 } else { may_lose };
+            assert_keeps_energy(
+                &BsdfParams {
+                    roughness,
+                    ..params
                 }
+                .into(),
+                may_lose,
+            );
+        }
+    }
+}
+
+fn white_layers_gain_and_lose_no_energy() {
+    for roughness in [0.0, 0.1, 0.25, 0.5, 1.0] {
+        let sheen = Layers {
+            sheen: Vec3::repeat(1.0),
+            sheen_roughness: roughness,
+            ..Layers::NONE
+        };
+        let coated = |layers| Layers {
+            clearcoat: 1.0,
+            clearcoat_roughness: roughness,
+            ..layers
+        };
+        let tinted = Layers {
+            specular_color: Vec3::repeat(9.0),
+            ..Layers::NONE
+        };
+        for layers in [sheen, coated(Layers::NONE), coated(sheen), tinted] {
+            for params in [WHITE, METAL, GLASS] {
+                let params = BsdfParams {
+                    roughness: 0.5,
+                    ..params
+                };
+                assert_keeps_energy(&Finish { params, layers }, 0.02);
             }
+        }
+    }
+}
+
+/// With the default depth, and in every ring out to the rim.
+fn a_white_ball_vanishes_at_every_roughness(on: On) {
+    for material in [
+        "metallic = 1",
+        "transmission = 1",
+        "transmission = 1, thin = true",
+    ] {
+        for roughness in [0.0, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 1.0] {
+            let scene = format!("{FROM_ABOVE}environment.color = 1
+                sphere = [{{ center = [0, -2, 0], radius = 1, material = {{ color = 1, roughness = {roughness}, {material} }} }}]");
+            let picture = render(on, &scene, "--integrator path --size 6x6 --spp 1024");
+            println!(
+                "{material} {roughness} {} {:?}",
+                picture.mean(),
+                picture.pixels.iter().map(|p| p[0]).fold(9.0, f32::min)
+            );
+            assert_floor(
+                &format!("{material}, {roughness}"),
+                &picture,
+                0.02,
+                |_, _| [1.0; 3],
+            );
+        }
+    }
+}
+
+/// A normal map tilts every way and by any angle, and a coarse mesh has normals far from its faces'.
+fn shading_normals_turn_nothing_black(on: On) {
+    let sandbox = Sandbox::new();
+    let texels = Vec::from_iter((0..64_u32).map(|index| {
+        [index % 8 * 36, index / 8 * 36, 128 + index * 37 % 128, 255].map(|code| code as u8)
+    }));
+    image::save_buffer(
+        sandbox.path("bumps.png"),
+        texels.as_flattened(),
+        8,
+        8,
+        image::ColorType::Rgba8,
+    )
+    .unwrap();
+    for material in [
+        "metallic = 1",
+        "metallic = 1, roughness = 0.3",
+        "roughness = 0",
+        "transmission = 1, thin = true",
+        "clearcoat = 1",
+    ] {
+        let shapes = [
+            format!(
+                "{FLOOR}scale = 3\nmaterial = {{ color = 1, {material}, normal_texture = 'bumps.png', clearcoat_normal_texture = 'bumps.png' }}"
+            ),
+            format!(
+                "[[torus]]\nradius = 0.7\ntube_radius = 0.3\nsegments = 4\nmaterial = {{ color = 1, {material} }}"
+            ),
+        ];
+        for (shape, from) in shapes
+            .iter()
+            .flat_map(|shape| [(shape, "0,2,0"), (shape, "0,1,4")])
+        {
+            sandbox.write(
+                "scene.toml",
+                format!("{FROM_ABOVE}environment.color = 1\n{shape}"),
+            );
+            let picture = sandbox.render(
+                on,
+                &format!("scene.toml --from {from} --integrator path --size 8x8 --spp 256"),
+            );
+            println!(
+                "{material} {} {:?}",
+                picture.mean(),
+                picture.pixels.iter().map(|p| p[0]).fold(9.0, f32::min)
+            );
+            assert_floor(shape, &picture, 0.05, |_, _| [1.0; 3]);
         }
     }
 }

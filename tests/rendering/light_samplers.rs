@@ -6,6 +6,7 @@ use gridray::internals::accel::{BuildOptions, GridOptions};
 use gridray::internals::device::cpu;
 use gridray::internals::engine::{DeviceScene, Frame, Overrides, PackedScene};
 use gridray_kernels::lights::{Emitters, Lights};
+use gridray_kernels::material::Lookup;
 use gridray_kernels::math::Vec3;
 use gridray_kernels::ray::{Ray, ShearedRay};
 use gridray_kernels::sampling::unit;
@@ -80,7 +81,7 @@ fn lights_follow_their_densities() {
             let sample = |[a, b, c, d]: [u32; 4]| {
                 Some(
                     lights
-                        .sample(scene, Content::Anything, &ORIGIN, [a, b], [c, d])
+                        .sample::<false>(scene, Content::Anything, &ORIGIN, [a, b], [c, d])
                         .direction,
                 )
             };
@@ -102,13 +103,13 @@ fn light_density(scene: &SceneView, lights: &Lights, way: Vec3) -> f32 {
     }
     let ray = Ray::new(ORIGIN.position, way);
     let line = ShearedRay::new(&ray);
-    let hit = scene.first_hit::<General>(&line, &mut ());
+    let hit = scene.closest_hit::<General>(&line, &mut ());
     if hit.is_some() {
         let hit = Hit {
             w: line.t(hit.w),
             ..hit
         };
-        let (surface, point) = scene.surface(Content::Anything, &ray, way, &hit);
+        let (surface, point) = scene.surface(Content::Anything, &ray, way, &hit, Lookup::NONE);
         let spread = Emitters::area_per_steradian(
             &scene.accel.shapes,
             Content::Anything,

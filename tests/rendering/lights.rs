@@ -16,6 +16,8 @@ pub fn tests() -> Vec<Test> {
         a_sky_image_lights_from_where_it_is_bright,
         a_ball_shuts_out_ambient_light_within_its_range,
         a_pane_lets_lamps_through,
+        lights_without_a_size_pass_solid_glass,
+        lights_with_a_size_keep_their_caustics,
     ]
 }
 
@@ -200,4 +202,67 @@ fn a_pane_lets_lamps_through(on: On) {
             [0.6 * 0.5 / PI * irradiance(x, z); 3]
         });
     }
+}
+
+/// The share of light that passes into glass of index 1.5, at an angle with this cosine.
+fn into_glass(cosine: f64) -> f64 {
+    let bent = (1.0 - (1.0 - cosine * cosine) / 2.25).sqrt();
+    let polarised = |a: f64, b: f64| ((a - b) / (a + b)).powi(2) / 2.0;
+    1.0 - polarised(cosine, 1.5 * bent) - polarised(bent, 1.5 * cosine)
+}
+
+fn slab(material: &str) -> String {
+    format!(
+        "box = [{{ min = [-99, 1, -99], max = [99, 1.01, 99], material = {{ transmission = 1, {material} }} }}]"
+    )
+}
+
+/// The floor is so dark that what the slab mirrors of it does not count. More depth adds no light.
+fn lights_without_a_size_pass_solid_glass(on: On) {
+    let point = "position = [0, 2, 0], intensity = 400";
+    let from_above = |x: f64, z: f64| {
+        (
+            2.0 / x.hypot(z).hypot(2.0),
+            400.0 * from_point([0.0, 2.0, 0.0], x, z),
+        )
+    };
+    let cases: [(String, &dyn Fn(f64, f64) -> (f64, f64)); 3] = [
+        (format!("point_light = [{{ {point} }}]"), &from_above),
+        (
+            format!("spot_light = [{{ {point}, at = [0, 0, 0], angle = 80 }}]"),
+            &from_above,
+        ),
+        (
+            "directional_light = [{ direction = [0.96, -0.28, 0], intensity = 400 }]".into(),
+            &|_, _| (0.28, 112.0),
+        ),
+    ];
+    for (light, arriving) in cases {
+        let scene = format!(
+            "{FROM_ABOVE}{light}\n{}\n{FLOOR}material.color = 0.01",
+            slab("color = [1, 0.5, 0]")
+        );
+        let picture = render(on, &scene, "--integrator path --size 4x4 --spp 256");
+        assert_floor(&light, &picture, 1e-3, |x, z| {
+            let (cosine, irradiance) = arriving(x, z);
+            [1.0, 0.5, 0.0].map(|tint| 0.01 / PI * irradiance * (tint * into_glass(cosine)).powi(2))
+        });
+    }
+}
+
+/// A sun with a size is found by refraction alone, so it too counts once, and a ball gathers its light.
+fn lights_with_a_size_keep_their_caustics(on: On) {
+    let sun = "directional_light = [{ direction = [0, -1, 0], intensity = 314.159, angle = 30 }]
+        point_light = [{ position = [0, -9, 0], intensity = 1e-3 }]";
+    let scene = |glass: &str| format!("{FROM_ABOVE}{sun}\n{glass}\n{FLOOR}material.color = 0.01");
+    let picture = render(
+        on,
+        &scene(&slab("color = 1")),
+        "--integrator path --size 4x4 --spp 8192",
+    );
+    assert!((picture.mean() - 0.96 / 1.04).abs() < 0.01, "{picture:?}");
+    let ball = "sphere = [{ center = [0, 1.5, 0], radius = 0.95, material.transmission = 1 }]";
+    let picture = render(on, &scene(ball), "--integrator path --size 5x5 --spp 4096");
+    let [focus, shadow] = [2, 4].map(|x| picture.at(x, 2)[0]);
+    assert!(focus > 2.0 && shadow < 0.7, "{focus}, {shadow}");
 }

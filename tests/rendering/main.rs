@@ -1,14 +1,19 @@
 //! Path tracing, ambient occlusion and textures, against closed forms and against Mitsuba.
 
 mod chi_square;
+mod finish;
 mod furnace;
+mod layers;
 mod light_samplers;
 mod lights;
 mod materials;
+mod microfacets;
 mod mitsuba;
+mod models;
 mod outputs;
 mod progressive;
 mod samplers;
+mod sides;
 #[path = "../support/mod.rs"]
 mod support;
 mod textures;
@@ -20,13 +25,17 @@ use support::sandbox::Sandbox;
 fn main() -> std::process::ExitCode {
     support::harness::run([
         furnace::tests(),
+        layers::tests(),
         light_samplers::tests(),
         lights::tests(),
         materials::tests(),
+        microfacets::tests(),
         mitsuba::tests(),
+        models::tests(),
         outputs::tests(),
         progressive::tests(),
         samplers::tests(),
+        sides::tests(),
         textures::tests(),
     ])
 }

@@ -31,6 +31,7 @@ fn assert_shows(sandbox: &Sandbox, file: &str, what: &str, expected: [f64; 3]) {
 }
 
 fn mtl_materials_keep_their_meaning() {
+    const BLENDER: &str = "# Blender 4.2 MTL File";
     let (up, down) = ("1 2 3 4", "4 3 2 1");
     let cases = [
         ("", "Kd 0.6 0.3 0", up, [0.6, 0.3, 0.0]),
@@ -38,20 +39,35 @@ fn mtl_materials_keep_their_meaning() {
         ("", "Kd 0\nKs 0.8 0.4 0\nillum 3", up, [0.8, 0.4, 0.0]),
         ("", "Kd 0\nKs 0.8 0.4 0\nNs 1000", up, [0.8, 0.4, 0.0]),
         ("", "Kd 0\nKs 0.5\nNs 1000", up, [0.04, 0.04, 0.0]),
+        (BLENDER, "Kd 0\nKs 0.8\nNs 1000", up, [0.04, 0.04, 0.0]),
         (
-            "# Blender 4.2 MTL File",
-            "Kd 0\nKs 0.8\nNs 1000",
+            BLENDER,
+            "Ns 1000\nKa 1\nKd 0.8 0.4 0\nKs 0.5\nillum 3",
             up,
-            [0.04, 0.04, 0.0],
+            [0.8, 0.4, 0.0],
         ),
+        (
+            BLENDER,
+            "Ns 90\nKa 1\nKd 1 0 0\nKs 0.5\nillum 3",
+            up,
+            [1.0, 0.0, 0.0],
+        ),
+        (
+            BLENDER,
+            "Ns 1000\nKa 0.5\nKd 1 0 0\nKs 0.5\nillum 3",
+            up,
+            [1.0, 0.02, 0.0],
+        ),
+        (
+            BLENDER,
+            "Ns 1000\nKa 1\nKd 0.8 0.4 0\nKs 0.5\nd 0.5\nillum 6",
+            up,
+            [0.4, 0.2, 0.5],
+        ),
+        ("", "Kd 0\nPc 1", up, [0.04, 0.04, 0.0]),
         ("", "Kd 0\nKe 2 3 4", up, [2.0, 3.0, 4.0]),
         ("", "Kd 0\nKe 2 3 4", down, [0.0; 3]),
-        (
-            "# Blender 4.2 MTL File",
-            "Kd 0\nKe 2 3 4",
-            down,
-            [2.0, 3.0, 4.0],
-        ),
+        (BLENDER, "Kd 0\nKe 2 3 4", down, [2.0, 3.0, 4.0]),
     ];
     for (header, statements, face, expected) in cases {
         let sandbox = Sandbox::with(
@@ -69,10 +85,11 @@ fn mtl_materials_keep_their_meaning() {
 }
 
 fn nff_materials_keep_their_meaning() {
+    // 0.7354 is the display value of a half.
     let cases = [
-        ("1 0.5 0 0.8 0 1 0 0", [0.8, 0.4, 0.0]),
+        ("1 0.7354 0 0.8 0 1 0 0", [0.8, 0.4, 0.0]),
         ("1 1 1 0 0.6 100 0 0", [0.6, 0.6, 0.0]),
-        ("1 0.5 0 0.25 0 1 0.75 1", [0.25, 0.125, 0.75]),
+        ("1 0.7354 0 0.25 0 1 0.75 1", [0.25, 0.125, 0.75]),
     ];
     for (fill, expected) in cases {
         let sandbox = Sandbox::with(

@@ -41,7 +41,7 @@ fn a_lens_blurs_an_edge_by_its_circle_of_confusion(on: On) {
     }
 }
 
-fn channel(sandbox: &Sandbox, name: &str) -> Vec<f64> {
+pub fn channel(sandbox: &Sandbox, name: &str) -> Vec<f64> {
     let layer = read_first_flat_layer_from_file(sandbox.path("out.exr"))
         .unwrap()
         .layer_data;

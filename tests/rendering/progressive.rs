@@ -16,6 +16,7 @@ pub fn tests() -> Vec<Test> {
     let mut tests = device_tests![
         a_time_limit_ends_on_a_count_that_spp_repeats,
         both_schedules_give_the_same_bits,
+        the_full_kernels_draw_the_rest_as_the_others_do,
     ];
     tests.push(
         Test::new(
@@ -27,7 +28,7 @@ pub fn tests() -> Vec<Test> {
     tests
 }
 
-/// Every kind of shape, light and opaque material.
+/// Every kind of shape, light and side, and each material that a basic wavefront can trace.
 const MEDLEY: &str = "
 camera = { from = [0, 2, 5], at = [0, 0.5, 0], aperture = 0.1 }
 environment.color = 0.2
@@ -36,13 +37,74 @@ spot_light = [{ position = [-3, 4, 2], at = [0, 0, 0], intensity = 30 }]
 directional_light = [{ direction = [1, -1, 0], intensity = 1, angle = 5 }]
 sphere = [
     { center = [-1, 0.6, 0], radius = 0.6, material = { transmission = 1, roughness = 0.2 } },
-    { center = [0, 0.3, 1], radius = 0.3, material = { transmission = 1 } },
+    { center = [0, 0.3, 1], radius = 0.3, material = { transmission = 1, roughness = 0.9 } },
     { center = [0, 2, -1], radius = 0.3, material = { emission = 5 } },
 ]
 cone = [{ base = [1, 0, 0], apex = [1, 1, 0], radius = 0.5, material = { metallic = 1, roughness = 0.3 } }]
 torus = [{ center = [0, 0.2, -1], radius = 0.6, tube_radius = 0.2, material = { roughness = 0, emission = 0.2 } }]
-disc = [{ radius = 3, material.color_texture.checker = [0.8, 0.2] }]
+disc = [{ radius = 3, material.color = 0.8 }]
+triangle = [
+    { vertices = [[1, 0, 1], [2, 0, 1], [2, 2, 0]], material.color = [0.8, 0.1, 0.1] },
+    { vertices = [[2, 2, 0], [2, 0, 1], [1, 0, 1]], material.color = [0.1, 0.1, 0.8] },
+    { vertices = [[-2, 2, 0], [-1, 0, 2], [-2, 0, 2]], material.cull_backfaces = true },
+]
 ";
+
+/// What only the full kernels know, and a wavefront can trace. It reads `image.png`.
+const LAYERS: &str = "
+[[lathe]]
+profile = [[0.3, 0], [0.5, 0.5], [0.2, 1.2]]
+segments = 8
+translate = [0, 0, -0.2]
+[lathe.material]
+color_texture = { image = 'image.png', scale = 40 }
+normal_texture = { image = 'image.png', wrap = 'mirror' }
+roughness_texture = 'image.png'
+specular_color = [9, 1, 0]
+sheen = [0.2, 0.4, 0.9]
+clearcoat = 1
+clearcoat_roughness_texture = { checker = [0, 0.4], scale = 30 }
+clearcoat_normal_texture = 'image.png'
+[[cylinder]]
+base = [-2, 0, -1]
+apex = [-2, 2, -1]
+radius = 0.3
+material = { unlit = true, color_texture = { image = 'image.png', scale = 9, filter = 'nearest' } }
+";
+
+/// What only a megakernel can trace.
+const SHEER: &str = "
+[[quad]]
+vertices = [[-2, 0, 2], [0, 0, 2], [0, 1, 2], [-2, 1, 2]]
+material = { alpha = 0.5 }
+[[quad]]
+vertices = [[0, 0, 2], [2, 0, 2], [2, 1, 2], [0, 1, 2]]
+material = { transmission = 1, thin = true }
+";
+
+/// What only the full megakernel can trace.
+const SOLID_GLASS: &str = "
+[[box]]
+min = [-0.3, 0.01, 1]
+max = [0.3, 0.6, 1.5]
+material = { transmission = 1, attenuation_color = [0.9, 0.5, 0.1], attenuation_distance = 0.4 }
+[[polygon]]
+vertices = [[-1, 1.5, 1], [1, 1.5, 1], [0, 2, 0]]
+material = { color_texture = 'image.png', alpha_cutoff = 0.5, transmission_texture = 'image.png' }
+";
+
+fn with_scene(text: &str) -> Sandbox {
+    let sandbox = Sandbox::with("scene.toml", text);
+    let texel = |x: u32, y: u32| {
+        [50 * x, 40 * y, 255 - 9 * x * y, 255 - 40 * x]
+            .map(|code| code as u8)
+            .into()
+    };
+    image::RgbaImage::from_fn(6, 5, texel)
+        .save(sandbox.path("image.png"))
+        .unwrap();
+    sandbox
+}
 
 fn a_time_limit_ends_on_a_count_that_spp_repeats(on: On) {
     let sandbox = Sandbox::with("scene.toml", MEDLEY);
@@ -86,10 +148,15 @@ fn a_time_limit_ends_on_a_count_that_spp_repeats(on: On) {
 }
 
 fn both_schedules_give_the_same_bits(on: On) {
+    assert_schedules_agree(on, MEDLEY);
+    assert_schedules_agree(on, &format!("{MEDLEY}{LAYERS}"));
+}
+
+fn assert_schedules_agree(on: On, scene: &str) {
     let settings =
         "render = { integrator = 'path', size = [61, 37], spp = 45, transparent = true }";
-    let text = format!("{settings}{MEDLEY}");
-    let scene = formats::load_bytes("scene.toml".as_ref(), text.as_bytes()).unwrap();
+    let scene =
+        formats::load(&with_scene(&format!("{settings}{scene}")).path("scene.toml")).unwrap();
     let scene = Arc::new(PackedScene::new(scene, GridOptions::default()));
     let render = |schedule, threads, counts| {
         let mut frame = Frame::new(&scene, &Overrides::default()).unwrap();
@@ -118,13 +185,22 @@ fn both_schedules_give_the_same_bits(on: On) {
     assert!(counters.refraction > 0);
 }
 
+/// A material that no ray meets picks the full kernels, and must change no bit.
+fn the_full_kernels_draw_the_rest_as_the_others_do(on: On) {
+    for integrator in INTEGRATORS {
+        let [basic, full] = ["color = 1", "unlit = true"].map(|material| {
+            let buried =
+                format!("[[box]]\nsize = 0.1\ncenter = [0, 2, -1]\nmaterial = {{ {material} }}");
+            let words = format!("scene.toml --size 32x20 --spp 4 --integrator {integrator}");
+            with_scene(&format!("{MEDLEY}{SHEER}{buried}")).render(on, &words)
+        });
+        assert_eq!(basic, full, "{integrator}");
+    }
+}
+
 fn check_covers_every_feature() {
-    let sheer = "quad = [
-        { vertices = [[-2, 0, 2], [0, 0, 2], [0, 1, 2], [-2, 1, 2]], material = { alpha = 0.5 } },
-        { vertices = [[0, 0, 2], [2, 0, 2], [2, 1, 2], [0, 1, 2]], material = { transmission = 1, thin = true } },
-    ]";
-    for scene in [MEDLEY.to_owned(), format!("{MEDLEY}{sheer}")] {
-        let sandbox = Sandbox::with("scene.toml", scene);
+    for parts in [&[][..], &[SHEER], &[LAYERS], &[LAYERS, SHEER, SOLID_GLASS]] {
+        let sandbox = with_scene(&format!("{MEDLEY}{}", parts.concat()));
         for integrator in INTEGRATORS {
             let words = format!(
                 "scene.toml --check --size 320x200 --spp 16 --transparent -o out.exr --layers --integrator {integrator}"

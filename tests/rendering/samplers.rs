@@ -3,13 +3,13 @@
 use std::f32::consts::FRAC_1_PI;
 use std::f64::consts::PI;
 
-use gridray_kernels::material::{AlbedoTable, Bsdf, BsdfParams, Ggx};
-use gridray_kernels::math::Vec3;
+use gridray_kernels::material::{BsdfParams, Ggx, LayeredBsdf, Layers};
+use gridray_kernels::math::{Vec3, hash};
 use gridray_kernels::sampling::{Distribution1D, Sampler, cumulate, unit, warp};
 use gridray_kernels::slice::Slice;
 
 use crate::chi_square::{LIMIT, on_sphere, on_square};
-use crate::furnace::{ALBEDOS, WHITE, view};
+use crate::finish::{Finish, GLASS, PLASTIC, WHITE, view};
 use crate::support::harness::Test;
 use crate::tests;
 
@@ -21,6 +21,7 @@ pub fn tests() -> Vec<Test> {
         a_table_follows_its_weights,
         visible_normals_follow_their_density,
         materials_follow_their_densities,
+        layers_follow_their_densities,
     ]
 }
 
@@ -154,6 +155,23 @@ fn materials_follow_their_densities() {
             },
             true,
         ),
+        (
+            "the roughest metal",
+            BsdfParams {
+                metallic: 1.0,
+                roughness: 1.0,
+                ..rough
+            },
+            true,
+        ),
+        (
+            "out of the roughest glass",
+            BsdfParams {
+                roughness: 1.0,
+                ..glass
+            },
+            false,
+        ),
         ("into glass", glass, true),
         ("out of glass", glass, false),
         ("thin glass", BsdfParams { thin: 1, ..glass }, true),
@@ -170,20 +188,81 @@ fn materials_follow_their_densities() {
     ];
     for (name, finish, is_entering) in cases {
         for cosine in [0.9, 0.3] {
-            let bsdf = Bsdf::new(
-                &finish,
-                view(cosine),
-                is_entering,
-                &AlbedoTable(Slice::from_slice(&ALBEDOS)),
-            );
-            let sample = |bits: [u32; 4]| {
-                let scattered = bsdf.sample(unit(bits[2]), square(bits))?;
-                (scattered.density > 0.0).then_some(scattered.direction)
-            };
-            assert_fits(
-                &format!("{name} at {cosine}"),
-                on_sphere(sample, |way| bsdf.respond(way).density),
-            );
+            let bsdf = Finish::from(finish).bsdf(cosine, is_entering);
+            assert_follows_its_density(&format!("{name} at {cosine}"), &bsdf);
         }
     }
+}
+
+fn layers_follow_their_densities() {
+    let sheen = Layers {
+        sheen: Vec3::new(0.9, 0.2, 0.5),
+        sheen_roughness: 0.5,
+        ..Layers::NONE
+    };
+    let coat = Layers {
+        clearcoat: 0.8,
+        clearcoat_roughness: 0.5,
+        ..Layers::NONE
+    };
+    let tinted = Layers {
+        specular_color: Vec3::new(0.9, 0.5, 0.1),
+        ..Layers::NONE
+    };
+    let all = Layers {
+        clearcoat: 1.0,
+        clearcoat_roughness: 0.6,
+        specular_color: Vec3::new(6.0, 1.0, 0.0),
+        ..sheen
+    };
+    let (plastic, glass) = (
+        BsdfParams {
+            roughness: 0.6,
+            ..PLASTIC
+        },
+        BsdfParams {
+            roughness: 0.7,
+            ..GLASS
+        },
+    );
+    let tilted = Vec3::new(0.36, 0.48, 0.8);
+    for (name, params, layers, coat_normal) in [
+        ("sheen", WHITE, sheen, Vec3::z()),
+        ("a coat", plastic, coat, Vec3::z()),
+        ("a tilted coat", plastic, coat, tilted),
+        (
+            "a polished coat",
+            plastic,
+            Layers {
+                clearcoat_roughness: 0.0,
+                ..coat
+            },
+            Vec3::z(),
+        ),
+        (
+            "a specular colour",
+            BsdfParams {
+                ior: 1e8,
+                ..plastic
+            },
+            tinted,
+            Vec3::z(),
+        ),
+        ("all on glass", glass, all, tilted),
+    ] {
+        for cosine in [0.9, 0.3] {
+            let bsdf = Finish { params, layers }.bsdf_under(coat_normal, cosine, true);
+            assert_follows_its_density(&format!("{name} at {cosine}"), &bsdf);
+        }
+    }
+}
+
+#[track_caller]
+fn assert_follows_its_density(what: &str, bsdf: &LayeredBsdf) {
+    let sample = |bits: [u32; 4]| {
+        let more = |draw: u32| [0, 1].map(|axis| unit(hash(hash(2 * draw + axis) ^ bits[3])));
+        let scattered = bsdf.sample(unit(bits[2]), square(bits), more)?;
+        (scattered.density > 0.0).then_some(scattered.direction)
+    };
+    assert_fits(what, on_sphere(sample, |way| bsdf.respond(way).density));
 }

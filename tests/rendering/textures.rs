@@ -15,6 +15,9 @@ pub fn tests() -> Vec<Test> {
         a_normal_map_tilts_right_and_up,
         holes_let_eye_rays_and_shadow_rays_through,
         each_factor_takes_its_own_channel,
+        a_far_texture_does_not_sparkle,
+        filtering_keeps_detail_that_pixels_can_hold,
+        the_colour_of_holes_does_not_bleed,
     ]
 }
 
@@ -187,14 +190,111 @@ fn holes_let_eye_rays_and_shadow_rays_through(on: On) {
 
 /// A texture of one value must give the picture of the factor itself.
 fn each_factor_takes_its_own_channel(on: On) {
-    let sandbox = with_image([[51, 102, 153, 255]; 4]);
-    let plain = "transmission = 0.2, roughness = 0.4, metallic = 0.6";
-    let textured = "transmission_texture = 'image.png', roughness_texture = 'image.png', metallic_texture = 'image.png'";
+    let sandbox = with_image([[51, 102, 153, 204]; 4]);
+    let plain = "transmission = 0.2, roughness = 0.4, metallic = 0.6, specular = 0.8, sheen_roughness = 0.8, clearcoat = 0.2, clearcoat_roughness = 0.4, \
+        sheen = [0.0331048, 0.1328683, 0.3185468], specular_color = [0.0331048, 0.1328683, 0.3185468]";
+    let keys = [
+        "transmission",
+        "roughness",
+        "metallic",
+        "specular",
+        "specular_color",
+        "sheen",
+        "sheen_roughness",
+        "clearcoat",
+        "clearcoat_roughness",
+    ];
+    let textured = keys
+        .map(|key| format!("{key}_texture = 'image.png'"))
+        .join(", ");
     for integrator in INTEGRATORS {
-        let [plain, textured] = [plain, textured].map(|finish| {
+        let [plain, textured] = [plain, &textured].map(|finish| {
             sandbox.write("scene.toml", format!("{FROM_ABOVE}{NOON}environment.color = 0.3\nsphere = [{{ center = [0, -1, 0], radius = 1, material = {{ color = 0.8, {finish} }} }}]"));
             sandbox.render(on, &format!("scene.toml --integrator {integrator} --size 8x8 --spp 16"))
         });
         assert_eq!(plain.differing_pixels(&textured, 1e-3), 0, "{integrator}");
     }
+}
+
+/// An image whose sides are odd, with `texel(x, y)` in it.
+fn with_pattern(texel: impl Fn(u32, u32) -> [u8; 4]) -> Sandbox {
+    let sandbox = Sandbox::new();
+    let image = image::RgbaImage::from_fn(201, 135, |x, y| texel(x, y).into());
+    image.save(sandbox.path("image.png")).unwrap();
+    sandbox
+}
+
+/// Black and white have the mean ½ in linear light. One sample shows that on any shape, at a grazing
+/// angle, and in a mirror.
+fn a_far_texture_does_not_sparkle(on: On) {
+    let sandbox = with_pattern(|x, y| [255 * ((x + y) % 2) as u8; 4]);
+    let mirror = format!(
+        "{FLOOR}material = {{ color = 1, metallic = 1 }}\n{FLOOR}scale = 9\ntranslate = [0, 1, 0]"
+    );
+    let views = [
+        (FLOOR, ""),
+        (FLOOR, "--from 0,0.3,1.5 --up y --fov 5"),
+        (
+            "[[sphere]]\ncenter = [0, -2, 0]\nradius = 2",
+            "--from 0,-2,3 --at 0,-2,0 --up y",
+        ),
+        (
+            "[[cylinder]]\nbase = [-2, -2, 0]\napex = [2, -2, 0]\nradius = 2",
+            "",
+        ),
+        (&mirror, "--fov 60"),
+    ];
+    for texture in [
+        "image = 'image.png', scale = 9",
+        "image = 'image.png', scale = 9, filter = 'nearest'",
+        "checker = [0, 1], scale = 999",
+    ] {
+        for (shape, view) in views {
+            let material =
+                format!("material = {{ unlit = true, color_texture = {{ {texture} }} }}");
+            sandbox.write("scene.toml", format!("{FROM_ABOVE}{shape}\n{material}"));
+            for integrator in INTEGRATORS {
+                let words =
+                    format!("scene.toml --integrator {integrator} --size 8x8 --spp 1 {view}");
+                assert_floor(
+                    &format!("{words}: {texture}, {shape}"),
+                    &sandbox.render(on, &words),
+                    0.03,
+                    |_, _| [0.5; 3],
+                );
+            }
+        }
+    }
+}
+
+/// Stripes three pixels wide run along a view that foreshortens the floor threefold.
+fn filtering_keeps_detail_that_pixels_can_hold(on: On) {
+    let sandbox = with_pattern(|x, _| [255 * (x / 67 % 2) as u8; 4]);
+    sandbox.write("scene.toml", format!("{FROM_ABOVE}{FLOOR}scale = [1, 1, 3]\nmaterial = {{ unlit = true, color_texture = 'image.png' }}"));
+    let words = "scene.toml --from 0,1,2.8 --up y --size 9x9";
+    let stripe = |x: f64, _| [f64::from(x.abs() < 1.0 / 3.0); 3];
+    let first = sandbox.render(on, &format!("{words} --integrator whitted --spp 1"));
+    assert_floor("one sample", &first, 0.25, stripe);
+    let converged = sandbox.render(on, &format!("{words} --integrator path --spp 1024"));
+    assert_floor("many samples", &converged, 0.015, stripe);
+}
+
+fn the_colour_of_holes_does_not_bleed(on: On) {
+    let sandbox = with_pattern(|x, y| {
+        if (x + y) % 4 == 0 {
+            [255, 0, 0, 0]
+        } else {
+            [0, 255, 0, 255]
+        }
+    });
+    let material = "material = { unlit = true, alpha_cutoff = 0.5, color_texture = { image = 'image.png', scale = 9 } }";
+    sandbox.write(
+        "scene.toml",
+        format!("{FROM_ABOVE}environment.color = 0\n{FLOOR}{material}"),
+    );
+    let picture = sandbox.render(on, "scene.toml --integrator ao --size 8x8 --spp 16");
+    assert!(
+        picture.mean() > 0.2 && picture.pixels.iter().all(|pixel| pixel[0] < 1e-3),
+        "{picture:?}"
+    );
 }

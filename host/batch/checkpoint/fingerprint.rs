@@ -7,23 +7,31 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use rayon::prelude::*;
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::encoding::{digest, digest_each, put};
 use super::format::Identity;
 use crate::engine::{Frame, Lighting, RenderSettings, View};
 use crate::scene::{
-    Bitmap, Camera, Environment, Geometry, Image, Material, NO_UVS, Scene, Texels, Texture,
-    Textures, ToneMapping, WHITE,
+    Attenuation, Bitmap, Camera, Color, Environment, Geometry, Image, Material, NO_TANGENTS,
+    NO_UVS, Scene, Texels, Texture, Textures, ToneMapping, WHITE,
 };
 
 /// The digest of a scene's shapes and materials, which many frames may share.
 #[derive(Clone, Copy)]
-pub struct ShapeDigest(u128);
+pub struct ShapeDigest {
+    shapes: u128,
+    /// Of which shapes have culled backs, if any do. It counts only where the camera culls them.
+    culled: Option<u128>,
+}
 
 impl ShapeDigest {
     pub fn of(scene: &Scene) -> Self {
-        Self(of_shapes(scene))
+        Self {
+            shapes: of_shapes(scene),
+            culled: of_culled(scene),
+        }
     }
 }
 
@@ -40,8 +48,13 @@ impl Fingerprinter {
 
     /// The fingerprint leaves out the number of samples, the tone curve and the grid. An automatic view
     /// and automatic lights count as what they came to, so a release that chooses others cannot mix two
-    /// pictures.
-    pub fn identity_with(&mut self, frame: &Frame, ShapeDigest(shapes): ShapeDigest) -> Identity {
+    /// pictures. A picture that a later revision of the renderer has changed has that after a dash.
+
+    pub fn identity_with(
+        &mut self,
+        frame: &Frame,
+        ShapeDigest { shapes, culled }: ShapeDigest,
+    ) -> Identity {
         // The range of occlusion follows from the shapes and the view.
         let Lighting {
             lights,
@@ -65,6 +78,7 @@ impl Fingerprinter {
             seed,
             spd,
             transparent,
+            two_sided,
             ao_range,
             clamp,
             spp,
@@ -73,13 +87,19 @@ impl Fingerprinter {
             schedule: _,
         } = frame.settings;
         let environment = self.of_environment(environment);
-        let fingerprint = in_hexadecimal(digest(|bytes| {
+        let mut fingerprint = in_hexadecimal(digest(|bytes| {
             put!(bytes, shapes, lights[..], environment);
             put!(bytes, from, at, up, projection, aperture, focus);
             put!(bytes, size, integrator.name(), depth, transparent);
             put!(bytes, spd, seed, ao_range, clamp);
             put_clipping(bytes, near, far);
+            if let Some(culled) = culled.filter(|_| !two_sided) {
+                put!(bytes, "culled", culled);
+            }
         }));
+        if let revision @ 2.. = frame.revision() {
+            fingerprint += &format!("-{revision}");
+        }
         let curve = ToneMapping::NAMES
             .into_iter()
             .find(|&(_, curve)| curve == tone.mapping);
@@ -171,6 +191,8 @@ fn of_shapes(scene: &Scene) -> u128 {
         spheres,
         cones,
         uvs,
+        more_uvs,
+        tangents,
         colors,
         sphere_colors,
         objects: _,
@@ -189,6 +211,14 @@ fn of_shapes(scene: &Scene) -> u128 {
         }
         put!(bytes, uvs.get(index).filter(|&&own| own != NO_UVS));
         put!(bytes, materials[triangle.material as usize]);
+        for (set, uvs) in (1_u32..).zip(more_uvs) {
+            if let Some(own) = uvs.get(index).filter(|&&own| own != NO_UVS) {
+                put!(bytes, "uvs", set, own);
+            }
+        }
+        if let Some(own) = tangents.get(index).filter(|&&own| own != NO_TANGENTS) {
+            put!(bytes, "tangents", own);
+        }
     });
     let spheres = digest_each(spheres, |bytes, index, sphere| {
         let color = sphere_colors.get(index).filter(|&&own| own != WHITE);
@@ -201,6 +231,21 @@ fn of_shapes(scene: &Scene) -> u128 {
         put!(bytes, materials[cone.material as usize]);
     });
     digest(|bytes| put!(bytes, triangles, spheres, cones))
+}
+
+fn of_culled(scene: &Scene) -> Option<u128> {
+    let is_culled = |material: u32| scene.materials[material as usize].cull_backfaces;
+    scene
+        .materials
+        .iter()
+        .any(|own| own.cull_backfaces)
+        .then_some(())?;
+    let shapes: Vec<_> = (scene.geometry.shapes())
+        .map(|shape| is_culled(shape.labels().material))
+        .collect();
+    shapes
+        .contains(&true)
+        .then(|| digest_each(&shapes, |bytes, _, is_culled| put!(bytes, is_culled)))
 }
 
 /// The digests of the pictures so far, since many materials may share one.
@@ -222,15 +267,54 @@ fn of_material(material: &Material, pictures: &mut Pictures) -> u128 {
         textures,
         normal_scale,
         phong,
+        specular_color,
+        attenuation,
+        sheen,
+        sheen_roughness,
+        clearcoat,
+        clearcoat_roughness,
+        clearcoat_normal_scale,
+        unlit,
+        // It has a digest of its own.
+        cull_backfaces: _,
     } = material;
+    let (textures, layer_textures) = of_textures(textures, pictures);
     digest(|bytes| {
         put!(bytes, color, metallic, roughness, specular, transmission);
         put!(bytes, ior, emission, one_sided, thin, alpha, alpha_mode);
-        put!(bytes, of_textures(textures, pictures), normal_scale, phong);
+        put!(bytes, textures, normal_scale, phong);
+        if *specular_color != Color::repeat(1.0) {
+            put!(bytes, "specular color", specular_color);
+        }
+        if let Some(Attenuation { color, distance }) = attenuation {
+            put!(bytes, "attenuation", color, distance);
+        }
+        if sheen.max() > 0.0 {
+            put!(bytes, "sheen", sheen, sheen_roughness);
+        }
+        if *clearcoat > 0.0 {
+            put!(
+                bytes,
+                "clearcoat",
+                clearcoat,
+                clearcoat_roughness,
+                clearcoat_normal_scale
+            );
+        }
+        if *unlit {
+            put!(bytes, "unlit");
+        }
+        if layer_textures.iter().any(Option::is_some) {
+            put!(bytes, "textures", layer_textures);
+        }
     })
 }
 
-fn of_textures(textures: &Textures, pictures: &mut Pictures) -> [Option<u128>; 7] {
+/// Those that version 1 has, and the rest.
+fn of_textures(
+    textures: &Textures,
+    pictures: &mut Pictures,
+) -> ([Option<u128>; 7], [Option<u128>; 8]) {
     let Textures {
         color,
         alpha,
@@ -239,21 +323,48 @@ fn of_textures(textures: &Textures, pictures: &mut Pictures) -> [Option<u128>; 7
         transmission,
         emission,
         normal,
+        specular,
+        specular_color,
+        glossiness,
+        sheen,
+        sheen_roughness,
+        clearcoat,
+        clearcoat_roughness,
+        clearcoat_normal,
     } = textures;
-    [
-        color,
-        alpha,
-        metallic,
-        roughness,
-        transmission,
-        emission,
-        normal,
-    ]
-    .map(|slot| Some(of_texture(slot.as_ref()?, pictures)))
+    let mut of_slot = |slot: &Option<Texture>| Some(of_texture(slot.as_ref()?, pictures));
+    (
+        [
+            color,
+            alpha,
+            metallic,
+            roughness,
+            transmission,
+            emission,
+            normal,
+        ]
+        .map(&mut of_slot),
+        [
+            specular,
+            specular_color,
+            glossiness,
+            sheen,
+            sheen_roughness,
+            clearcoat,
+            clearcoat_roughness,
+            clearcoat_normal,
+        ]
+        .map(&mut of_slot),
+    )
 }
 
-fn of_texture(Texture { texels, transform }: &Texture, pictures: &mut Pictures) -> u128 {
-    digest(|bytes| match texels {
+fn of_texture(texture: &Texture, pictures: &mut Pictures) -> u128 {
+    let Texture {
+        texels,
+        transform,
+        uv_set,
+    } = texture;
+    let on_first_set = digest(|bytes| match texels {
         Texels::Image {
             bitmap,
             wrap,
@@ -266,5 +377,9 @@ fn of_texture(Texture { texels, transform }: &Texture, pictures: &mut Pictures) 
             put!(bytes, wrap, nearest, transform);
         }
         Texels::Checker(colors) => put!(bytes, "checker", colors, transform),
-    })
+    });
+    match *uv_set as u64 {
+        0 => on_first_set,
+        set => digest(|bytes| put!(bytes, on_first_set, "set", set)),
+    }
 }

@@ -121,6 +121,12 @@ impl Identity {
         })
     }
 
+    /// Whether `other` is of the same scene and settings, but by another revision of the renderer.
+    pub fn differs_by_revision(&self, other: &Self) -> bool {
+        self.fingerprint != other.fingerprint
+            && self.fingerprint.split('-').next() == other.fingerprint.split('-').next()
+    }
+
     pub fn digest_of_motion(bytes: &[u8]) -> String {
         format!("{:032x}", xxh3_128(bytes))
     }
@@ -169,6 +175,11 @@ impl Header {
             images: images.flat_map(|image| checksum_of_file(image)).collect(),
             inputs,
         }
+    }
+
+    /// Whether its sums are of a whole still picture, so that it makes one without any other file.
+    pub fn is_whole_picture(&self) -> bool {
+        self.shard.count == 1 && self.job.movie.is_none()
     }
 
     /// Reads the header alone, without testing the checksum.

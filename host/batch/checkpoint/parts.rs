@@ -17,7 +17,7 @@ pub struct Part<'a> {
 }
 
 /// Each shard's part, in order. The error names every shard that is missing, doubled, unfinished or
-/// from another job.
+/// from another job. A lone checkpoint of a whole picture may be unfinished.
 pub fn gather_parts<'a>(
     paths: &'a [PathBuf],
     progress: &dyn Progress,
@@ -31,14 +31,14 @@ pub fn gather_parts<'a>(
     }
     let mut shards = BTreeMap::<u32, Part>::new();
     if let Some((model_path, model)) = most_common(&parts) {
-        let count = model.shard.count;
+        let (count, is_alone) = (model.shard.count, paths.len() == 1);
         for part in parts {
             let (name, shard) = (shown(part.path), part.header.shard);
             if let Some(difference) = difference(&part.header, &model) {
                 problems.push(format!(
                     "{name} is from another job than {model_path}: {difference}"
                 ));
-            } else if !is_finished(&part.header) {
+            } else if !(is_finished(&part.header) || is_alone && part.header.is_whole_picture()) {
                 problems.push(format!(
                     "{name} is an unfinished checkpoint of shard {shard}"
                 ));
@@ -117,6 +117,8 @@ fn difference(part: &Header, model: &Header) -> Option<String> {
         ))
     } else if part.job.movie != *movie {
         Some("its frames differ".to_owned())
+    } else if part.job.differs_by_revision(&model.job) {
+        Some("their releases draw the scene's materials or light differently".to_owned())
     } else {
         (!part.job.is_same_job(&model.job)).then(|| match part.release == model.release {
             true => "its scene or settings differ".to_owned(),

@@ -207,7 +207,20 @@ fn usable(job: &Job, path: &Path, header: &dyn Fn() -> Header) -> Result<Saved, 
         let [[width, height], [new_width, new_height]] = [earlier.job.size, now.job.size];
         format!("holds {width}x{height} pixels, not {new_width}x{new_height}")
     } else if !earlier.job.has_samples_of(&now.job) {
-        format!("belongs to {}", another_job(&earlier.release))
+        let cause = match earlier.job.differs_by_revision(&now.job) {
+            true => {
+                "was traced by a release that draws this scene's materials or light differently"
+                    .to_owned()
+            }
+            false => format!("belongs to {}", another_job(&earlier.release)),
+        };
+        match earlier.is_whole_picture() {
+            true => format!(
+                "{cause}. `gridray merge {} -o OLD.png` turns it into its picture",
+                shown(path)
+            ),
+            false => cause,
+        }
     } else if earlier.shard != now.shard {
         format!("holds shard {}, not {}", earlier.shard, now.shard)
     } else if most > now.job.spp {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use gridray_kernels::observer::Counters;
 
 use super::scenes::{self, MESH, MIXED, PARTICLES};
-use super::{Check, Finding, scattered, textures};
+use super::{Check, Finding, scattered};
 use crate::accel::GridKind;
 use crate::batch::{self, Scheduler};
 use crate::device::{ArrayMut, Buffer, Device, DeviceError, ElementType, Launcher, Profiler, cpu};
@@ -13,7 +13,7 @@ use crate::engine::{
     Aov, CameraError, Field, Frame, HitsMut, Overrides, PackedScene, QueryError, RayCaster, Rays,
     Schedule, describe_pixel,
 };
-use crate::scene::{Integrator, Texture, compare};
+use crate::scene::{Integrator, compare};
 
 /// Each takes another variant of the tracing kernels, or the other walk of the general one.
 const CASES: [(&str, &str, GridKind); 4] = [
@@ -29,7 +29,7 @@ type Task = fn(&mut Pair) -> Finding;
 
 pub fn checks<'a>(gpu: &Arc<dyn Device>, full: bool) -> Vec<Check<'a>> {
     let quick: &[(&str, Task)] = &[("render", |pair| {
-        pair.render(pair.frame(Integrator::Whitted)?, false)
+        pair.render(frame(&pair.scenes[0], Integrator::Whitted)?, false)
     })];
     let all: &[(&str, Task)] = &[
         ("renders", Pair::renders),
@@ -47,13 +47,19 @@ pub fn checks<'a>(gpu: &Arc<dyn Device>, full: bool) -> Vec<Check<'a>> {
             let gpu = Arc::clone(gpu);
             checks.push(Check::new(format!("{case} {name}"), move || {
                 let plain = scenes::in_studio(shapes)?;
-                let mut textured = plain.clone();
-                for material in &mut textured.materials {
-                    material.textures.color = Some(Texture::image(Arc::new(textures::bitmap())));
+                let mut sided = scenes::with_sides(plain.clone());
+                // With smooth glass under the lamp, paths would take the full kernel.
+                for material in sided
+                    .materials
+                    .iter_mut()
+                    .filter(|own| own.transmission > 0.0)
+                {
+                    material.roughness = 0.4;
                 }
+                let layered = scenes::with_layers(sided.clone());
+                let holed = scenes::with_holes(layered.clone());
                 task(&mut Pair {
-                    plain: scenes::pack(plain, kind),
-                    textured: scenes::pack(textured, kind),
+                    scenes: [plain, sided, layered, holed].map(|scene| scenes::pack(scene, kind)),
                     schedulers: [&gpu, &cpu::open()].map(scenes::scheduler),
                 })
             }));
@@ -62,10 +68,16 @@ pub fn checks<'a>(gpu: &Arc<dyn Device>, full: bool) -> Vec<Check<'a>> {
     checks
 }
 
+fn frame(scene: &Arc<PackedScene>, integrator: Integrator) -> Result<Frame, CameraError> {
+    let mut overrides = Overrides::default();
+    overrides.settings.integrator = Some(integrator);
+    Frame::new(scene, &overrides)
+}
+
 /// One scene on a GPU and on the CPU.
 struct Pair {
-    plain: Arc<PackedScene>,
-    textured: Arc<PackedScene>,
+    /// Its plain form first, and then those that need more and more of the kernels.
+    scenes: [Arc<PackedScene>; 4],
     schedulers: [Scheduler; 2],
 }
 
@@ -76,21 +88,6 @@ impl Pair {
     ) -> Result<[T; 2], E> {
         let [gpu, cpu] = &mut self.schedulers;
         Ok([work(gpu)?, work(cpu)?])
-    }
-
-    fn frame(&self, integrator: Integrator) -> Result<Frame, CameraError> {
-        let mut overrides = Overrides::default();
-        overrides.settings.integrator = Some(integrator);
-        // Whitted shading has simpler kernels for scenes without textures.
-        let is_plain = integrator == Integrator::Whitted;
-        Frame::new(
-            if is_plain {
-                &self.plain
-            } else {
-                &self.textured
-            },
-            &overrides,
-        )
     }
 
     fn render(&mut self, frame: Frame, counts: bool) -> Finding {
@@ -123,23 +120,25 @@ impl Pair {
     }
 
     fn renders(&mut self) -> Finding {
-        for integrator in INTEGRATORS {
-            let mut frame = self.frame(integrator)?;
-            for (schedule, counts) in [
-                (Schedule::Wavefront, false),
-                (Schedule::Megakernel, false),
-                (Schedule::Megakernel, true),
-            ] {
-                frame.settings.schedule = Some(schedule);
-                self.render(frame.clone(), counts)?;
+        for scene in self.scenes.clone() {
+            for integrator in INTEGRATORS {
+                let mut frame = frame(&scene, integrator)?;
+                for (schedule, counts) in [
+                    (Schedule::Wavefront, false),
+                    (Schedule::Megakernel, false),
+                    (Schedule::Megakernel, true),
+                ] {
+                    frame.settings.schedule = Some(schedule);
+                    self.render(frame.clone(), counts)?;
+                }
             }
-        }
-        let frame = self.frame(Integrator::Ao)?;
-        let all = Aov::NAMES.map(|(_, aov)| aov);
-        let [gpu, cpu] =
-            self.on_both(|scheduler| scheduler.aovs(&frame, &all, frame.settings.spp))?;
-        if gpu != cpu {
-            return Err("the AOVs differ from the CPU's".into());
+            let frame = frame(&scene, Integrator::Ao)?;
+            let all = Aov::NAMES.map(|(_, aov)| aov);
+            let [gpu, cpu] =
+                self.on_both(|scheduler| scheduler.aovs(&frame, &all, frame.settings.spp))?;
+            if gpu != cpu {
+                return Err("the AOVs differ from the CPU's".into());
+            }
         }
         Ok("each integrator's pixels and counts, and the AOVs, equal the CPU's".to_owned())
     }
@@ -156,7 +155,7 @@ impl Pair {
             .iter()
             .map(|&[x, y, _]| [x, y, -1800.0])
             .collect();
-        let scene = Arc::clone(&self.textured);
+        let scene = Arc::clone(&self.scenes[2]);
         for (origins, directions, is_coherent, counts) in [
             (&inside[..], &directions, false, false),
             (&far, &beam, true, false),
@@ -173,8 +172,8 @@ impl Pair {
 
     fn debug_pixels(&mut self) -> Finding {
         let mut count = 0;
-        for integrator in INTEGRATORS {
-            let frame = self.frame(integrator)?;
+        for (integrator, scene) in INTEGRATORS.into_iter().zip([0, 2, 3]) {
+            let frame = frame(&self.scenes[scene], integrator)?;
             let [gpu, cpu] = self.on_both(|scheduler| {
                 let mut text = String::new();
                 describe_pixel::<DeviceError>(

@@ -4,12 +4,13 @@ use std::error::Error;
 use std::path::Path;
 use std::sync::Arc;
 
+use super::textures;
 use crate::accel::{BuildOptions, GridKind, GridOptions};
 use crate::batch::Scheduler;
 use crate::device::Device;
 use crate::engine::PackedScene;
 use crate::formats;
-use crate::scene::Scene;
+use crate::scene::{AlphaMode, Attenuation, Color, Scene, Texels, Texture, Textures, Triangle};
 
 /// A view, and a lamp that casts shadows.
 const STUDIO: &str = "
@@ -73,6 +74,85 @@ pub fn read(text: &str) -> Result<Scene, Box<dyn Error + Send + Sync>> {
 /// These shapes, with a camera and a light.
 pub fn in_studio(shapes: &str) -> Result<Scene, Box<dyn Error + Send + Sync>> {
     read(&format!("{STUDIO}{shapes}"))
+}
+
+/// Gives some materials culled backs, and some triangles a face of another material behind them.
+pub fn with_sides(mut scene: Scene) -> Scene {
+    scene
+        .materials
+        .iter_mut()
+        .step_by(2)
+        .for_each(|material| material.cull_backfaces = true);
+    let (triangles, last) = (
+        &mut scene.geometry.triangles,
+        scene.materials.len() as u32 - 1,
+    );
+    let reversed = |own: &Triangle| Triangle {
+        corners: [0, 2, 1].map(|corner| own.corners[corner]),
+        normals: [0, 2, 1].map(|corner| own.normals[corner]),
+        material: last,
+        ..*own
+    };
+    triangles.extend(Vec::from_iter(triangles.iter().take(300).map(reversed)));
+    scene
+}
+
+/// Gives every material each layer and each kind of texture, and makes glass rough, so that a
+/// wavefront can trace the scene. A third material is unlit.
+pub fn with_layers(mut scene: Scene) -> Scene {
+    let image = Texture {
+        transform: [[9.0, 2.0, 0.0], [-2.0, 9.0, 0.0]],
+        ..Texture::image(Arc::new(textures::bitmap()))
+    };
+    let checker = Texture {
+        texels: Texels::Checker([Color::repeat(0.9), Color::new(0.2, 0.5, 0.3)]),
+        uv_set: 1,
+        ..image.clone()
+    };
+    for (index, material) in scene.materials.iter_mut().enumerate() {
+        let [image, checker] = [&image, &checker].map(|texture| move || Some(texture.clone()));
+        material.textures = Textures {
+            color: image(),
+            normal: image(),
+            metallic: checker(),
+            emission: checker(),
+            specular: image(),
+            specular_color: image(),
+            glossiness: image(),
+            sheen: checker(),
+            sheen_roughness: image(),
+            clearcoat: image(),
+            clearcoat_roughness: image(),
+            clearcoat_normal: image(),
+            ..Textures::default()
+        };
+        material.roughness = material.roughness.max(0.1);
+        (material.sheen, material.sheen_roughness) = (Color::new(0.2, 0.3, 0.8), 0.7);
+        (material.clearcoat, material.clearcoat_roughness) = (0.8, 0.3);
+        material.unlit = index == 2;
+    }
+    scene
+}
+
+/// Gives materials holes in turn, and makes glass smooth and absorbing. Only a megakernel traces that.
+pub fn with_holes(mut scene: Scene) -> Scene {
+    let modes = [
+        AlphaMode::Opaque,
+        AlphaMode::Blend,
+        AlphaMode::Mask { cutoff: 0.3 },
+    ];
+    for (material, mode) in scene.materials.iter_mut().zip(modes.into_iter().cycle()) {
+        material.alpha_mode = mode;
+        if material.transmission > 0.0 {
+            (material.roughness, material.textures.glossiness) = (0.0, None);
+            let color = Color::new(0.9, 0.5, 0.2);
+            material.attenuation = Some(Attenuation {
+                color,
+                distance: 0.5,
+            });
+        }
+    }
+    scene
 }
 
 pub fn pack(scene: Scene, kind: GridKind) -> Arc<PackedScene> {

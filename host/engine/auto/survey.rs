@@ -54,6 +54,7 @@ impl<'a> Survey<'a> {
             ..
         } = self.scene;
         let is_light = |material: &Material| match conventions.is_model {
+            _ if material.unlit => false,
             true => material.emission.max() >= 1.0 && material.textures.emission.is_none(),
             false => material.emission.max() > 0.0,
         };

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use gridray_kernels::film::{FilmSlice, Region};
-use gridray_kernels::integrators::path::{Megakernel, PathTracer};
+use gridray_kernels::integrators::path::{BasicMegakernel, FullMegakernel, PathTracer};
 use gridray_kernels::material::Material;
 
 use super::wavefront::Wavefront;
@@ -41,8 +41,12 @@ impl PathRenderer {
     fn uses_wavefront(&self, frame: &Frame) -> bool {
         let is_wanted = (frame.settings.schedule)
             .map_or(self.device.is_gpu(), |own| own == Schedule::Wavefront);
-        // The query kernels that a wavefront uses take every surface for opaque.
-        let is_opaque = frame.scene.materials().flags & Material::NON_OPAQUE == 0;
+        // The query kernels that a wavefront uses take every surface for opaque, and know no medium.
+        let is_opaque = !frame
+            .scene
+            .materials()
+            .have(Material::NON_OPAQUE | Material::ABSORBING)
+            && !frame.lights_through_glass();
         is_wanted && is_opaque && self.wavefront.is_some()
     }
 
@@ -54,7 +58,10 @@ impl PathRenderer {
         launcher: &mut Launcher,
     ) -> Result<(), DeviceError> {
         let (settings, lights) = (&frame.settings, &frame.lights);
-        let rays_find_light = lights.has_sources_with_size() || lights.environment.mean.max() > 0.0;
+        let materials = frame.scene.materials();
+        let rays_find_light = lights.has_sources_with_size()
+            || lights.environment.mean.max() > 0.0
+            || materials.have(Material::UNLIT);
         let tracer = PathTracer {
             scene: scene.view(),
             lights: scene.lights(frame),
@@ -65,14 +72,19 @@ impl PathRenderer {
             brightest: settings.clamp.unwrap_or(f32::INFINITY),
         };
         let (threads, batch) = (film.region.threads(), self.sample_batch(frame, film.region));
+        let is_full = materials.have(Material::FULL) || frame.lights_through_glass();
+        let megakernel = |film: FilmSlice, launcher: &mut Launcher| match is_full {
+            true => launcher.trace(FullMegakernel { tracer, film }, threads),
+            false => launcher.trace(BasicMegakernel { tracer, film }, threads),
+        };
         let uses_wavefront = self.uses_wavefront(frame);
         let Some(wavefront) = self.wavefront.as_mut().filter(|_| uses_wavefront) else {
-            return launcher.trace(Megakernel { tracer, film }, threads);
+            return megakernel(film, launcher);
         };
         match wavefront.reserve(threads * batch) {
             Err(error) if error.is_out_of_memory() => {
                 self.wavefront = None;
-                return launcher.trace(Megakernel { tracer, film }, threads);
+                return megakernel(film, launcher);
             }
             reserved => reserved?,
         }
@@ -88,7 +100,7 @@ impl PathRenderer {
                 sums: discarded.slice_mut(),
                 ..film
             }) {
-                launcher.trace(Megakernel { tracer, film }, threads)?;
+                megakernel(film, launcher)?;
             }
         }
         if film.first_sample == 0 {

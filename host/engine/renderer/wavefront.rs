@@ -5,9 +5,10 @@ use std::sync::Arc;
 use gridray_kernels::entry::{Kernel, Persistent};
 use gridray_kernels::film::FilmSlice;
 use gridray_kernels::integrators::path::{
-    AddLight, Bounce, FinishWave, OutputQueues, Path, PathSum, PathTracer, ShadowWorkItem,
-    StartWave, Wave,
+    AddLight, Bounce, FinishWave, OutputQueues, PassBacks, Path, PathSum, PathTracer,
+    ShadowWorkItem, StartWave, Wave,
 };
+use gridray_kernels::material::Material;
 use gridray_kernels::query::packed::Query;
 use gridray_kernels::ray::Ray;
 use gridray_kernels::shapes::Hit;
@@ -120,6 +121,22 @@ impl Wavefront {
         depth: u32,
         count: u32,
     ) -> Result<u32, DeviceError> {
+        match tracer.scene.flags & Material::FULL {
+            0 => self.advance_with::<false>(tracer, wave, depth, count),
+            _ => self.advance_with::<true>(tracer, wave, depth, count),
+        }
+    }
+
+    fn advance_with<const FULL: bool>(
+        &mut self,
+        tracer: &PathTracer,
+        wave: Wave,
+        depth: u32,
+        count: u32,
+    ) -> Result<u32, DeviceError>
+    where
+        for<'a> Bounce<'a, FULL>: Kernel,
+    {
         let (device, accel) = (&*self.device, tracer.scene.accel);
         let ([rays, next_rays], [paths, next_paths]) = (&mut self.rays, &mut self.paths);
         let hits = Query {
@@ -128,8 +145,18 @@ impl Wavefront {
             answers: self.hits.slice_mut(),
         };
         answer(device, hits, count, depth == 0, &mut self.taken)?;
+        let culls = tracer.camera.culls && depth == 0;
+        if culls || !tracer.scene.appearance.backed.is_empty() {
+            let pass = PassBacks {
+                scene: tracer.scene,
+                culls,
+                rays: rays.slice(),
+                hits: self.hits.slice_mut(),
+            };
+            device.launch(&pass, count)?;
+        }
         self.counts.prepare_zeroed(OutputQueues::COUNTS)?;
-        let bounce = Bounce {
+        let bounce = Bounce::<FULL> {
             tracer: *tracer,
             wave,
             depth,

@@ -33,12 +33,13 @@ fn most_waiting(frame: &Frame) -> u32 {
     }
 }
 
-/// Whether the kernel without textures, area lights, spots and a lens will do.
+/// Whether the kernel without holes, area lights, spots and a lens will do.
 fn is_plain(frame: &Frame) -> bool {
     frame.settings.integrator == Integrator::Whitted
         && frame.scene.materials().are_plain()
         && !frame.lights.has_sources_with_size()
         && (frame.lights.lamps.iter()).all(|light| light.kind != PunctualKind::SPOT)
+        && !frame.camera.culls
         && frame.camera.lens.per_focus == 0.0
 }
 
@@ -59,24 +60,26 @@ impl WhittedRenderer {
         let threads = film.region.threads();
         self.waiting.prepare(threads * most_waiting(frame))?;
         if is_plain(frame) {
-            launcher.trace(self.kernel::<false>(scene, frame, film), threads)
+            launcher.trace(self.kernel::<false, false>(scene, frame, film), threads)
+        } else if frame.scene.materials().have(Material::FULL) {
+            launcher.trace(self.kernel::<true, true>(scene, frame, film), threads)
         } else {
-            launcher.trace(self.kernel::<true>(scene, frame, film), threads)
+            launcher.trace(self.kernel::<true, false>(scene, frame, film), threads)
         }
     }
 
-    fn kernel<'a, const RICH: bool>(
+    fn kernel<'a, const RICH: bool, const FULL: bool>(
         &'a mut self,
         scene: &'a DeviceScene,
         frame: &Frame,
         film: FilmSlice<'a>,
-    ) -> Whitted<'a, RICH> {
+    ) -> Whitted<'a, RICH, FULL> {
         let (settings, materials) = (&frame.settings, frame.scene.materials());
         let (environment, ambient) = (
             &frame.lights.environment,
             frame.lighting.environment.ambient,
         );
-        let any_cutouts = materials.flags & (Material::MASKED | Material::BLENDED) != 0;
+        let any_cutouts = materials.have(Material::MASKED | Material::BLENDED);
         let range = settings.ao_range.or(frame.lighting.occlusion_range);
         Whitted {
             scene: scene.view(),

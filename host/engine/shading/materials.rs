@@ -1,15 +1,22 @@
 //! Packing a scene's materials for the kernels.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use gridray_kernels::material::{self as packed, BsdfParams, Ggx, Maps, Rgba16};
-use gridray_kernels::shading::PhongMaterial;
+use gridray_kernels::material::{
+    self as packed, Bsdf, BsdfParams, Ggx, HIGHEST_IOR, Layers, Rgba16,
+};
+use gridray_kernels::math::Float4;
+use gridray_kernels::shading::{PhongMaterial, TriangleShading};
 use rayon::prelude::*;
 
+use super::albedos::PackedAlbedos;
+use super::backed::backed_faces;
 use super::emitters::PackedEmitters;
+use super::tangents::corner_tangents;
 use super::textures::{self, PackedTextures};
 use crate::accel::PackedGeometry;
-use crate::scene::{AlphaMode, Color, Material, Scene, Textures};
+use crate::engine::once::once;
+use crate::scene::{AlphaMode, Attenuation, Color, Integrator, Material, Scene};
 
 /// The arrays of the kernels' `Appearance`, and the same materials in Whitted's terms.
 #[derive(Clone, Debug)]
@@ -17,39 +24,37 @@ pub struct PackedMaterials {
     pub list: Arc<Vec<packed::Material>>,
     pub phong: Arc<Vec<PhongMaterial>>,
     pub textures: PackedTextures,
+    pub albedos: PackedAlbedos,
+    pub corner_tangents: Arc<Vec<Float4>>,
     pub corner_colors: Arc<Vec<Rgba16>>,
     pub sphere_colors: Arc<Vec<Rgba16>>,
+    pub backed: Arc<Vec<u32>>,
     /// The flags of all materials together.
     pub flags: u32,
-    /// Whether any has a microfacet lobe.
-    pub has_microfacets: bool,
     /// Whether any lets light through under Whitted shading.
     pub any_transmits: bool,
     pub emitters: PackedEmitters,
+    bends_normals: OnceLock<bool>,
 }
 
 impl PackedMaterials {
     pub fn new(scene: &Scene, geometry: &PackedGeometry) -> Self {
-        let mut textures = PackedTextures::default();
-        let mut list: Vec<_> = scene
-            .materials
-            .iter()
-            .map(|material| pack(material, &mut textures))
+        let (mut textures, mut albedos) = (PackedTextures::default(), PackedAlbedos::default());
+        let mut list: Vec<_> = (scene.materials.iter())
+            .map(|material| pack(material, geometry, &mut textures, &mut albedos))
             .collect();
         let flags = list
             .iter()
             .fold(0, |flags, material| flags | material.flags);
-        let has_facets = |packed::Material { params, .. }: &packed::Material| {
-            params.metallic + params.specular + params.transmission > 0.0
-        };
         let own = scene.materials.iter().zip(&list);
         let phong: Vec<_> = own
             .map(|(material, packed)| phong(material, &packed.params))
             .collect();
         Self {
+            backed: backed_faces(&scene.geometry, geometry, &list).into(),
             emitters: PackedEmitters::new(geometry, &mut list),
-            has_microfacets: list.iter().any(has_facets),
             any_transmits: phong.iter().any(|phong| phong.transmission.amax() > 0.0),
+            corner_tangents: corner_tangents(scene, geometry).into(),
             corner_colors: textures::corner_colors(&scene.geometry, geometry).into(),
             sphere_colors: Arc::new(
                 scene
@@ -62,62 +67,148 @@ impl PackedMaterials {
             list: list.into(),
             phong: phong.into(),
             textures,
+            albedos,
             flags,
+            bends_normals: OnceLock::new(),
         }
     }
 
-    /// Whether each material is the same all over, and on both sides.
+    /// Whether any material has any of the flags.
+    pub fn have(&self, flags: u32) -> bool {
+        self.flags & flags != 0
+    }
+
+    /// Whether each material is the same all over, and on both sides unless it is culled.
     pub fn are_plain(&self) -> bool {
-        self.flags & !packed::Material::THIN_GLASS == 0
+        use packed::Material as Flags;
+        !self.have(!(Flags::THIN_GLASS | Flags::SOLID_GLASS | Flags::CULLED))
             && self.corner_colors.is_empty()
             && self.sphere_colors.is_empty()
+            && self.backed.is_empty()
+    }
+
+    /// Whether an integrator reads `albedos`.
+    pub fn need_albedos(&self, integrator: Integrator) -> bool {
+        let has_facets =
+            |own: &packed::Material| own.params.has_facets() || own.layers.clearcoat > 0.0;
+        self.albedos.has_sheen()
+            || (integrator == Integrator::Path && self.list.iter().any(has_facets))
+    }
+
+    /// Whether a path may meet rough facets that make up for the light that they miss.
+    pub fn compensate(&self) -> bool {
+        self.list.iter().any(|packed::Material { params, .. }| {
+            !Ggx::new(params.roughness).is_smooth()
+                && Bsdf::compensates(params, params.reflectance(None))
+        })
+    }
+
+    /// Whether a path may meet facets under a normal that is not its triangle's own, and so bend that.
+    pub fn bend_normals(&self, geometry: &PackedGeometry) -> bool {
+        /// A smaller angle, in radians, never takes a reflection below the surface.
+        const LEAST_LEAN: f32 = 1e-4;
+        let shapes = geometry.shapes();
+        let leans = |(shape, shading): (usize, &TriangleShading)| {
+            shading.normals[0] != TriangleShading::FLAT
+                && self.list[shading.material as usize].params.has_facets()
+                && {
+                    let own = shapes.pair(shape as u32 / 2).area_normal(shape % 2 == 1);
+                    let lean =
+                        |normal: &u32| geometry.normals[*normal as usize].xyz().cross(&own).norm();
+                    shading
+                        .normals
+                        .iter()
+                        .any(|normal| lean(normal) > LEAST_LEAN * own.norm())
+                }
+        };
+        *once(&self.bends_normals, || {
+            geometry.triangle_shading.par_iter().enumerate().any(leans)
+        })
     }
 }
 
-fn pack(material: &Material, textures: &mut PackedTextures) -> packed::Material {
+fn pack(
+    material: &Material,
+    geometry: &PackedGeometry,
+    textures: &mut PackedTextures,
+    albedos: &mut PackedAlbedos,
+) -> packed::Material {
     use packed::Material as Flags;
+    let unlit;
+    let material = if material.unlit {
+        unlit = material.clone().into_unlit();
+        &unlit
+    } else {
+        material
+    };
     let (params, slots) = (params(material), &material.textures);
+    let layers = Layers {
+        specular_color: material.specular_color,
+        clearcoat: material.clearcoat,
+        sheen: material.sheen,
+        sheen_roughness: material.sheen_roughness,
+        clearcoat_roughness: material.clearcoat_roughness,
+    };
     let (holes, cutoff) = match material.alpha_mode {
         AlphaMode::Opaque => (0, 0.0),
         AlphaMode::Mask { cutoff } => (Flags::MASKED, cutoff),
         AlphaMode::Blend => (Flags::BLENDED, 0.0),
     };
-    let may_be_smooth = Ggx::new(params.roughness).is_smooth() || slots.roughness.is_some();
-    let flag = |flag: u32, is_set: bool| if is_set { flag } else { 0 };
+    let is_smooth = Ggx::new(params.roughness).is_smooth();
+    let (is_glass, is_thin) = (params.transmission > 0.0, params.thin != 0);
+    let is_clear = is_glass && (is_smooth || slots.roughness.is_some());
+    let is_frosted = is_glass && !is_thin && (!is_smooth || slots.glossiness.is_some());
+    let is_layered = layers.specular_color != Layers::NONE.specular_color
+        || slots.specular_color.is_some()
+        || params.ior > HIGHEST_IOR
+        || layers.clearcoat + layers.sheen.max() > 0.0;
+    if layers.sheen.max() > 0.0 {
+        albedos.add_sheen();
+    }
+    let attenuation = material.attenuation.filter(|_| is_glass && !material.thin);
+    let absorption = attenuation.map_or(Color::zeros(), |own| absorption(own, geometry));
+    let first_texture = textures.list.len() as u32;
+    textures.add(material, 3 * geometry.triangle_sources.len());
+    let end_texture = textures.list.len() as u32;
+    let flags = [
+        (Flags::THIN_GLASS, is_clear && is_thin),
+        (Flags::SOLID_GLASS, is_clear && !is_thin),
+        (Flags::TEXTURED, first_texture < end_texture),
+        (
+            Flags::ONE_SIDED,
+            material.one_sided && material.emission.max() > 0.0,
+        ),
+        (Flags::CULLED, material.cull_backfaces),
+        (Flags::UNLIT, material.unlit),
+        (Flags::LAYERED, is_layered),
+        (Flags::ABSORBING, absorption.max() > 0.0),
+    ];
     packed::Material {
         params,
         emission: material.emission,
         emitter_density: 0.0,
-        flags: holes
-            | flag(
-                Flags::THIN_GLASS,
-                params.transmission > 0.0 && params.thin != 0 && may_be_smooth,
-            )
-            | flag(Flags::TEXTURED, *slots != Textures::default())
-            | flag(
-                Flags::ONE_SIDED,
-                material.one_sided && material.emission.max() > 0.0,
-            ),
+        flags: (flags.into_iter()).fold(holes, |all, (flag, is_set)| {
+            all | if is_set { flag } else { 0 }
+        }),
         alpha: material.alpha,
         cutoff,
-        normal_scale: material.normal_scale,
-        maps: Maps {
-            color: textures.add(slots.color.as_ref()),
-            alpha: textures.add(
-                slots
-                    .alpha
-                    .as_ref()
-                    .or(slots.color.as_ref())
-                    .filter(|_| holes != 0),
-            ),
-            emission: textures.add(slots.emission.as_ref()),
-            normal: textures.add(slots.normal.as_ref()),
-            metallic: textures.add(slots.metallic.as_ref()),
-            roughness: textures.add(slots.roughness.as_ref()),
-            transmission: textures.add(slots.transmission.as_ref()),
-            padding: 0,
+        glass_table: if is_frosted {
+            albedos.glass(params.ior)
+        } else {
+            0
         },
+        layers,
+        absorption,
+        first_texture,
+        end_texture,
+        padding: [0; 2],
     }
+}
+
+/// How many times light is halved per unit of render space.
+fn absorption(Attenuation { color, distance }: Attenuation, geometry: &PackedGeometry) -> Color {
+    let distance = f64::from(distance) * geometry.space.scale;
+    color.map(|left| (-libm::log2(left.into()) / distance).clamp(0.0, 1e30) as f32)
 }
 
 fn params(material: &Material) -> BsdfParams {

@@ -1,9 +1,13 @@
 //! Materials and lights: packing them, and their copies on a device.
 
+mod albedos;
+mod backed;
 mod emitters;
 mod environment;
 mod lights;
 mod materials;
+mod mipmap;
+mod tangents;
 mod textures;
 
 pub use environment::PackedEnvironment;
@@ -14,22 +18,24 @@ pub use textures::corner_uvs;
 use std::sync::Arc;
 
 use gridray_kernels::lights::{Emitters, Lights, PunctualLight};
-use gridray_kernels::material::{Albedo, AlbedoTable, Appearance, Material, Rgba16, Uv};
+use gridray_kernels::material::{Appearance, Material, Rgba16, Uv};
 use gridray_kernels::math::Float4;
 use gridray_kernels::scene_view::SceneView;
 use gridray_kernels::shading::PhongMaterial;
-use rayon::prelude::*;
 
+use self::albedos::DeviceAlbedos;
 use self::textures::DeviceTextures;
 use crate::accel::DeviceAccel;
-use crate::device::{Buffer, Device, DeviceError, Mirror};
+use crate::device::{Device, DeviceError, Mirror};
 
 pub struct DeviceShading {
     materials: Mirror<Material>,
     pub phong: Mirror<PhongMaterial>,
     textures: DeviceTextures,
-    albedos: Buffer<Albedo>,
+    pub albedos: DeviceAlbedos,
     pub corner_uvs: Mirror<Uv>,
+    corner_tangents: Mirror<Float4>,
+    backed: Mirror<u32>,
     corner_colors: Mirror<Rgba16>,
     sphere_colors: Mirror<Rgba16>,
     /// The flags of all materials together.
@@ -48,8 +54,10 @@ impl DeviceShading {
             materials: Mirror::new(device),
             phong: Mirror::new(device),
             textures: DeviceTextures::new(device),
-            albedos: Buffer::empty(device),
+            albedos: DeviceAlbedos::new(device),
             corner_uvs: Mirror::new(device),
+            corner_tangents: Mirror::new(device),
+            backed: Mirror::new(device),
             corner_colors: Mirror::new(device),
             sphere_colors: Mirror::new(device),
             flags: 0,
@@ -66,21 +74,11 @@ impl DeviceShading {
         self.materials.update(&materials.list)?;
         self.phong.update(&materials.phong)?;
         self.textures.update(&materials.textures)?;
+        self.corner_tangents.update(&materials.corner_tangents)?;
+        self.backed.update(&materials.backed)?;
         self.corner_colors.update(&materials.corner_colors)?;
         self.sphere_colors.update(&materials.sphere_colors)?;
         self.flags = materials.flags;
-        Ok(())
-    }
-
-    /// Uploads the table of microfacet albedos, which only paths need and no scene changes.
-    pub fn load_albedos(&mut self) -> Result<(), DeviceError> {
-        if self.albedos.is_empty() {
-            let table: Vec<_> = (0..AlbedoTable::LEN)
-                .into_par_iter()
-                .map(AlbedoTable::entry)
-                .collect();
-            self.albedos = Buffer::from_slice(self.albedos.device(), &table)?;
-        }
         Ok(())
     }
 
@@ -97,8 +95,10 @@ impl DeviceShading {
 
     /// The device memory of its large arrays.
     pub fn bytes(&self) -> u64 {
-        let corners =
-            self.corner_uvs.bytes() + self.corner_colors.bytes() + self.sphere_colors.bytes();
+        let corners = self.corner_uvs.bytes()
+            + self.corner_tangents.bytes()
+            + self.corner_colors.bytes()
+            + self.sphere_colors.bytes();
         let environment = self.environment_pixels.bytes() + self.environment_columns.bytes();
         self.materials.bytes() + self.textures.bytes() + corners + environment
     }
@@ -110,8 +110,10 @@ impl DeviceShading {
             appearance: Appearance {
                 materials: self.materials.slice(),
                 textures: self.textures.view(),
-                albedos: AlbedoTable(self.albedos.slice()),
+                albedos: self.albedos.view(),
                 corner_uvs: self.corner_uvs.slice(),
+                corner_tangents: self.corner_tangents.slice(),
+                backed: self.backed.slice(),
                 corner_colors: self.corner_colors.slice(),
                 sphere_colors: self.sphere_colors.slice(),
             },

@@ -12,7 +12,7 @@ use super::primitive::{Mode, Primitive, UsedVertices};
 use crate::range::{NonFinite, out_of_range, stray_coordinate};
 use crate::warnings::Warnings;
 use crate::{Result, check_counts, points, reserve, uv};
-use gridray_scene::{Geometry, NO_INDEX, NO_UVS, Sphere, Transform, Triangle, WHITE};
+use gridray_scene::{Geometry, NO_INDEX, NO_TANGENTS, NO_UVS, Sphere, Transform, Triangle, WHITE};
 
 /// A primitive and where it goes.
 pub struct Placement<'a> {
@@ -66,6 +66,29 @@ impl<'a> Placement<'a> {
             return Ok(None);
         }
         self.primitive.influences.blend(self.pose, vertex)
+    }
+
+    /// The placed tangent of each used vertex, or zeros where it has no direction.
+    fn tangents(&self, base: &'a Accessor<'a>, used: &UsedVertices) -> Result<Vec<[f32; 4]>> {
+        let directions = self.morphed(base, |target| &target.tangents);
+        let is_mirrored = self.pose.first().unwrap_or(&self.transform).is_mirror();
+        let tangent = |vertex| {
+            let linear = self.skinned(vertex)?.unwrap_or(self.transform).linear;
+            let unit = (linear * Vector3::from(directions.get(vertex)))
+                .normalize()
+                .cast::<f32>();
+            let is_left_handed = (base.get::<4>(vertex)[3] < 0.0) != is_mirrored;
+            Ok(match unit.iter().all(|x| x.is_finite()) {
+                true => [
+                    unit.x,
+                    unit.y,
+                    unit.z,
+                    if is_left_handed { -1.0 } else { 1.0 },
+                ],
+                false => [0.0; 4],
+            })
+        };
+        used.iter().map(tangent).collect()
     }
 
     #[inline(always)]
@@ -164,7 +187,7 @@ impl GeometryBuilder {
         if primitive.mode == Mode::Points {
             self.add_points(placement, material)
         } else {
-            self.add_triangles(placement, &used, material, vertex);
+            self.add_triangles(placement, &used, material, vertex)?;
             self.add_vertices(placement, &used)
         }
     }
@@ -176,7 +199,7 @@ impl GeometryBuilder {
         used: &UsedVertices,
         material: u32,
         vertex: impl Fn(usize) -> usize,
-    ) {
+    ) -> Result<()> {
         let (geometry, primitive) = (&mut self.geometry, placement.primitive);
         let first_position = geometry.positions.len() as u32;
         let first_normal = primitive.normals.map(|_| geometry.normals.len() as u32);
@@ -187,21 +210,36 @@ impl GeometryBuilder {
             let [a, b, c] = [vertex(a), vertex(b), vertex(c)];
             if is_mirrored { [a, c, b] } else { [a, b, c] }
         };
-        let shapes = 0..primitive.shape_count();
+        let (first, shapes) = (geometry.triangles.len(), 0..primitive.shape_count());
         if is_mirrored {
-            let first = geometry.triangles.len();
             geometry.swapped_corners.resize(first, false);
             geometry.swapped_corners.resize(first + shapes.len(), true);
         }
-        if let Some(uvs) = &primitive.uvs {
-            geometry.uvs.resize(geometry.triangles.len(), NO_UVS);
-            let uvs = placement.morphed(uvs, |target| &target.uvs);
+        for (set, uvs) in primitive.uvs.iter().enumerate() {
+            let Some(uvs) = uvs else { continue };
+            let uvs = placement.morphed(uvs, |target| &target.uvs[set]);
             let at_vertices =
                 Vec::from_iter(used.iter().map(|vertex| uv::rounded(uvs.get(vertex))));
-            let uv = |vertex| at_vertices[used.rank(vertex) as usize];
-            geometry.uvs.extend(shapes.clone().map(|k| {
+            let (uv, all) = (
+                |vertex| at_vertices[used.rank(vertex) as usize],
+                geometry.uv_set_mut(set),
+            );
+            all.resize(first, NO_UVS);
+            all.extend(shapes.clone().map(|k| {
                 let [a, b, c] = vertices(k);
                 [uv(a), uv(b), uv(c)]
+            }));
+        }
+        if let Some(tangents) = &primitive.tangents {
+            let at_vertices = placement.tangents(tangents, used)?;
+            geometry.tangents.resize(first, NO_TANGENTS);
+            geometry.tangents.extend(shapes.clone().map(|k| {
+                let own = vertices(k).map(|vertex| at_vertices[used.rank(vertex) as usize]);
+                if own.iter().any(|tangent| tangent[3] == 0.0) {
+                    NO_TANGENTS
+                } else {
+                    own
+                }
             }));
         }
         geometry.triangles.extend(shapes.map(|k| {
@@ -216,6 +254,7 @@ impl GeometryBuilder {
                 face: placement.first_face + k as u32,
             }
         }));
+        Ok(())
     }
 
     fn add_vertices(&mut self, placement: &Placement, used: &UsedVertices) -> Result<()> {
@@ -326,7 +365,7 @@ impl Sizes {
             points: 0,
             vertices: primitive.most_vertices(),
             normals: primitive.normals.map_or(0, |_| primitive.most_vertices()),
-            has_uvs: primitive.uvs.is_some(),
+            has_uvs: primitive.uvs[0].is_some(),
             has_colors,
         }
     }

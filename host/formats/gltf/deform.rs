@@ -14,23 +14,30 @@ use gridray_scene::{Rgba, Transform};
 pub struct Target<'a> {
     pub positions: Option<Accessor<'a>>,
     pub normals: Option<Accessor<'a>>,
-    pub uvs: Option<Accessor<'a>>,
+    pub tangents: Option<Accessor<'a>>,
+    pub uvs: Vec<Option<Accessor<'a>>>,
     pub colors: Option<Accessor<'a>>,
 }
 
 impl<'a> Target<'a> {
-    /// `uv_name` is the attribute with the texture coordinates that the material uses.
+    /// `uv_names` are the attributes with the texture coordinates that the material uses.
     pub fn open(
         buffers: &'a Buffers,
         attributes: &Attributes,
-        uv_name: &str,
+        uv_names: &[String],
+        has_tangents: bool,
         count: usize,
     ) -> Result<Self> {
         let open = |name, shapes| Accessor::attribute(buffers, attributes, name, shapes, count);
         Ok(Self {
             positions: open("POSITION", &["VEC3"])?,
             normals: open("NORMAL", &["VEC3"])?,
-            uvs: open(uv_name, &["VEC2"])?,
+            tangents: if has_tangents {
+                open("TANGENT", &["VEC3"])?
+            } else {
+                None
+            },
+            uvs: (uv_names.iter().map(|name| open(name, &["VEC2"]))).collect::<Result<_>>()?,
             colors: open("COLOR_0", &["VEC3", "VEC4"])?.map(Accessor::into_fractions),
         })
     }

@@ -9,24 +9,24 @@ use super::nodes::{PlacedNode, Tree};
 use crate::text::quote;
 use crate::warnings::Warnings;
 use crate::{Result, check_counts};
-use gridray_scene::limits::MAX_COORDINATE;
+use gridray_scene::limits::{MAX_COORDINATE, MAX_EXPOSURE};
 use gridray_scene::{Geometry, Light};
 
 /// The irradiance that makes a white surface white.
 const WHITE_IRRADIANCE: f64 = PI;
-/// Lights are dimmed to [`WHITE_IRRADIANCE`] when the typical surface would get more than this.
+/// The exposure adapts when the typical surface gets more than this.
 const MAX_IRRADIANCE: f64 = 4.0 * WHITE_IRRADIANCE;
 /// At how many shapes the irradiance is measured.
 const SAMPLES: usize = 63;
 
-/// The lights of the scene. A lux is one unit of irradiance, as in glTF viewers; but files made in
-/// real units, where a lamp has thousands of candela, would then be all white, so they are dimmed.
+/// The lights of the scene, and the stops by which a picture for display adapts to them. A lux is one
+/// unit of irradiance, as in glTF viewers, so a file made in real units would otherwise be all white.
 pub fn convert(
     document: &Document,
     tree: &Tree,
     geometry: &Geometry,
     warnings: &mut Warnings,
-) -> Result<Vec<Light>> {
+) -> Result<(Vec<Light>, f32)> {
     let mut lights = Vec::new();
     for placed in &tree.placed {
         if let Some(index) = document.nodes[placed.node].extensions.punctual.light {
@@ -36,18 +36,18 @@ pub fn convert(
     }
     check_counts([0, 0, 0, lights.len()])?;
     let level = typical_irradiance(&lights, geometry);
-    let dimming = if level > MAX_IRRADIANCE {
-        WHITE_IRRADIANCE / level
-    } else {
-        1.0
-    };
-    if dimming < 1.0 {
+    let mut adaptation = 0.0;
+    if level > MAX_IRRADIANCE {
+        adaptation = libm::log2(WHITE_IRRADIANCE / level).max(-MAX_EXPOSURE) as f32;
         warnings.add_distinct(&format!(
-            "the lights give about {level:.0} lux, and are dimmed by {:.1} stops to suit a display",
-            -libm::log2(dimming)
+            "the lights give about {level:.0} lux, so the exposure of a PNG is lowered by {:.1} stops",
+            -adaptation
         ));
     }
-    Ok(lights.iter().map(|light| light.dimmed(dimming)).collect())
+    Ok((
+        lights.iter().map(PunctualLight::to_scene).collect(),
+        adaptation,
+    ))
 }
 
 enum Kind {
@@ -131,13 +131,13 @@ impl PunctualLight {
         }
     }
 
-    fn dimmed(&self, dimming: f64) -> Light {
+    fn to_scene(&self) -> Light {
         let Self {
             position,
             direction,
             ..
         } = *self;
-        let intensity = (self.intensity * dimming).cast();
+        let intensity = self.intensity.cast();
         match self.kind {
             Kind::Point => Light::Point {
                 position,

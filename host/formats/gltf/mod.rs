@@ -36,9 +36,12 @@ pub fn read(source: &Source) -> Result<Scene> {
         warnings.add("animations are ignored; the nodes are drawn as they stand without them");
     }
     let (geometry, sources) = meshes::place_meshes(&buffers, &tree, source, &mut warnings)?;
+    let materials = material::convert(&sources, &buffers, Assets::of(source), &mut warnings)?;
+    let (lights, adaptation) = lights::convert(document, &tree, &geometry, &mut warnings)?;
     Ok(Scene {
-        materials: material::convert(&sources, &buffers, Assets::of(source), &mut warnings)?,
-        lights: lights::convert(document, &tree, &geometry, &mut warnings)?,
+        materials,
+        lights,
+        adaptation,
         camera: camera::convert(document, &tree, &geometry, &mut warnings)?,
         geometry,
         warnings: warnings.into_messages(),

@@ -21,7 +21,10 @@ pub struct Primitive<'a> {
     pub material: MaterialSource,
     pub positions: Accessor<'a>,
     pub normals: Option<Accessor<'a>>,
-    pub uvs: Option<Accessor<'a>>,
+    /// Only with normals and a normal map.
+    pub tangents: Option<Accessor<'a>>,
+    /// The sets that the material uses.
+    pub uvs: Vec<Option<Accessor<'a>>>,
     pub colors: Option<Accessor<'a>>,
     pub targets: Vec<Target<'a>>,
     pub influences: Influences<'a>,
@@ -54,18 +57,38 @@ impl<'a> Primitive<'a> {
             return Ok(None);
         };
         let count = positions.count;
-        let uv_set = match primitive.material {
-            Some(index) => buffers
-                .document
-                .materials
-                .item("materials", index)?
-                .uv_set(),
-            None => 0,
-        };
+        let material = primitive
+            .material
+            .map(|index| buffers.document.materials.item("materials", index));
+        let material = material.transpose()?;
         let colors = attribute("COLOR_0", &["VEC3", "VEC4"], count)?.map(Accessor::into_fractions);
-        let uv_name = format!("TEXCOORD_{uv_set}");
-        let targets =
-            (primitive.targets.iter()).map(|target| Target::open(buffers, target, &uv_name, count));
+        let uv_sets = material.map_or_else(|| vec![0], document::Material::uv_sets);
+        let uv_names = Vec::from_iter(uv_sets.iter().map(|set| format!("TEXCOORD_{set}")));
+        let uvs = uv_names
+            .iter()
+            .map(|name| attribute(name, &["VEC2"], count));
+        let uvs = uvs.collect::<Result<Vec<_>>>()?;
+        if uv_sets
+            .iter()
+            .zip(&uvs)
+            .any(|(&set, uvs)| set > 0 && uvs.is_none())
+        {
+            warnings.add(
+                "textures on a set of coordinates that their mesh lacks are projected onto it",
+            );
+        }
+        let normals = attribute("NORMAL", &["VEC3"], count)?;
+        let mut tangents = None;
+        if normals.is_some() && material.is_some_and(document::Material::has_normal_map) {
+            tangents = attribute("TANGENT", &["VEC4"], count).unwrap_or_else(|_| {
+                warnings.add(
+                    "tangents that cannot be read are worked out from the texture coordinates",
+                );
+                None
+            });
+        }
+        let targets = (primitive.targets.iter())
+            .map(|target| Target::open(buffers, target, &uv_names, tangents.is_some(), count));
         let opened = Self {
             mode,
             material: match primitive.material {
@@ -74,8 +97,9 @@ impl<'a> Primitive<'a> {
                 None => MaterialSource::Plain,
             },
             positions,
-            normals: attribute("NORMAL", &["VEC3"], count)?,
-            uvs: attribute(&uv_name, &["VEC2"], count)?,
+            normals,
+            tangents,
+            uvs,
             colors,
             targets: targets.collect::<Result<_>>()?,
             influences: Influences::open(buffers, &primitive.attributes, count)?,

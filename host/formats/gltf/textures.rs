@@ -56,8 +56,8 @@ impl<'a> Images<'a> {
         })
     }
 
-    /// `used` is one of those given to [`Self::load`].
-    pub fn texture(&self, used: &TextureInfo) -> Option<Texture> {
+    /// `used` is one of those given to [`Self::load`], and `uv_sets` are its material's.
+    pub fn texture(&self, used: &TextureInfo, uv_sets: &[u32]) -> Option<Texture> {
         const NEAREST: u32 = 9728;
         let texture = &self.document.textures[used.index];
         let sampler = texture.sampler.map(|index| &self.document.samplers[index]);
@@ -80,6 +80,7 @@ impl<'a> Images<'a> {
                 libm::sincos(placement.rotation),
                 placement.offset,
             ),
+            uv_set: uv_sets.iter().position(|&set| set == used.uv_set())?,
         })
     }
 }

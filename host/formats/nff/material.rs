@@ -1,10 +1,17 @@
-//! NFF's `f` record.
+//! NFF's colours, and its `f` record.
 
-use gridray_scene::{Color, Material, Phong};
+use gridray_scene::limits::MAX_COORDINATE;
+use gridray_scene::{Color, Material, Phong, srgb_to_linear};
+
+/// NFF's colours are what a display is to be sent, and so are taken for sRGB.
+pub fn from_display(color: [f32; 3]) -> Color {
+    let linear = |channel: f32| srgb_to_linear(channel.into()).min(MAX_COORDINATE) as f32;
+    color.map(linear).into()
+}
 
 /// The record's own Phong terms, and the nearest metallic-roughness surface.
 pub fn from_fill([red, green, blue, kd, ks, shininess, t, ior]: [f32; 8]) -> Material {
-    let color = Color::new(red, green, blue);
+    let color = from_display([red, green, blue]);
     let total = (kd + ks + t).max(f32::MIN_POSITIVE);
     let polished = ks > 0.0 || t > 0.0;
     let default = Material::default();

@@ -120,7 +120,7 @@ impl Reader<'_> {
 
     fn color(&mut self) -> Result<Color> {
         let mut channel = || self.weight("a colour value");
-        Ok(Color::new(channel()?, channel()?, channel()?))
+        Ok(material::from_display([channel()?, channel()?, channel()?]))
     }
 
     fn angle(&mut self) -> Result<()> {

@@ -120,6 +120,7 @@ impl Map {
             },
             // The options count v upwards, and the scene counts it downwards.
             transform: uv::transform(scale, (0.0, 1.0), [offset[0], 1.0 - scale[1] - offset[1]]),
+            uv_set: 0,
         };
         *match self.slot {
             Slot::Color => &mut textures.color,

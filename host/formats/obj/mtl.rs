@@ -11,6 +11,9 @@ use crate::warnings::Warnings;
 use crate::{Result, files};
 use gridray_scene::{AlphaMode, Color, Material, Phong, Textures};
 
+/// MTL has no statement for it, so this is Blender's default.
+const SHEEN_ROUGHNESS: f32 = 0.5;
+
 /// The materials of a library, with their names.
 pub fn read(
     path: &Path,
@@ -56,6 +59,7 @@ pub fn read(
 /// One material as the file states it.
 #[derive(Clone, Default)]
 pub struct MtlMaterial {
+    ka: Option<f32>,
     kd: Option<Color>,
     ks: Color,
     ke: Color,
@@ -67,7 +71,11 @@ pub struct MtlMaterial {
     illum: Option<u8>,
     pr: Option<f32>,
     pm: Option<f32>,
-    /// In Blender both sides emit, and `Ks` is the strength of a dielectric's specular lobe.
+    ps: f32,
+    pc: f32,
+    pcr: f32,
+    /// In Blender both sides emit, `Ks` is the strength of a dielectric's specular lobe, and `illum` 3 and 6
+    /// mark a metal.
     is_from_blender: bool,
     /// At most one for each slot.
     pub maps: Vec<Map>,
@@ -89,8 +97,13 @@ impl MtlMaterial {
             b"ks" => self.ks = color(tokens, warnings)?.unwrap_or_default(),
             b"ke" => self.ke = color(tokens, warnings)?.unwrap_or_default(),
             b"tf" | b"kt" => self.tf = color(tokens, warnings)?,
-            // Ambient light is reflected by Kd, like all other light.
-            b"ka" => {}
+            // Ambient light is reflected by Kd, like all other light, but Blender keeps `metallic` here.
+            b"ka" => {
+                self.ka = tokens
+                    .try_number()
+                    .map(|value| value as f32)
+                    .filter(|&value| value > 0.0)
+            }
             b"ns" => self.ns = Some(scalar(tokens)?),
             b"ni" => self.ni = Some(scalar(tokens)?).filter(|&ior| ior > 0.0),
             b"d" => {
@@ -104,10 +117,18 @@ impl MtlMaterial {
             b"illum" => self.illum = Some(scalar(tokens)? as u8),
             b"pr" => self.pr = fraction(tokens)?,
             b"pm" => self.pm = fraction(tokens)?,
-            // Blender writes these for every material, as zero when they are off.
-            b"ps" | b"pc" | b"aniso" if tokens.clone().try_number() == Some(0.0) => {}
-            b"pcr" | b"anisor" => {}
+            b"ps" => self.ps = fraction(tokens)?.unwrap_or_default(),
+            b"pc" => self.pc = fraction(tokens)?.unwrap_or_default(),
+            b"pcr" => self.pcr = fraction(tokens)?.unwrap_or_default(),
+            // Blender writes this for every material, as zero when it is off.
+            b"aniso" if tokens.clone().try_number() == Some(0.0) => {}
+            b"anisor" => {}
             keyword if maps::is_map(keyword) => {
+                let keyword: &[u8] = match keyword {
+                    b"refl" | b"map_refl" if self.is_from_blender => b"map_pm",
+                    b"map_ns" if self.is_from_blender => b"map_pr",
+                    other => other,
+                };
                 if let Some(map) = Map::read(keyword, tokens, assets, warnings) {
                     self.maps.retain(|other| other.slot != map.slot);
                     self.maps.push(map);
@@ -133,6 +154,11 @@ impl MtlMaterial {
         if textures.emission.is_some() && self.ke.max() == 0.0 {
             self.ke = Color::repeat(1.0);
         }
+        let is_metal = self.is_from_blender
+            && (matches!(self.illum, Some(3 | 6)) || textures.metallic.is_some());
+        if is_metal {
+            self.restate_blender_metal(&textures);
+        }
         for (texture, factor) in [
             (&textures.roughness, &mut self.pr),
             (&textures.metallic, &mut self.pm),
@@ -142,6 +168,17 @@ impl MtlMaterial {
             }
         }
         let mut material = self.material();
+        if is_metal && self.opacity() < 1.0 {
+            material = Material {
+                color: self
+                    .kd
+                    .map_or(material.color, |kd| kd.map(|channel| channel.min(1.0))),
+                transmission: 0.0,
+                alpha: self.opacity(),
+                alpha_mode: AlphaMode::Blend,
+                ..material
+            };
+        }
         if textures.alpha.is_some() {
             material.alpha_mode = AlphaMode::Blend;
         }
@@ -151,6 +188,20 @@ impl MtlMaterial {
         Material {
             textures,
             ..material
+        }
+    }
+
+    /// Blender writes a metal's colour as `Kd`, its share as `Ka`, and its roughness r as an `Ns` of
+    /// 1000 (1 - r)². A map takes the place of either number.
+    fn restate_blender_metal(&mut self, textures: &Textures) {
+        self.illum = Some(2);
+        if textures.metallic.is_none() {
+            self.pm = self.pm.or(Some(self.ka.map_or(1.0, |ka| ka.min(1.0))));
+        }
+        if textures.roughness.is_none() {
+            self.pr = self
+                .pr
+                .or(self.ns.map(|ns| 1.0 - (ns / 1000.0).min(1.0).sqrt()));
         }
     }
 
@@ -245,6 +296,10 @@ impl MtlMaterial {
                 Some(ior) if self.refracts() || ior > 1.0 => ior,
                 _ => default.ior,
             },
+            sheen: Color::repeat(self.ps),
+            sheen_roughness: if self.ps > 0.0 { SHEEN_ROUGHNESS } else { 0.0 },
+            clearcoat: self.pc,
+            clearcoat_roughness: self.pcr,
             emission: self.ke,
             one_sided: !self.is_from_blender && self.ke.max() > 0.0,
             // Model 7 asks for Fresnel's equations, which Phong's fixed weights cannot express.

@@ -6,7 +6,7 @@ use super::textures::Images;
 use super::value::{Table, Value, suggest};
 use crate::Result;
 use crate::text::quote;
-use gridray_scene::{AlphaMode, Color, Material, Textures};
+use gridray_scene::{AlphaMode, Attenuation, Color, Material, Textures};
 
 /// The materials of the scene so far. One is added when it is first used.
 pub struct Materials<'a> {
@@ -70,7 +70,7 @@ fn push(list: &mut Vec<Material>, material: Material) -> u32 {
 
 fn material(value: Value, images: &Images) -> Result<Material> {
     /// Any of these makes `specular` default to 1.
-    const SPECULAR_KEYS: [&str; 7] = [
+    const SPECULAR_KEYS: [&str; 9] = [
         "metallic",
         "roughness",
         "transmission",
@@ -78,8 +78,10 @@ fn material(value: Value, images: &Images) -> Result<Material> {
         "metallic_texture",
         "roughness_texture",
         "transmission_texture",
+        "specular_color",
+        "specular_color_texture",
     ];
-    const OTHER_KEYS: [&str; 12] = [
+    const OTHER_KEYS: [&str; 26] = [
         "color",
         "specular",
         "emission",
@@ -92,6 +94,20 @@ fn material(value: Value, images: &Images) -> Result<Material> {
         "alpha_texture",
         "emission_texture",
         "normal_texture",
+        "specular_texture",
+        "sheen",
+        "sheen_roughness",
+        "sheen_texture",
+        "sheen_roughness_texture",
+        "clearcoat",
+        "clearcoat_roughness",
+        "clearcoat_texture",
+        "clearcoat_roughness_texture",
+        "clearcoat_normal_texture",
+        "attenuation_color",
+        "attenuation_distance",
+        "unlit",
+        "cull_backfaces",
     ];
     let table = value
         .table()?
@@ -106,6 +122,14 @@ fn material(value: Value, images: &Images) -> Result<Material> {
         transmission: texture("transmission_texture")?,
         emission: texture("emission_texture")?,
         normal: texture("normal_texture")?,
+        specular: texture("specular_texture")?,
+        specular_color: texture("specular_color_texture")?,
+        glossiness: None,
+        sheen: texture("sheen_texture")?,
+        sheen_roughness: texture("sheen_roughness_texture")?,
+        clearcoat: texture("clearcoat_texture")?,
+        clearcoat_roughness: texture("clearcoat_roughness_texture")?,
+        clearcoat_normal: texture("clearcoat_normal_texture")?,
     };
     // A texture multiplies its factor, which therefore defaults to 1.
     let factor = |texture: &Option<_>| f32::from(texture.is_some());
@@ -118,7 +142,11 @@ fn material(value: Value, images: &Images) -> Result<Material> {
     )?;
     let specular = table.or(
         "specular",
-        if has_specular_key { 1.0 } else { 0.0 },
+        if has_specular_key {
+            1.0
+        } else {
+            factor(&textures.specular)
+        },
         Value::fraction,
     )?;
     let plain_color = match (
@@ -132,10 +160,15 @@ fn material(value: Value, images: &Images) -> Result<Material> {
     let is_polished = metallic > 0.0
         || transmission > 0.0
         || specular > 0.0 && (table.get("ior").is_some() || !has_specular_key);
+    let thin = table.or("thin", false, Value::flag)?;
+    let normal_scale = table.or("normal_scale", 1.0, Value::number)? as f32;
+    let sheen_roughness = if textures.sheen_roughness.is_some() {
+        1.0
+    } else {
+        0.5
+    };
     Ok(Material {
-        color: table.or("color", plain_color, |value| {
-            value.one_or_three(Value::fraction).map(Color::from)
-        })?,
+        color: table.or("color", plain_color, shares)?,
         metallic,
         roughness: table.or(
             "roughness",
@@ -147,7 +180,19 @@ fn material(value: Value, images: &Images) -> Result<Material> {
             Value::fraction,
         )?,
         specular,
+        specular_color: table.or("specular_color", default.specular_color, Value::light)?,
         transmission,
+        attenuation: attenuation(&table, transmission > 0.0 && !thin)?,
+        sheen: table.or("sheen", Color::repeat(factor(&textures.sheen)), shares)?,
+        sheen_roughness: table.or("sheen_roughness", sheen_roughness, Value::fraction)?,
+        clearcoat: table.or("clearcoat", factor(&textures.clearcoat), Value::fraction)?,
+        clearcoat_roughness: table.or(
+            "clearcoat_roughness",
+            factor(&textures.clearcoat_roughness),
+            Value::fraction,
+        )?,
+        unlit: table.or("unlit", false, Value::flag)?,
+        cull_backfaces: table.or("cull_backfaces", false, Value::flag)?,
         ior: table.or("ior", default.ior, |value| {
             Ok(value.number_that("from 0.1 to 10", |ior| (0.1..=10.0).contains(&ior))? as f32)
         })?,
@@ -157,13 +202,38 @@ fn material(value: Value, images: &Images) -> Result<Material> {
             Value::light,
         )?,
         one_sided: table.or("one_sided", false, Value::flag)?,
-        thin: table.or("thin", false, Value::flag)?,
+        thin,
         alpha: table.or("alpha", 1.0, Value::fraction)?,
         alpha_mode: alpha_mode(&table)?,
-        normal_scale: table.or("normal_scale", 1.0, Value::number)? as f32,
+        normal_scale,
+        clearcoat_normal_scale: normal_scale,
         textures,
         phong: None,
     })
+}
+
+/// A colour whose channels run from 0 to 1.
+fn shares(value: Value) -> Result<Color> {
+    value.one_or_three(Value::fraction).map(Color::from)
+}
+
+fn attenuation(table: &Table, is_solid_glass: bool) -> Result<Option<Attenuation>> {
+    let Some(key) = table
+        .get("attenuation_color")
+        .or(table.get("attenuation_distance"))
+    else {
+        return Ok(None);
+    };
+    if !is_solid_glass {
+        return Err(key
+            .error("only solid glass absorbs light")
+            .advise("Give the material a `transmission`, and leave out `thin`"));
+    }
+    Ok(Some(Attenuation {
+        color: shares(table.require("attenuation_color")?)?,
+        distance: (table.or("attenuation_distance", 1.0, Value::positive)? as f32)
+            .max(f32::MIN_POSITIVE),
+    }))
 }
 
 fn alpha_mode(table: &Table) -> Result<AlphaMode> {

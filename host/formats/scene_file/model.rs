@@ -43,6 +43,8 @@ impl Reader<'_> {
         }
         if !table.or("lights", true, Value::flag)? {
             model.lights.clear();
+        } else {
+            self.scene.adaptation = self.scene.adaptation.min(model.adaptation);
         }
         Ok(model)
     }

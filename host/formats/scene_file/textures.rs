@@ -59,6 +59,7 @@ impl<'a> Images<'a> {
         Ok(Texture {
             texels,
             transform: transform(&table)?,
+            uv_set: 0,
         })
     }
 

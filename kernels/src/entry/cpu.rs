@@ -80,9 +80,12 @@ macro_rules! step {
 /// The CPU predicts the branches that a variant would save, so it always runs the general one.
 macro_rules! tracer {
     ($module:ident, $name:ident, $type:ty) => {
-        cpu::kernel!($type, step => cpu::name_for!(step.accel(), $module, $name), threads => {
+        cpu::tracer!($module, $name, $type, step => cpu::name_for!(step.accel(), $module, $name));
+    };
+    ($module:ident, $name:ident, $type:ty, $step:ident => $gpu_name:expr) => {
+        cpu::kernel!($type, $step => $gpu_name, threads => {
             for index in threads {
-                step.trace::<crate::trace::General>(index, &mut ());
+                $step.trace::<crate::trace::General>(index, &mut ());
             }
         });
         cpu::kernel!(Counted<'_, $type>, _step => kernel_name!($module counted $name), threads => {
@@ -92,6 +95,12 @@ macro_rules! tracer {
             }
             _step.record(first, recorder.counters);
         });
+    };
+}
+
+macro_rules! general_tracer {
+    ($module:ident, $name:ident, $type:ty) => {
+        cpu::tracer!($module, $name, $type, _step => kernel_name!($module general $name));
     };
 }
 
@@ -114,4 +123,4 @@ macro_rules! persistent {
     };
 }
 
-pub(super) use {kernel, name_for, persistent, step, tracer};
+pub(super) use {general_tracer, kernel, name_for, persistent, step, tracer};

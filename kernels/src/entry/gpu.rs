@@ -35,6 +35,9 @@ macro_rules! step {
 macro_rules! tracer {
     ($module:ident, $name:ident, $type:ty) => {
         for_each_variant!(gpu::tracer!($module, $name, $type));
+        gpu::tracer!($module, $name, $type; counted);
+    };
+    ($module:ident, $name:ident, $type:ty; counted) => {
         gpu::entry!(kernel_name!($module counted $name), step: Counted<$type>, count => {
             if let Some(index) = gpu::thread_below(count) {
                 let mut recorder = Recorder::new(&step.log);
@@ -52,6 +55,13 @@ macro_rules! tracer {
     };
 }
 
+macro_rules! general_tracer {
+    ($module:ident, $name:ident, $type:ty) => {
+        gpu::tracer!($module, $name, $type; general General);
+        gpu::tracer!($module, $name, $type; counted);
+    };
+}
+
 macro_rules! persistent {
     ($module:ident, $name:ident, $type:ty) => {
         for_each_variant!(gpu::persistent!($module, $name, $type));
@@ -64,4 +74,4 @@ macro_rules! persistent {
     };
 }
 
-pub(super) use {entry, persistent, step, tracer};
+pub(super) use {entry, general_tracer, persistent, step, tracer};

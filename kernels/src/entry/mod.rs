@@ -22,8 +22,8 @@ use gpu as target;
 
 use crate::film;
 use crate::grid::build;
-use crate::integrators::path::{self, Megakernel};
-use crate::integrators::{self, PlainWhitted, RichWhitted};
+use crate::integrators::path::{self, BasicMegakernel, FullMegakernel};
+use crate::integrators::{self, FullWhitted, PlainWhitted, RichWhitted};
 use crate::layout::{self, DeviceLayout, Layout};
 use crate::observer::{Counters, Observer};
 use crate::query::packed::{FindHits, FindOcclusion};
@@ -121,19 +121,23 @@ macro_rules! kernel_name {
 /// Declares every kernel for the device that is being compiled for, and lists their layouts.
 ///
 /// A step has one kernel. A tracer `module, name` has `module_VARIANT_name` for each variant, and
-/// `module_counted_name`. A persistent query has one for each variant.
+/// `module_counted_name`. A general tracer is too large for that, and has only the general and the
+/// counted one. A persistent query has one for each variant.
 macro_rules! kernels {
     (
         steps { $($step_name:ident: $step_module:ident::$step:ident,)* }
         tracers { $($module:ident, $name:ident: $tracer:ident;)* }
+        general_tracers { $($general_module:ident, $general_name:ident: $general:ident;)* }
         persistent { $($query_module:ident, $query_name:ident: $query:ident;)* }
     ) => {
         $(target::step!($step_name, $step_module::$step<'_>);)*
         $(target::tracer!($module, $name, $tracer<'_>);)*
+        $(target::general_tracer!($general_module, $general_name, $general<'_>);)*
         $(target::persistent!($query_module, $query_name, $query<'_>);)*
 
         pub(crate) const LAYOUTS: &[&Layout] = &[
             $(Counted::<$tracer>::LAYOUT,)*
+            $(Counted::<$general>::LAYOUT,)*
             $(Persistent::<$query>::LAYOUT,)*
             $($step_module::$step::LAYOUT,)*
         ];
@@ -157,9 +161,12 @@ kernels! {
         build_reach: build::GrowReaches,
         build_sort: build::SortLists,
         film_resolve: film::Resolve,
-        aov_accumulate: integrators::AccumulateAovs,
+        aov_accumulate: integrators::BasicAovs,
+        full_aov_accumulate: integrators::FullAovs,
         wave_start: path::StartWave,
-        wave_bounce: path::Bounce,
+        wave_bounce: path::BasicBounce,
+        full_wave_bounce: path::FullBounce,
+        backs_pass: path::PassBacks,
         wave_light: path::AddLight,
         wave_finish: path::FinishWave,
         check_printing: probe::PrintLine,
@@ -177,7 +184,11 @@ kernels! {
         query_surface, hits: CastSurfaces;
         whitted, render: PlainWhitted;
         rich, render: RichWhitted;
-        path, render: Megakernel;
+        path, render: BasicMegakernel;
+    }
+    general_tracers {
+        full_whitted, render: FullWhitted;
+        full_path, render: FullMegakernel;
     }
     persistent {
         persistent_packed, hits: FindHits;

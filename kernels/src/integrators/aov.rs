@@ -5,9 +5,10 @@ use bytemuck::{Pod, Zeroable};
 use crate::camera::RayGenerator;
 use crate::entry::Step;
 use crate::film::Region;
+use crate::material::{Lookup, Point, Slots};
 use crate::math::{Vec3, normalize_or};
 use crate::ray::ShearedRay;
-use crate::scene_view::SceneView;
+use crate::scene_view::{SceneView, Sight, slots_if};
 use crate::shapes::{Content, Hit};
 use crate::slice::SliceMut;
 use crate::trace::General;
@@ -25,10 +26,14 @@ pub struct AovPixel {
     pub shape: u32,
 }
 
+pub type BasicAovs<'a> = AccumulateAovs<'a, false>;
+/// Adds textures.
+pub type FullAovs<'a> = AccumulateAovs<'a, true>;
+
 /// Adds one sample to each pixel of a region. Sample 0 starts them afresh, and traces their centres.
 #[repr(C)]
 #[derive(DeviceLayout)]
-pub struct AccumulateAovs<'a> {
+pub struct AccumulateAovs<'a, const FULL: bool> {
     pub scene: SceneView<'a>,
     pub camera: RayGenerator,
     pub region: Region,
@@ -36,7 +41,7 @@ pub struct AccumulateAovs<'a> {
     pub pixels: SliceMut<'a, AovPixel>,
 }
 
-impl Step for AccumulateAovs<'_> {
+impl<const FULL: bool> Step for AccumulateAovs<'_, FULL> {
     #[inline(always)]
     fn run(&self, thread: u32) {
         let Self {
@@ -66,7 +71,11 @@ impl Step for AccumulateAovs<'_> {
                 camera.ray(pixel, *sample)
             };
             let sheared = ShearedRay::new(&ray);
-            let hit = scene.first_hit::<General>(&sheared, &mut ());
+            let sight = Sight {
+                culls: camera.culls,
+                is_definite: true,
+            };
+            let hit = scene.first_hit::<General, FULL>(&sheared, sight, &mut ());
             let hit = Hit {
                 w: if hit.is_some() {
                     sheared.t(hit.w)
@@ -81,8 +90,11 @@ impl Step for AccumulateAovs<'_> {
             }
             if hit.is_some() {
                 let direction = normalize_or(ray.direction, Vec3::z());
-                let (surface, point) = scene.surface(Content::Anything, &ray, direction, &hit);
-                aovs.albedo += point.material.params.color.component_mul(&point.dye());
+                let slots = slots_if(FULL, Point::BASE_COLOR.with(Slots::NORMAL));
+                let lookup = Lookup::filtered(slots, camera.footprint(*sample, hit.w));
+                let (surface, point) =
+                    scene.surface(Content::Anything, &ray, direction, &hit, lookup);
+                aovs.albedo += point.base_color();
                 aovs.normal += surface.shading_normal;
             }
             return self.pixels.set(index, aovs);

@@ -4,5 +4,5 @@ mod aov;
 pub mod path;
 mod whitted;
 
-pub use aov::{AccumulateAovs, AovPixel};
-pub use whitted::{Branch, PlainWhitted, RichWhitted, Whitted};
+pub use aov::{AccumulateAovs, AovPixel, BasicAovs, FullAovs};
+pub use whitted::{Branch, FullWhitted, PlainWhitted, RichWhitted, Whitted};

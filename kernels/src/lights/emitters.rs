@@ -1,10 +1,11 @@
 //! Shapes that glow. One is chosen by its power, and then a point of it.
 
 use super::Illumination;
+use crate::material::Slots;
 use crate::math::{Vec3, add_scaled, dot, fma, largest_magnitude, max, sqrt};
 use crate::ray::Ray;
 use crate::sampling::{Distribution1D, unit, warp};
-use crate::scene_view::SceneView;
+use crate::scene_view::{SceneView, slots_if};
 use crate::shading::Surface;
 use crate::shapes::{Analytic, Content, Hit, Shapes, match_primitive};
 use crate::slice::Slice;
@@ -22,7 +23,7 @@ impl Emitters<'_> {
     /// There must be an emitter. The last argument is two fractions of 2³²; the first picks
     /// the shape too, so that samples are stratified across all of them.
     #[inline(always)]
-    pub fn sample(
+    pub fn sample<const FULL: bool>(
         &self,
         scene: &SceneView,
         content: Content,
@@ -35,13 +36,14 @@ impl Emitters<'_> {
         let (hit, position) = choose_point(shapes, content, shape, origin, square);
         let distance_squared = dot(position - origin, position - origin);
         let direction = (position - origin) * (1.0 / sqrt(distance_squared));
-        let surface = scene
-            .surfaces
-            .at(shapes, content, position, direction, &hit);
-        let point = scene.point(content, &hit, position);
+        let surface = scene.bare_surface(content, position, direction, &hit);
+        let slots = slots_if(FULL, Slots::EMISSION.with(Slots::ALPHA));
+        let point = scene.point(content, &hit, position, slots);
         let density = point.material.emitter_density
             * Self::area_per_steradian(shapes, content, &hit, &surface, origin);
-        if !(f32::MIN_POSITIVE..f32::INFINITY).contains(&density) {
+        if !(f32::MIN_POSITIVE..f32::INFINITY).contains(&density)
+            || scene.is_hidden(content, &hit, false, || direction)
+        {
             return Illumination::dark(from);
         }
         // The ray's end is rounded at the size of its origin too.

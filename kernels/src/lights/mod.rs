@@ -73,7 +73,7 @@ pub struct Lights<'a> {
 impl Lights<'_> {
     /// One sample that stands for all sources. Both arguments are pairs of fractions of 2³².
     #[inline(always)]
-    pub fn sample(
+    pub fn sample<const FULL: bool>(
         &self,
         scene: &SceneView,
         content: Content,
@@ -102,7 +102,7 @@ impl Lights<'_> {
             (self.lamps.get(index).sample(surface, square), chance)
         } else if kind < lamps + suns + emitters {
             (
-                self.emitters.sample(scene, content, surface, place),
+                self.emitters.sample::<FULL>(scene, content, surface, place),
                 emitters,
             )
         } else if environment > 0.0 {

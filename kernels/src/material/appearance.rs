@@ -2,15 +2,12 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::{AlbedoTable, BsdfParams, Maps, Material, Textures};
-use crate::math::{Basis, Float4, Vec3, add_scaled, atan2, cross, dot, fma, normalize_or};
+use super::mapping::Mapping;
+use super::{AlbedoTables, BsdfParams, Footprint, Material, Slots, Textures, Uv, metallic_part};
+use crate::math::{Float4, Vec3, fma, largest_magnitude};
 use crate::shading::Surface;
-use crate::shapes::{Analytic, Content, Hit, Primitive, Shapes, match_primitive};
+use crate::shapes::{Content, Hit, Primitive, Shapes};
 use crate::slice::Slice;
-
-#[repr(C, align(8))]
-#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable, DeviceLayout)]
-pub struct Uv(pub [f32; 2]);
 
 /// Linear red, green, blue and alpha, in 65535ths.
 #[repr(C, align(8))]
@@ -32,25 +29,57 @@ impl Rgba16 {
 pub struct Appearance<'a> {
     pub materials: Slice<'a, Material>,
     pub textures: Textures<'a>,
-    pub albedos: AlbedoTable<'a>,
-    /// Three for each half of a pair, in the pair's order.
+    pub albedos: AlbedoTables<'a>,
+    /// Three for each half of a pair, in the pair's order; then the same for each further set.
     pub corner_uvs: Slice<'a, Uv>,
+    /// The direction of an image's right, and the sign that turns the normal's cross product with that
+    /// to the image's top. A sign of 0 leaves both to the triangle's own coordinates.
+    pub corner_tangents: Slice<'a, Float4>,
     pub corner_colors: Slice<'a, Rgba16>,
     pub sphere_colors: Slice<'a, Rgba16>,
+    /// A bit for each half of a pair, which is set if another face lies against its back.
+    pub backed: Slice<'a, u32>,
+}
+
+/// Which textures are read at a point, and how. Callers give constants, so that what they do not need
+/// is not compiled.
+#[derive(Clone, Copy, Debug)]
+pub struct Lookup {
+    pub slots: Slots,
+    /// The width of the ray's cone, over which textures are filtered.
+    pub width: Option<f32>,
+}
+
+impl Lookup {
+    pub const NONE: Self = Self::unfiltered(Slots::NONE);
+
+    #[inline(always)]
+    pub const fn unfiltered(slots: Slots) -> Self {
+        Self { slots, width: None }
+    }
+
+    #[inline(always)]
+    pub const fn filtered(slots: Slots, width: f32) -> Self {
+        Self {
+            slots,
+            width: Some(width),
+        }
+    }
 }
 
 /// A point of a shape, and its material.
 pub struct Point<'a> {
     appearance: &'a Appearance<'a>,
-    shapes: &'a Shapes<'a>,
-    primitive: Primitive,
-    hit: Hit,
-    position: Vec3,
-    uv: [f32; 2],
+    mapping: Mapping<'a>,
+    /// With the textures that have been read, but for that of its colour.
     pub material: Material,
+    texture_color: Vec3,
+    /// The shading normal of the clear coat, if the point has come with a [`Surface`].
+    pub coat_normal: Vec3,
 }
 
 impl<'a> Point<'a> {
+    /// It has read no texture yet.
     #[inline(always)]
     pub fn new(
         appearance: &'a Appearance<'a>,
@@ -60,19 +89,108 @@ impl<'a> Point<'a> {
         position: Vec3,
         material: u32,
     ) -> Self {
-        let mut point = Self {
+        Self {
             appearance,
-            shapes,
-            primitive: shapes.classify(content, hit.primitive()),
-            hit: *hit,
-            position,
-            uv: [0.0; 2],
+            mapping: Mapping {
+                shapes,
+                corner_uvs: &appearance.corner_uvs,
+                corner_tangents: &appearance.corner_tangents,
+                primitive: shapes.classify(content, hit.primitive()),
+                hit: *hit,
+                position,
+            },
             material: appearance.materials.get(material),
-        };
-        if point.material.is(Material::TEXTURED) {
-            point.uv = point.coordinates();
+            texture_color: Vec3::repeat(1.0),
+            coat_normal: Vec3::zeros(),
         }
-        point
+    }
+
+    /// Reads textures for a ray of unit `direction`, and tilts the surface's shading normal.
+    #[inline(always)]
+    pub fn read_surface(&mut self, lookup: Lookup, surface: &mut Surface, direction: Vec3) {
+        self.coat_normal = surface.shading_normal;
+        if lookup.slots != Slots::NONE && self.material.is(Material::TEXTURED) {
+            let footprint = lookup.width.map(
+                #[inline(always)]
+                |width| self.mapping.footprint(surface.normal, direction, width),
+            );
+            self.read_textures(lookup.slots, footprint, Some(surface));
+        }
+    }
+
+    /// Reads textures, unfiltered and without normal maps.
+    #[inline(always)]
+    pub fn read(&mut self, slots: Slots) {
+        if slots != Slots::NONE && self.material.is(Material::TEXTURED) {
+            self.read_textures(slots, None, None);
+        }
+    }
+
+    /// One loop serves all slots, since a copy of the lookup for each would make a kernel huge.
+    #[inline(always)]
+    fn read_textures(
+        &mut self,
+        wanted: Slots,
+        footprint: Option<Footprint>,
+        mut surface: Option<&mut Surface>,
+    ) {
+        let (textures, place) = (&self.appearance.textures, self.mapping.place());
+        let smooth_normal = self.coat_normal;
+        for index in self.material.first_texture..self.material.end_texture {
+            let texture = textures.list.get(index);
+            let slots = texture.slots.within(wanted);
+            if slots == Slots::NONE {
+                continue;
+            }
+            let chart = self.mapping.chart(texture.first_uv);
+            let footprint = footprint.map(
+                #[inline(always)]
+                |[first, second]| [chart.step(first), chart.step(second)],
+            );
+            // Where the wanted slots share an encoding, this makes it a constant.
+            let is_srgb = wanted.has(Slots::SRGB) && slots.without(Slots::SRGB) == Slots::NONE;
+            let value = textures.at(&texture, is_srgb, chart.at(place), footprint);
+            self.multiply(slots, value);
+            if let Some(surface) = &mut surface
+                && slots.has(Slots::NORMAL.with(Slots::CLEARCOAT_NORMAL))
+            {
+                let tilted =
+                    (self.mapping).tilt(&texture, &chart, value.xyz(), smooth_normal, surface);
+                if slots.has(Slots::NORMAL) {
+                    surface.shading_normal = tilted;
+                } else {
+                    self.coat_normal = tilted;
+                }
+            }
+        }
+    }
+
+    /// Each slot takes the channels that glTF gives it.
+    #[inline(always)]
+    fn multiply(&mut self, slots: Slots, value: Float4) {
+        let (material, [red, green, blue, alpha]) = (&mut self.material, value.0);
+        let (params, layers) = (&mut material.params, &mut material.layers);
+        let color = |slot: Slots, own: &mut Vec3| {
+            if slots.has(slot) {
+                *own = Vec3::new(own.x * red, own.y * green, own.z * blue);
+            }
+        };
+        color(Slots::COLOR, &mut self.texture_color);
+        color(Slots::EMISSION, &mut material.emission);
+        color(Slots::SPECULAR_COLOR, &mut layers.specular_color);
+        color(Slots::SHEEN, &mut layers.sheen);
+        let factor = |slot: Slots, channel: f32| if slots.has(slot) { channel } else { 1.0 };
+        material.alpha *= factor(Slots::ALPHA, alpha);
+        params.transmission *= factor(Slots::TRANSMISSION, red);
+        params.roughness *= factor(Slots::ROUGHNESS, green);
+        params.metallic *= factor(Slots::METALLIC, blue);
+        params.specular *= factor(Slots::SPECULAR, alpha);
+        layers.sheen_roughness *= factor(Slots::SHEEN_ROUGHNESS, alpha);
+        layers.clearcoat *= factor(Slots::CLEARCOAT, red);
+        layers.clearcoat_roughness *= factor(Slots::CLEARCOAT_ROUGHNESS, green);
+        if slots.has(Slots::GLOSSINESS) {
+            params.roughness = fma(params.roughness - 1.0, alpha, 1.0).abs();
+        }
     }
 
     /// The share of rays that meet the surface here.
@@ -82,8 +200,7 @@ impl<'a> Point<'a> {
         if !material.is(Material::MASKED | Material::BLENDED) {
             return 1.0;
         }
-        let alpha =
-            material.alpha * self.vertex_color().w() * self.map::<false>(material.maps.alpha).w();
+        let alpha = material.alpha * self.vertex_color().w();
         if material.is(Material::BLENDED) {
             alpha
         } else if alpha >= material.cutoff {
@@ -96,91 +213,49 @@ impl<'a> Point<'a> {
     /// The radiance towards the outside or the inside.
     #[inline(always)]
     pub fn emission(&self, is_outside: bool) -> Vec3 {
-        let material = &self.material;
-        if !is_outside && material.is(Material::ONE_SIDED) {
-            return Vec3::zeros();
+        if !is_outside && self.material.is(Material::ONE_SIDED) {
+            Vec3::zeros()
+        } else {
+            self.material.emission
         }
-        material
-            .emission
-            .component_mul(&self.map::<true>(material.maps.emission).xyz())
     }
 
     /// What the material's own colour is multiplied by.
     #[inline(always)]
     pub fn dye(&self) -> Vec3 {
-        self.map::<true>(self.material.maps.color)
-            .xyz()
-            .component_mul(&self.vertex_color().xyz())
+        self.texture_color.component_mul(&self.vertex_color().xyz())
     }
 
     /// The finish, given [`Point::dye`].
     #[inline(always)]
     pub fn params(&self, dye: Vec3) -> BsdfParams {
-        let Material {
-            mut params, maps, ..
-        } = self.material;
+        let mut params = self.material.params;
         params.color = params.color.component_mul(&dye);
         params.tint = params.tint.component_mul(&dye);
-        if self.material.is(Material::TEXTURED) {
-            params.transmission *= self.map::<false>(maps.transmission).0[0];
-            params.roughness *= self.map::<false>(maps.roughness).0[1];
-            params.metallic *= self.map::<false>(maps.metallic).0[2];
-        }
         params
     }
 
-    /// The surface's shading normal, tilted by the normal map.
+    /// The textures that [`Point::base_color`] depends on.
+    pub const BASE_COLOR: Slots = Slots::COLOR.with(Slots::SPECULAR_COLOR);
+
+    /// The colour that the surface has under even white light, without its gloss. A metal of a
+    /// specular-glossiness material has that in its specular colour.
     #[inline(always)]
-    pub fn shading_normal(&self, surface: &Surface) -> Vec3 {
-        let (normal, map) = (surface.shading_normal, self.material.maps.normal);
-        if map == Maps::NONE {
-            return normal;
+    pub fn base_color(&self) -> Vec3 {
+        let Material { params, layers, .. } = &self.material;
+        let color = params.color.component_mul(&self.dye());
+        if !self.material.is(Material::LAYERED) {
+            return color;
         }
-        let texture = self.appearance.textures.list.get(map);
-        let ((first, first_step), (second, second_step)) = self.tangents();
-        let ([first_u, first_v], [second_u, second_v]) =
-            (texture.step(first_step), texture.step(second_step));
-        let sign = if first_u * second_v < second_u * first_v {
-            -1.0
-        } else {
-            1.0
-        };
-        let right = add_scaled(first * second_v, second, -first_v) * sign;
-        let up = add_scaled(first * second_u, second, -first_u) * sign;
-        let right = normalize_or(
-            add_scaled(right, normal, -dot(right, normal)),
-            Vec3::zeros(),
-        );
-        let across = cross(normal, right);
-        let basis = Basis {
-            x: right,
-            y: if dot(across, up) < 0.0 {
-                -across
-            } else {
-                across
-            },
-            z: normal,
-        };
-        let tilt = (self.map::<false>(map).xyz() * 2.0).add_scalar(-1.0);
-        // Seen from behind, a bump is a dent.
-        let scale = if surface.is_entering {
-            self.material.normal_scale
-        } else {
-            -self.material.normal_scale
-        };
-        normalize_or(
-            basis.to_scene(Vec3::new(tilt.x * scale, tilt.y * scale, tilt.z)),
-            normal,
-        )
+        let metal = metallic_part(params.reflectance(Some(layers.specular_color)));
+        let metal = metal * (1.0 - params.metallic);
+        color * (1.0 - largest_magnitude(metal)) + metal
     }
 
+    /// The first set of texture coordinates.
     #[inline(always)]
-    fn map<const SRGB: bool>(&self, index: u32) -> Float4 {
-        if index == Maps::NONE {
-            Float4([1.0; 4])
-        } else {
-            self.appearance.textures.at::<SRGB>(index, self.uv)
-        }
+    pub fn coordinates(&self) -> [f32; 2] {
+        self.mapping.chart(0).at(self.mapping.place())
     }
 
     #[inline(always)]
@@ -190,16 +265,16 @@ impl<'a> Point<'a> {
             sphere_colors,
             ..
         } = self.appearance;
-        match self.primitive {
+        match self.mapping.primitive {
             Primitive::Pair(_) if !corner_colors.is_empty() => {
-                let first = 3 * self.hit.shape;
+                let first = 3 * self.mapping.hit.shape;
                 let [a, b, c] = [
                     corner_colors.get(first).unpack(),
                     corner_colors.get(first + 1).unpack(),
                     corner_colors.get(first + 2).unpack(),
                 ];
                 let blend = |a: f32, b: f32, c: f32| {
-                    fma(self.hit.u, b - a, fma(self.hit.v, c - a, a)).abs()
+                    fma(self.mapping.hit.u, b - a, fma(self.mapping.hit.v, c - a, a)).abs()
                 };
                 Float4([
                     blend(a.0[0], b.0[0], c.0[0]),
@@ -213,53 +288,5 @@ impl<'a> Point<'a> {
             }
             _ => Float4([1.0; 4]),
         }
-    }
-
-    /// The texture coordinates.
-    #[inline(always)]
-    pub fn coordinates(&self) -> [f32; 2] {
-        let [east, front, v] = match_primitive!(self.shapes, self.primitive,
-            Pair(_) => {
-                let ([u, v], first, second) = self.corner_steps();
-                let Hit {
-                    u: along_first,
-                    v: along_second,
-                    ..
-                } = self.hit;
-                return [
-                    fma(along_first, first[0], fma(along_second, second[0], u)),
-                    fma(along_first, first[1], fma(along_second, second[1], v)),
-                ];
-            },
-            Analytic(shape) => shape.parameters(self.position),
-        );
-        [0.5 + atan2(east, front), v]
-    }
-
-    /// Two directions along the surface, and the way that its coordinates change along each.
-    #[inline(always)]
-    fn tangents(&self) -> ((Vec3, [f32; 2]), (Vec3, [f32; 2])) {
-        let (axis, out) = match_primitive!(self.shapes, self.primitive,
-            Pair(index) => {
-                let [a, b, c] = self
-                    .shapes
-                    .pair(index)
-                    .triangle(self.hit.is_second_of_pair());
-                let (_, first, second) = self.corner_steps();
-                return ((b - a, first), (c - a, second));
-            },
-            Analytic(shape) => (shape.axis(), shape.normal(self.position)),
-        );
-        let out = normalize_or(out, axis);
-        let east = cross(axis, out);
-        ((east, [1.0, 0.0]), (cross(east, out), [0.0, 1.0]))
-    }
-
-    /// A triangle's coordinates at its first corner, and the steps to the other two.
-    #[inline(always)]
-    fn corner_steps(&self) -> ([f32; 2], [f32; 2], [f32; 2]) {
-        let (uvs, first) = (&self.appearance.corner_uvs, 3 * self.hit.shape);
-        let (Uv(a), Uv(b), Uv(c)) = (uvs.get(first), uvs.get(first + 1), uvs.get(first + 2));
-        (a, [b[0] - a[0], b[1] - a[1]], [c[0] - a[0], c[1] - a[1]])
     }
 }

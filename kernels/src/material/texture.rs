@@ -2,7 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use crate::math::{Float4, Vec3, floor, fma};
+use crate::math::{Float4, Vec3, floor, fma, log2, max, min, sqrt};
 use crate::slice::Slice;
 
 #[repr(transparent)]
@@ -50,6 +50,57 @@ impl Wrap {
     }
 }
 
+/// The things that a texture may vary, as a set of bits.
+#[repr(transparent)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable, DeviceLayout)]
+pub struct Slots(u32);
+
+impl Slots {
+    pub const NONE: Self = Self(0);
+    pub const ALL: Self = Self(u32::MAX);
+    pub const COLOR: Self = Self(1);
+    pub const EMISSION: Self = Self(1 << 1);
+    pub const SPECULAR_COLOR: Self = Self(1 << 2);
+    pub const SHEEN: Self = Self(1 << 3);
+    /// Those whose images are sRGB.
+    pub const SRGB: Self = Self(0b1111);
+    pub const ALPHA: Self = Self(1 << 4);
+    pub const METALLIC: Self = Self(1 << 5);
+    pub const ROUGHNESS: Self = Self(1 << 6);
+    pub const GLOSSINESS: Self = Self(1 << 7);
+    pub const TRANSMISSION: Self = Self(1 << 8);
+    pub const SPECULAR: Self = Self(1 << 9);
+    pub const SHEEN_ROUGHNESS: Self = Self(1 << 10);
+    pub const CLEARCOAT: Self = Self(1 << 11);
+    pub const CLEARCOAT_ROUGHNESS: Self = Self(1 << 12);
+    pub const NORMAL: Self = Self(1 << 13);
+    pub const CLEARCOAT_NORMAL: Self = Self(1 << 14);
+
+    #[inline(always)]
+    pub const fn with(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+
+    #[inline(always)]
+    pub const fn without(self, other: Self) -> Self {
+        Self(self.0 & !other.0)
+    }
+
+    #[inline(always)]
+    pub const fn within(self, other: Self) -> Self {
+        Self(self.0 & other.0)
+    }
+
+    /// Whether it has any of the others.
+    #[inline(always)]
+    pub const fn has(self, other: Self) -> bool {
+        self.0 & other.0 != 0
+    }
+}
+
+/// The two axes of the patch that a ray stands for, from side to side, in some pair of coordinates.
+pub type Footprint = [[f32; 2]; 2];
+
 #[repr(C, align(16))]
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable, DeviceLayout)]
 pub struct Texture {
@@ -60,6 +111,14 @@ pub struct Texture {
     pub first_texel: u32,
     pub size: [u32; 2],
     pub wrap: [Wrap; 2],
+    /// All that it varies.
+    pub slots: Slots,
+    /// Where its set of coordinates starts among those of all corners.
+    pub first_uv: u32,
+    /// Where its mipmap's smaller levels start. Each side of one is half that of the last, rounded down.
+    pub first_mip: u32,
+    /// Scales the tilt that a normal map gives.
+    pub normal_scale: f32,
     /// A checker's colours.
     pub even: Float4,
     pub odd: Float4,
@@ -74,6 +133,37 @@ impl Texture {
             fma(self.to_v.x, u, self.to_v.y * v),
         ]
     }
+
+    /// The mean of a checker over the box around a footprint.
+    #[inline(always)]
+    fn checker(&self, [u, v]: [f32; 2], [first, second]: Footprint) -> Float4 {
+        let sign = mean_sign(u, first[0].abs() + second[0].abs())
+            * mean_sign(v, first[1].abs() + second[1].abs());
+        if sign == -1.0 {
+            self.odd
+        } else {
+            self.even.mix(self.odd, fma(-0.5, sign, 0.5))
+        }
+    }
+}
+
+/// The mean of a wave that is 1 on even squares and -1 on odd ones. As in an image, filtering sets in
+/// when the footprint's width nears that of a square, so that large squares keep sharp edges.
+#[inline(always)]
+fn mean_sign(place: f32, width: f32) -> f32 {
+    let phase = |x: f32| fma(-2.0, floor(0.5 * x), x);
+    let width = min(fma(2.0, width, -1.0), width);
+    if width > 1e6 {
+        0.0
+    } else if width > 1e-3 {
+        let integral = |x: f32| 1.0 - (phase(x) - 1.0).abs();
+        let middle = phase(place);
+        (integral(fma(0.5, width, middle)) - integral(fma(-0.5, width, middle))) / width
+    } else if phase(place) < 1.0 {
+        1.0
+    } else {
+        -1.0
+    }
 }
 
 /// All textures of a scene.
@@ -87,51 +177,159 @@ pub struct Textures<'a> {
     pub srgb: Slice<'a, f32>,
 }
 
-impl Textures<'_> {
-    /// Linear RGBA. sRGB colours are decoded before they are blended.
+/// One level of a mipmap.
+#[derive(Clone, Copy)]
+struct Level {
+    first: u32,
+    size: [u32; 2],
+    /// Where the next starts.
+    end: u32,
+    is_srgb: bool,
+}
+
+impl Level {
+    /// The last level is its own next.
     #[inline(always)]
-    pub fn at<const SRGB: bool>(&self, index: u32, uv: [f32; 2]) -> Float4 {
-        let texture = self.list.get(index);
-        let [u, v] = texture.step(uv);
-        let (u, v) = (u + texture.to_u.z, v + texture.to_v.z);
-        if texture.kind == TextureKind::CHECKER {
-            let half = 0.5 * (floor(u) + floor(v));
-            return if floor(half) == half {
-                texture.even
-            } else {
-                texture.odd
-            };
+    fn next(self) -> Self {
+        let size = [(self.size[0] / 2).max(1), (self.size[1] / 2).max(1)];
+        if self.size[0] * self.size[1] == 1 {
+            return self;
         }
-        let (left, right, mut across) = texture.wrap[0].straddle(u, texture.size[0]);
-        let (top, bottom, mut down) = texture.wrap[1].straddle(v, texture.size[1]);
-        if texture.kind == TextureKind::NEAREST {
+        Self {
+            first: self.end,
+            size,
+            end: self.end + size[0] * size[1],
+            ..self
+        }
+    }
+}
+
+impl Textures<'_> {
+    /// Linear RGBA, at a point or as the mean over a footprint in the surface's coordinates. sRGB
+    /// colours are decoded before they are blended.
+    #[inline(always)]
+    pub fn at(
+        &self,
+        texture: &Texture,
+        is_srgb: bool,
+        uv: [f32; 2],
+        footprint: Option<Footprint>,
+    ) -> Float4 {
+        let [u, v] = texture.step(uv);
+        let uv = [u + texture.to_u.z, v + texture.to_v.z];
+        let axes = match footprint {
+            Some([first, second]) => [texture.step(first), texture.step(second)],
+            None => [[0.0; 2]; 2],
+        };
+        let finest = Level {
+            first: texture.first_texel,
+            size: texture.size,
+            end: texture.first_mip,
+            is_srgb,
+        };
+        if texture.kind == TextureKind::CHECKER {
+            texture.checker(uv, axes)
+        } else if footprint.is_some() {
+            self.anisotropic(texture, finest, uv, axes)
+        } else {
+            self.bilinear(texture, finest, uv, texture.kind == TextureKind::NEAREST)
+        }
+    }
+
+    /// The mean of a few trilinear lookups along the footprint's longer axis.
+    #[inline(always)]
+    fn anisotropic(
+        &self,
+        texture: &Texture,
+        mut level: Level,
+        [u, v]: [f32; 2],
+        [first, second]: Footprint,
+    ) -> Float4 {
+        const MOST_PROBES: f32 = 4.0;
+        /// More texels than any image has across. It also replaces a NaN.
+        const LONGEST: f32 = 1e6;
+        let in_texels = |[u, v]: [f32; 2]| {
+            let (across, down) = (u * texture.size[0] as f32, v * texture.size[1] as f32);
+            min(sqrt(fma(across, across, down * down)), LONGEST)
+        };
+        let (first_length, second_length) = (in_texels(first), in_texels(second));
+        let axis = if first_length < second_length {
+            second
+        } else {
+            first
+        };
+        let major = max(max(first_length, second_length), 1.0);
+        let minor = max(min(first_length, second_length), 1.0);
+        let probes = min(floor(major / minor + 0.5), MOST_PROBES);
+        let height = log2(max(minor, major / probes));
+        let mut finer = floor(height);
+        let (blend, is_nearest) = (
+            height - finer,
+            texture.kind == TextureKind::NEAREST && major == 1.0,
+        );
+        while finer > 0.0 {
+            (level, finer) = (level.next(), finer - 1.0);
+        }
+        let (mut sum, mut count) = (Float4::default(), 0.0);
+        // One loop goes over both levels, which keeps one copy of the lookup.
+        let (mut probe, mut weight, mut rest) = (0.0, 1.0 - blend, blend);
+        loop {
+            let offset = (probe + 0.5) / probes - 0.5;
+            let place = [fma(offset, axis[0], u), fma(offset, axis[1], v)];
+            count += weight;
+            sum = sum.mix(
+                self.bilinear(texture, level, place, is_nearest),
+                weight / count,
+            );
+            probe += 1.0;
+            if probe == probes {
+                if rest == 0.0 {
+                    return sum;
+                }
+                (level, probe, weight, rest) = (level.next(), 0.0, rest, 0.0);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn bilinear(
+        &self,
+        texture: &Texture,
+        level: Level,
+        [u, v]: [f32; 2],
+        is_nearest: bool,
+    ) -> Float4 {
+        let (left, right, mut across) = texture.wrap[0].straddle(u, level.size[0]);
+        let (top, bottom, mut down) = texture.wrap[1].straddle(v, level.size[1]);
+        if is_nearest {
             (across, down) = (floor(across + 0.5), floor(down + 0.5));
         }
-        let upper = texture.first_texel + top * texture.size[0];
-        let lower = texture.first_texel + bottom * texture.size[0];
-        let upper = self
-            .texel::<SRGB>(upper + left)
-            .mix(self.texel::<SRGB>(upper + right), across);
-        let lower = self
-            .texel::<SRGB>(lower + left)
-            .mix(self.texel::<SRGB>(lower + right), across);
+        let is_srgb = level.is_srgb;
+        let (upper, lower) = (
+            level.first + top * level.size[0],
+            level.first + bottom * level.size[0],
+        );
+        let upper =
+            (self.texel(upper + left, is_srgb)).mix(self.texel(upper + right, is_srgb), across);
+        let lower =
+            (self.texel(lower + left, is_srgb)).mix(self.texel(lower + right, is_srgb), across);
         upper.mix(lower, down)
     }
 
     #[inline(always)]
-    fn texel<const SRGB: bool>(&self, index: u32) -> Float4 {
+    fn texel(&self, index: u32, is_srgb: bool) -> Float4 {
         let texel = self.texels.get(index);
         Float4([
-            self.decode::<SRGB>(texel & 255),
-            self.decode::<SRGB>(texel >> 8 & 255),
-            self.decode::<SRGB>(texel >> 16 & 255),
-            self.decode::<false>(texel >> 24),
+            self.decode(texel & 255, is_srgb),
+            self.decode(texel >> 8 & 255, is_srgb),
+            self.decode(texel >> 16 & 255, is_srgb),
+            self.decode(texel >> 24, false),
         ])
     }
 
     #[inline(always)]
-    fn decode<const SRGB: bool>(&self, code: u32) -> f32 {
-        if SRGB {
+    fn decode(&self, code: u32, is_srgb: bool) -> f32 {
+        if is_srgb {
             self.srgb.get(code)
         } else {
             code as f32 * (1.0 / 255.0)

@@ -4,6 +4,7 @@ use bytemuck::{Pod, Zeroable};
 use cuda_std::GpuFloat;
 
 use super::space::{dot, each, narrow};
+use crate::material::{Lookup, Point, Slots};
 use crate::math::{Vec3, max, normalize_or};
 use crate::ray::Ray;
 use crate::scene_view::SceneView;
@@ -241,19 +242,27 @@ impl HitFields<'_> {
             let normal = geometric_normal(&scene.accel.shapes, sources, content, ray, hit);
             self.normal.vector(index, normal);
         }
-        if self.shading_normal.is_wanted() | self.uv.is_wanted() | self.color.is_wanted() {
-            let direction = normalize_or(ray.direction, Vec3::z());
-            let (surface, point) = scene.surface(content, ray, direction, hit);
+        // Each field reads its own textures, which keeps the kernel's registers few.
+        let position = ray.origin + ray.direction * hit.w;
+        if self.uv.is_wanted() {
+            let [u, v] = (scene.point(content, hit, position, Slots::NONE)).coordinates();
+            self.uv.float(index, 0, u);
+            self.uv.float(index, 1, v);
+        }
+        if self.color.is_wanted() {
+            let point = scene.point(content, hit, position, Point::BASE_COLOR);
+            self.color.vector(index, point.base_color());
+        }
+        if self.shading_normal.is_wanted() {
+            let (direction, lookup) = (
+                normalize_or(ray.direction, Vec3::z()),
+                Lookup::unfiltered(Slots::NORMAL),
+            );
+            let surface = scene.surface(content, ray, direction, hit, lookup).0;
             let outwards = if surface.is_entering { 1.0 } else { -1.0 };
-            let uv = if self.uv.is_wanted() {
-                point.coordinates()
-            } else {
-                [0.0; 2]
-            };
-            let color = point.material.params.color.component_mul(&point.dye());
             // Adding zero drops the sign of a zero, on which devices may differ.
             let normal = (surface.shading_normal * outwards).add_scalar(0.0);
-            self.write_shading(index, normal, uv, color);
+            self.shading_normal.vector(index, normal);
         }
     }
 

@@ -13,8 +13,8 @@ pub trait Filter {
     /// A quick test for a surface that lets no light through anywhere.
     fn is_opaque(&self, hit: &Hit) -> bool;
 
-    /// The share of light that passes any other surface.
-    fn passes(&self, sheared: &ShearedRay, hit: &Hit) -> Vec3;
+    /// The share of light that passes any other surface. It is called for each in turn.
+    fn passes(&mut self, sheared: &ShearedRay, hit: &Hit) -> Vec3;
 }
 
 /// The share of light that gets along a ray. Each surface on the way filters it once, in order,
@@ -23,7 +23,7 @@ pub trait Filter {
 pub fn transmittance<V: Variant>(
     accel: &Accel,
     ray: &Ray,
-    filter: &impl Filter,
+    filter: &mut impl Filter,
     observer: &mut impl Observer,
 ) -> Vec3 {
     observer.ray(RayKind::Shadow, ray);
@@ -38,10 +38,10 @@ pub fn transmittance<V: Variant>(
     loop {
         let hit = traversal.search(&mut next, observer);
         if hit.is_some() {
-            let passes = if filter.is_opaque(&hit) {
+            let passes = if next.filter.is_opaque(&hit) {
                 Vec3::zeros()
             } else {
-                filter.passes(&sheared, &hit)
+                next.filter.passes(&sheared, &hit)
             };
             if largest_magnitude(passes) == 0.0
                 || !is_same_crossing(&accel.shapes, &next.passed, &hit)
@@ -60,7 +60,7 @@ pub fn transmittance<V: Variant>(
 /// Stops at any opaque surface, and otherwise finds the first after `passed`.
 struct NextSurface<'a, F> {
     shapes: &'a Shapes<'a>,
-    filter: &'a F,
+    filter: &'a mut F,
     passed: Hit,
 }
 

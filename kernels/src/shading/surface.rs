@@ -2,7 +2,9 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use crate::math::{Float4, Vec3, add_scaled, dot, largest_magnitude, normalize_or};
+use crate::math::{
+    Float4, Vec3, add_scaled, dot, fma, largest_magnitude, max, min, normalize_or, reflect,
+};
 use crate::shapes::{Analytic, Content, Hit, Primitive, Shapes, match_primitive};
 use crate::slice::Slice;
 
@@ -61,6 +63,36 @@ impl Surface {
     #[inline(always)]
     pub fn below(&self) -> Vec3 {
         add_scaled(self.position, self.normal, -self.clearance)
+    }
+
+    /// A shading `normal` that a ray of unit `direction` can scatter about. One that faces away, as at a
+    /// silhouette, is turned back.
+    ///
+    /// A mirror whose reflection points into the shape would trap the ray and look black. So where the
+    /// surface `reflects`, the normal is bent until the reflection just clears it (Keller and others,
+    /// *The Iray Light Transport Simulation and Rendering System*, 2017).
+    #[inline(always)]
+    pub fn usable_normal(&self, mut normal: Vec3, direction: Vec3, reflects: bool) -> Vec3 {
+        const LEAST_COSINE: f32 = 1.0 / 1024.0;
+        const LEAST_HEIGHT: f32 = 1.0 / 32.0;
+        let cosine = -dot(normal, direction);
+        if cosine < LEAST_COSINE {
+            normal = normalize_or(normal - direction * (LEAST_COSINE - cosine), -direction);
+        }
+        if reflects {
+            let (incidence, lean) = (-dot(self.normal, direction), dot(normal, self.normal));
+            let height = fma(2.0 * max(cosine, LEAST_COSINE), lean, -incidence);
+            let least = min(0.5 * incidence, LEAST_HEIGHT);
+            if height < least {
+                let lifted = add_scaled(reflect(direction, normal), self.normal, least - height);
+
+                let halfway =
+                    normalize_or(normalize_or(lifted, self.normal) - direction, self.normal);
+                let short = max(LEAST_COSINE + dot(halfway, direction), 0.0);
+                normal = normalize_or(add_scaled(halfway, direction, -short), -direction);
+            }
+        }
+        normal
     }
 }
 

@@ -19,7 +19,7 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-pub use self::material::{Material, MaterialExtensions, SpecularGlossiness, TextureInfo};
+pub use self::material::{Material, SpecularGlossiness, TextureInfo, Volume};
 use crate::{LoadError, Result};
 
 pub const REEXPORT: &str = "Export the file again; the glTF Validator lists its faults";

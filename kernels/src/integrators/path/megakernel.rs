@@ -1,26 +1,30 @@
 //! One thread follows all paths of a pixel, and starts the next as soon as one ends.
 
-use super::{Arrival, Outlet, Path, PathTracer};
+use super::{Arrival, Connection, Outlet, Passage, Path, PathTracer};
 use crate::entry::Tracing;
 use crate::film::{FilmSlice, Sample};
-use crate::material::Material;
+use crate::material::{Ggx, Lookup, Material, Slots};
 use crate::math::{Vec3, largest_magnitude, normalize_or};
 use crate::observer::{Observer, RayKind};
 use crate::ray::{Ray, ShearedRay};
-use crate::scene_view::SceneView;
-use crate::shading::{Filter, transmittance};
+use crate::scene_view::{SceneView, Sight, slots_if};
+use crate::shading::{Crossings, Filter, Medium};
 use crate::shapes::{Content, Hit};
 use crate::trace::{Accel, Variant};
 
-/// Adds path-traced samples to a film. Unlike the wavefront, it sees through holes and panes.
+pub type BasicMegakernel<'a> = Megakernel<'a, false>;
+/// Adds all of [`Material::FULL`], and lets the light of punctual sources through solid glass.
+pub type FullMegakernel<'a> = Megakernel<'a, true>;
+
+/// Adds path-traced samples to a film. Unlike the wavefront, it sees through holes and glass.
 #[repr(C)]
 #[derive(DeviceLayout)]
-pub struct Megakernel<'a> {
+pub struct Megakernel<'a, const FULL: bool> {
     pub tracer: PathTracer<'a>,
     pub film: FilmSlice<'a>,
 }
 
-impl Tracing for Megakernel<'_> {
+impl<const FULL: bool> Tracing for Megakernel<'_, FULL> {
     fn accel(&self) -> &Accel<'_> {
         &self.tracer.scene.accel
     }
@@ -34,15 +38,17 @@ impl Tracing for Megakernel<'_> {
         let (scene, pixel) = (&tracer.scene, film.pixel(place));
         let (mut number, mut depth) = (film.first_sample, 0);
         let (mut path, mut sample, mut next) = (Path::new(0), Sample::default(), Leaving::new());
+        let mut passage = Passage::START;
         while number < film.end_sample {
             if depth == 0 {
-                (path, sample) = (Path::new(0), Sample::default());
+                (path, passage, sample) = (Path::new(0), Passage::START, Sample::default());
                 (next.ray, next.kind) = (tracer.camera.ray(pixel, number), RayKind::Primary);
             }
             let Leaving { ray, kind, .. } = next;
             observer.ray(kind, &ray);
             let sheared = ShearedRay::new(&ray);
-            let hit = scene.first_hit::<V>(&sheared, observer);
+            let sight = Sight::culling(tracer.camera.culls && depth == 0);
+            let hit = scene.first_hit::<V, FULL>(&sheared, sight, observer);
             observer.outcome(kind, &hit);
             sample.is_covered |= hit.is_some();
 
@@ -54,18 +60,23 @@ impl Tracing for Megakernel<'_> {
                 ray,
                 hit,
                 depth,
+                sample: number,
                 sampler: tracer.camera.sampler(pixel, number),
             };
             next = Leaving::new();
-            sample.radiance += tracer.arrive(V::CONTENT, &arrival, &mut path, &mut next);
-            if next.has_shadow_ray {
-                let filter = Sheer {
-                    scene,
-                    content: V::CONTENT,
-                };
-                let passed = transmittance::<V>(&scene.accel, &next.shadow_ray, &filter, observer);
+            let state = (&mut path, &mut passage);
+            sample.radiance += tracer.arrive::<FULL>(V::CONTENT, &arrival, state, &mut next);
+            if next.has_connection {
+                let Connection { ray, light, .. } = &next.connection;
+                let mut filter = Sheer::<FULL>::new(scene, V::CONTENT, &next.connection);
+                let mut passed = scene.transmittance::<V>(ray, &mut filter, observer);
                 if largest_magnitude(passed) > 0.0 {
-                    sample.radiance += next.light.component_mul(&passed);
+                    if FULL {
+                        passed.component_mul_assign(
+                            &filter.crossings.rest(&scene.appearance.materials),
+                        );
+                    }
+                    sample.radiance += light.component_mul(&passed);
                 }
             }
             depth += 1;
@@ -84,9 +95,8 @@ struct Leaving {
     ray: Ray,
     /// A primary ray is next if the path has ended.
     kind: RayKind,
-    has_shadow_ray: bool,
-    shadow_ray: Ray,
-    light: Vec3,
+    has_connection: bool,
+    connection: Connection,
 }
 
 impl Leaving {
@@ -96,17 +106,21 @@ impl Leaving {
         Self {
             ray,
             kind: RayKind::Primary,
-            has_shadow_ray: false,
-            shadow_ray: ray,
-            light: Vec3::zeros(),
+            has_connection: false,
+            connection: Connection {
+                ray,
+                light: Vec3::zeros(),
+                is_punctual: false,
+                medium: Medium::CLEAR,
+            },
         }
     }
 }
 
 impl Outlet for Leaving {
     #[inline(always)]
-    fn connect(&mut self, ray: Ray, light: Vec3) {
-        (self.has_shadow_ray, self.shadow_ray, self.light) = (true, ray, light);
+    fn connect(&mut self, connection: Connection) {
+        (self.has_connection, self.connection) = (true, connection);
     }
 
     #[inline(always)]
@@ -120,33 +134,71 @@ impl Outlet for Leaving {
     }
 }
 
-/// Lets light through holes and panes.
-struct Sheer<'a> {
+/// Lets light through holes and panes, and that of a punctual source through smooth solid glass too.
+///
+/// No path could find such a source by refraction, so its light goes straight, as through a slab, and is
+/// counted once. A source with a size is found by refraction, and keeps its caustics.
+struct Sheer<'a, const FULL: bool> {
     scene: &'a SceneView<'a>,
     content: Content,
+    /// The flags of the glass that lets it through.
+    glass: u32,
+    crossings: Crossings,
 }
 
-impl Filter for Sheer<'_> {
+impl<'a, const FULL: bool> Sheer<'a, FULL> {
+    #[inline(always)]
+    fn new(scene: &'a SceneView<'a>, content: Content, connection: &Connection) -> Self {
+        let solid = if FULL && connection.is_punctual {
+            Material::SOLID_GLASS
+        } else {
+            0
+        };
+        Self {
+            scene,
+            content,
+            glass: Material::THIN_GLASS | solid,
+            crossings: Crossings::new(&connection.ray, connection.medium),
+        }
+    }
+}
+
+impl<const FULL: bool> Filter for Sheer<'_, FULL> {
     #[inline(always)]
     fn is_opaque(&self, hit: &Hit) -> bool {
-        !self.scene.is(self.content, hit, Material::NON_OPAQUE)
+        !(self.scene).is(self.content, hit, Material::NON_OPAQUE | self.glass)
     }
 
     #[inline(always)]
-    fn passes(&self, sheared: &ShearedRay, hit: &Hit) -> Vec3 {
-        let Self { scene, content } = *self;
-        let position = sheared.point(hit.w);
-        let point = scene.point(content, hit, position);
-        let coverage = point.coverage();
+    fn passes(&mut self, sheared: &ShearedRay, hit: &Hit) -> Vec3 {
+        /// The textures that decide how much light glass lets through. The others change that little, and
+        /// would take many registers in the middle of a walk.
+        const SLOTS: Slots = (Slots::COLOR.with(Slots::METALLIC).with(Slots::TRANSMISSION))
+            .with(Slots::ROUGHNESS.with(Slots::SPECULAR));
+        let (scene, content, position) = (self.scene, self.content, sheared.point(hit.w));
+        if scene.is_hidden(content, hit, false, || sheared.per_w()) {
+            return Vec3::repeat(1.0);
+        }
+        let coverage =
+            (scene.point(content, hit, position, slots_if(FULL, Slots::ALPHA))).coverage();
         let mut through = Vec3::zeros();
-        if point.material.is(Material::THIN_GLASS) {
+        if scene.is(content, hit, self.glass) {
             let direction = normalize_or(sheared.per_w(), Vec3::z());
-            let mut surface =
-                scene
-                    .surfaces
-                    .at(&scene.accel.shapes, content, position, direction, hit);
-            surface.shading_normal = point.shading_normal(&surface);
-            through = scene.bsdf(&surface, &point, direction).0.straight_through();
+            let lookup = Lookup::unfiltered(slots_if(FULL, SLOTS));
+            let (mut surface, mut point) =
+                scene.surface_at(content, position, direction, hit, lookup);
+            let mut left = Vec3::repeat(1.0);
+            if FULL {
+                let (materials, t) = (&scene.appearance.materials, sheared.t(hit.w));
+                left = self.crossings.pass(materials, t, &surface, &point.material);
+            }
+            // Replacing the roughness by a constant leaves out the code of rough facets.
+            if Ggx::new(core::mem::take(&mut point.material.params.roughness)).is_smooth() {
+                // The ray is not bent, so it has the angle that light has outside the glass.
+                surface.is_entering = true;
+                let bsdf = scene.bsdf::<FULL>(&surface, &point, direction).0;
+                through = bsdf.straight_through().component_mul(&left);
+            }
         }
         (through * coverage).add_scalar(1.0 - coverage)
     }

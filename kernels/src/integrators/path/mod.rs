@@ -6,21 +6,22 @@
 mod megakernel;
 mod wavefront;
 
-pub use megakernel::Megakernel;
+pub use megakernel::{BasicMegakernel, FullMegakernel, Megakernel};
 pub use wavefront::{
-    AddLight, Bounce, FinishWave, OutputQueues, PathSum, ShadowWorkItem, StartWave, Wave,
+    AddLight, BasicBounce, Bounce, FinishWave, FullBounce, OutputQueues, PassBacks, PathSum,
+    ShadowWorkItem, StartWave, Wave,
 };
 
 use bytemuck::{Pod, Zeroable};
 
 use crate::camera::RayGenerator;
 use crate::lights::{Emitters, Illumination, Lights, power_heuristic};
-use crate::material::Bsdf;
-use crate::math::{Basis, Vec3, largest_magnitude, normalize_or};
+use crate::material::{LayeredBsdf, Lookup, Material, Slots};
+use crate::math::{Basis, Vec3, largest_magnitude, length, normalize_or};
 use crate::ray::Ray;
 use crate::sampling::Sampler;
 use crate::scene_view::SceneView;
-use crate::shading::Surface;
+use crate::shading::{Medium, Surface};
 use crate::shapes::{Content, Hit};
 
 /// A scene and the settings for tracing paths through it.
@@ -50,8 +51,8 @@ pub struct Path {
     density: f32,
     /// The factor in `weight` that leaving the present medium will undo.
     squeeze: f32,
-    /// How far it has come through panes since it last turned.
-    straight: f32,
+    /// The sum of the `t` of its rays, along which its cone widens.
+    travelled: f32,
     rays: u32,
     /// Its place in a wave.
     slot: u32,
@@ -64,17 +65,41 @@ impl Path {
             weight: Vec3::repeat(1.0),
             density: 0.0,
             squeeze: 1.0,
-            straight: 0.0,
+            travelled: 0.0,
             rays: 0,
             slot,
         }
     }
 }
 
+/// What a path also carries in a scene with panes or absorbing media, which no wavefront traces.
+#[derive(Clone, Copy)]
+struct Passage {
+    /// How far it has come through panes since it last turned.
+    straight: f32,
+    medium: Medium,
+}
+
+impl Passage {
+    const START: Self = Self {
+        straight: 0.0,
+        medium: Medium::CLEAR,
+    };
+}
+
+/// A shadow ray, and the light that a sample gains if nothing blocks it.
+#[derive(Clone, Copy)]
+struct Connection {
+    ray: Ray,
+    light: Vec3,
+    /// Whether its light has no size, so that no other ray can find it.
+    is_punctual: bool,
+    medium: Medium,
+}
+
 /// Takes the rays that leave a surface.
 trait Outlet {
-    /// The sample gains `light` if nothing blocks the ray.
-    fn connect(&mut self, ray: Ray, light: Vec3);
+    fn connect(&mut self, connection: Connection);
 
     fn extend(&mut self, ray: Ray, path: &Path, is_transmitted: bool);
 }
@@ -85,6 +110,7 @@ struct Arrival {
     /// Its `w` is the ray's `t`.
     hit: Hit,
     depth: u32,
+    sample: u32,
     sampler: Sampler,
 }
 
@@ -94,16 +120,22 @@ impl Arrival {
     fn draw(&self, number: u32) -> u32 {
         RayGenerator::DRAWS + 4 * self.depth + number
     }
+
+    /// Further draws, far from those of any surface.
+    #[inline(always)]
+    fn spare_square(&self, number: u32) -> [f32; 2] {
+        self.sampler.square((1 << 16) + self.draw(number))
+    }
 }
 
 impl PathTracer<'_> {
     /// Takes a path past one arrival, and returns the light that it found there.
     #[inline(always)]
-    fn arrive(
+    fn arrive<const FULL: bool>(
         &self,
         content: Content,
         arrival: &Arrival,
-        path: &mut Path,
+        (path, passage): (&mut Path, &mut Passage),
         outlet: &mut impl Outlet,
     ) -> Vec3 {
         let Arrival {
@@ -121,10 +153,25 @@ impl PathTracer<'_> {
                 *depth,
             );
         }
-        let (surface, point) = self.scene.surface(content, ray, direction, hit);
+        let mut lookup = Lookup::NONE;
+        if FULL {
+            path.travelled += hit.w;
+            let width = self.camera.footprint(arrival.sample, path.travelled);
+            lookup = Lookup::filtered(Slots::ALL.without(Slots::ALPHA), width);
+        }
+        let (surface, point) = self.scene.surface(content, ray, direction, hit, lookup);
+        if FULL && self.scene.flags & Material::ABSORBING != 0 {
+            passage.medium = passage.medium.before(&surface, &point.material);
+            let distance = (hit.w - ray.near) * length(ray.direction);
+            let left = (passage.medium).transmittance(&self.scene.appearance.materials, distance);
+            path.weight = path.weight.component_mul(&left);
+        }
+        if FULL && point.material.is(Material::UNLIT) {
+            return self.limit(path.weight.component_mul(&point.base_color()), *depth);
+        }
         let mut found = Vec3::zeros();
         if largest_magnitude(point.material.emission) > 0.0 {
-            let origin = ray.origin - direction * path.straight;
+            let origin = ray.origin - direction * passage.straight;
             let rival = self.lights.pmf.emitters
                 * point.material.emitter_density
                 * Emitters::area_per_steradian(
@@ -141,17 +188,21 @@ impl PathTracer<'_> {
             );
         }
         if *depth < self.max_depth {
-            let (bsdf, basis) = self.scene.bsdf(&surface, &point, direction);
+            let (bsdf, basis) = self.scene.bsdf::<FULL>(&surface, &point, direction);
             let vertex = Vertex {
                 surface,
                 bsdf,
                 basis,
+                media: [
+                    passage.medium,
+                    passage.medium.beyond(&surface, &point.material),
+                ],
             };
             if bsdf.spreads_light() {
-                self.connect(content, arrival, &vertex, path, outlet);
+                self.connect::<FULL>(content, arrival, &vertex, path, outlet);
             }
             if depth + 1 < self.segments {
-                self.extend(arrival, &vertex, path, outlet);
+                self.extend(arrival, &vertex, (path, passage), outlet);
             }
         }
         found
@@ -159,7 +210,7 @@ impl PathTracer<'_> {
 
     /// Next-event estimation: a shadow ray to one light.
     #[inline(always)]
-    fn connect(
+    fn connect<const FULL: bool>(
         &self,
         content: Content,
         arrival: &Arrival,
@@ -167,6 +218,7 @@ impl PathTracer<'_> {
             surface,
             bsdf,
             basis,
+            media,
         }: &Vertex,
         path: &mut Path,
         outlet: &mut impl Outlet,
@@ -182,14 +234,15 @@ impl PathTracer<'_> {
             mut shadow_ray,
         } = self
             .lights
-            .sample(&self.scene, content, surface, choice, place);
+            .sample::<FULL>(&self.scene, content, surface, choice, place);
         let local = basis.to_local(direction);
         let response = bsdf.respond(local);
         let light = (response.value * power_heuristic(density, response.density))
             .component_mul(&irradiance)
             .component_mul(&path.weight);
         if largest_magnitude(light) > 0.0 {
-            if local.z < 0.0 {
+            let is_transmitted = bsdf.transmits(local);
+            if is_transmitted {
                 let below = surface.below();
                 if shadow_ray.far < f32::INFINITY {
                     shadow_ray.direction += shadow_ray.origin - below;
@@ -197,7 +250,12 @@ impl PathTracer<'_> {
                 shadow_ray.origin = below;
             }
             path.rays += 1;
-            outlet.connect(shadow_ray, self.limit(light, arrival.depth + 1));
+            outlet.connect(Connection {
+                ray: shadow_ray,
+                light: self.limit(light, arrival.depth + 1),
+                is_punctual: density == 0.0,
+                medium: if is_transmitted { media[1] } else { media[0] },
+            });
         }
     }
 
@@ -209,12 +267,19 @@ impl PathTracer<'_> {
             surface,
             bsdf,
             basis,
+            media,
         }: &Vertex,
-        path: &mut Path,
+        (path, passage): (&mut Path, &mut Passage),
         outlet: &mut impl Outlet,
     ) {
         let [choice, luck] = arrival.sampler.square(arrival.draw(2));
-        let Some(scattered) = bsdf.sample(choice, arrival.sampler.square(arrival.draw(3))) else {
+        let scattered = bsdf.sample(
+            choice,
+            arrival.sampler.square(arrival.draw(3)),
+            #[inline(always)]
+            |number| arrival.spare_square(number),
+        );
+        let Some(scattered) = scattered else {
             return;
         };
         path.weight = path.weight.component_mul(&scattered.weight);
@@ -232,16 +297,17 @@ impl PathTracer<'_> {
         if weight < stake {
             path.weight *= stake / weight;
         }
-        let is_transmitted = scattered.direction.z < 0.0;
+        let is_transmitted = bsdf.transmits(scattered.direction);
         if is_transmitted && bsdf.is_pane() {
             // Shadow rays pass through too, so the light beyond still has its rival.
-            path.straight += arrival.hit.w;
+            passage.straight += arrival.hit.w;
         } else {
-            (path.density, path.straight) = (scattered.density, 0.0);
+            (path.density, passage.straight) = (scattered.density, 0.0);
         }
-        // A reflection about a smooth normal may point into the shape. It then meets the shape at
+        // A rough lobe about a smooth normal reaches into the shape. Such a ray meets the shape at
         // once and scatters again, so that light neither leaks nor is lost.
         let origin = if is_transmitted {
+            passage.medium = media[1];
             surface.below()
         } else {
             surface.above()
@@ -268,6 +334,8 @@ impl PathTracer<'_> {
 /// A surface that scatters a path.
 struct Vertex {
     surface: Surface,
-    bsdf: Bsdf,
+    bsdf: LayeredBsdf,
     basis: Basis,
+    /// On the path's side, and on the far side.
+    media: [Medium; 2],
 }

@@ -3,14 +3,16 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::{Arrival, Outlet, Path, PathTracer};
+use super::{Arrival, Connection, Outlet, Passage, Path, PathTracer};
 use crate::camera::RayGenerator;
 use crate::entry::Step;
 use crate::film::{FilmSlice, Region, Sample};
 use crate::math::{Vec3, largest_magnitude};
-use crate::ray::Ray;
+use crate::ray::{Ray, ShearedRay};
+use crate::scene_view::{SceneView, Sight};
 use crate::shapes::{Content, Hit};
 use crate::slice::{Slice, SliceMut};
+use crate::trace::General;
 
 /// The samples that are traced together. Each has a slot for every thread of the region.
 #[repr(C)]
@@ -67,6 +69,34 @@ impl Step for StartWave<'_> {
     }
 }
 
+/// Traces again each ray whose closest hit is on a hidden back. Few are, so the query kernels need not
+/// know of sides.
+#[repr(C)]
+#[derive(DeviceLayout)]
+pub struct PassBacks<'a> {
+    pub scene: SceneView<'a>,
+    pub culls: bool,
+    pub rays: Slice<'a, Ray>,
+    pub hits: SliceMut<'a, Hit>,
+}
+
+impl Step for PassBacks<'_> {
+    #[inline(always)]
+    fn run(&self, index: u32) {
+        let (scene, hit) = (&self.scene, self.hits.get(index));
+        let sheared = || ShearedRay::new(&self.rays.get(index));
+        if !hit.is_some()
+            || !scene.is_hidden(Content::Anything, &hit, self.culls, || sheared().per_w())
+        {
+            return;
+        }
+        let sheared = sheared();
+        let hit = scene.first_hit::<General, false>(&sheared, Sight::culling(self.culls), &mut ());
+        let w = sheared.t(hit.w);
+        self.hits.set(index, Hit { w, ..hit });
+    }
+}
+
 /// The queues that a [`Bounce`] fills.
 #[repr(C)]
 #[derive(DeviceLayout)]
@@ -84,22 +114,26 @@ impl OutputQueues<'_> {
     pub const COUNTS: u32 = 64;
 }
 
+pub type BasicBounce<'a> = Bounce<'a, false>;
+/// Adds textures, layers and unlit materials.
+pub type FullBounce<'a> = Bounce<'a, true>;
+
 /// Takes each path of a queue past the end of its latest ray.
 #[repr(C)]
 #[derive(DeviceLayout)]
-pub struct Bounce<'a> {
+pub struct Bounce<'a, const FULL: bool> {
     pub tracer: PathTracer<'a>,
     pub wave: Wave,
     pub depth: u32,
     pub rays: Slice<'a, Ray>,
     pub hits: Slice<'a, Hit>,
-    /// Unused on leg 0.
+    /// Unused at depth 0.
     pub paths: Slice<'a, Path>,
     pub sums: SliceMut<'a, PathSum>,
     pub queues: OutputQueues<'a>,
 }
 
-impl Step for Bounce<'_> {
+impl<const FULL: bool> Step for Bounce<'_, FULL> {
     #[inline(always)]
     fn run(&self, index: u32) {
         let depth = self.depth;
@@ -117,6 +151,7 @@ impl Step for Bounce<'_> {
             ray,
             hit,
             depth,
+            sample,
             sampler: self.tracer.camera.sampler(pixel, sample),
         };
         let mut queues = Queues {
@@ -124,9 +159,9 @@ impl Step for Bounce<'_> {
             slot,
             goes_on: false,
         };
-        let found = self
-            .tracer
-            .arrive(Content::Anything, &arrival, &mut path, &mut queues);
+        let mut passage = Passage::START;
+        let state = (&mut path, &mut passage);
+        let found = (self.tracer).arrive::<FULL>(Content::Anything, &arrival, state, &mut queues);
         if depth == 0 || !queues.goes_on || largest_magnitude(found) > 0.0 {
             let before = if depth == 0 {
                 Vec3::zeros()
@@ -153,7 +188,7 @@ struct Queues<'a> {
 
 impl Outlet for Queues<'_> {
     #[inline(always)]
-    fn connect(&mut self, ray: Ray, light: Vec3) {
+    fn connect(&mut self, Connection { ray, light, .. }: Connection) {
         let index = self.queues.counts.fetch_add(OutputQueues::COUNTS - 1, 1);
         self.queues.shadow_rays.set(index, ray);
         self.queues.shadow_items.set(
@@ -174,7 +209,7 @@ impl Outlet for Queues<'_> {
     }
 }
 
-/// Keeps the promise of each shadow ray that got through.
+/// Adds the direct light of each unoccluded shadow ray to its path.
 #[repr(C)]
 #[derive(DeviceLayout)]
 pub struct AddLight<'a> {

@@ -4,16 +4,17 @@ use core::f32::consts::FRAC_1_PI;
 
 use super::{Tree, Whitted};
 use crate::lights::Illumination;
-use crate::material::Material;
-use crate::math::{Basis, Vec3, dot, largest_magnitude, max, reflect};
+use crate::material::{Material, Slots};
+use crate::math::{Basis, Vec3, dot, largest_magnitude, max, normalize_or, reflect};
 use crate::observer::Observer;
 use crate::ray::ShearedRay;
 use crate::sampling::{unit, warp};
-use crate::shading::{Filter, PhongMaterial, Surface, transmittance};
+use crate::scene_view::slots_if;
+use crate::shading::{Crossings, Filter, Medium, PhongMaterial, Surface};
 use crate::shapes::{Content, Hit};
 use crate::trace::Variant;
 
-impl<V: Variant, O: Observer, const RICH: bool> Tree<'_, V, O, RICH> {
+impl<V: Variant, O: Observer, const RICH: bool, const FULL: bool> Tree<'_, V, O, RICH, FULL> {
     /// What the surface emits, and reflects of the ambient light and of each source. `varied` is
     /// its material if that may differ from the one in the table.
     #[inline(always)]
@@ -22,6 +23,7 @@ impl<V: Variant, O: Observer, const RICH: bool> Tree<'_, V, O, RICH> {
         surface: &Surface,
         varied: &PhongMaterial,
         direction: Vec3,
+        medium: Medium,
     ) -> Vec3 {
         let whitted = self.whitted;
         let (lamps, is_occluded) = (
@@ -47,10 +49,12 @@ impl<V: Variant, O: Observer, const RICH: bool> Tree<'_, V, O, RICH> {
                         .get(index)
                         .sample(surface, [unit(u), unit(v)])
                 } else if index < glowing {
-                    whitted
-                        .lights
-                        .emitters
-                        .sample(&whitted.scene, V::CONTENT, surface, [u, v])
+                    whitted.lights.emitters.sample::<FULL>(
+                        &whitted.scene,
+                        V::CONTENT,
+                        surface,
+                        [u, v],
+                    )
                 } else {
                     whitted.ambient_light(surface, [u, v])
                 }
@@ -71,16 +75,18 @@ impl<V: Variant, O: Observer, const RICH: bool> Tree<'_, V, O, RICH> {
                 let unshadowed = response.component_mul(&light.irradiance);
                 if whitted.exhaustive || largest_magnitude(unshadowed) > 0.0 {
                     self.rays += 1;
-                    let filter = MaterialFilter {
+                    let (scene, ray) = (&whitted.scene, &light.shadow_ray);
+                    let mut filter = MaterialFilter {
                         whitted,
                         content: V::CONTENT,
+                        crossings: Crossings::new(ray, medium),
                     };
-                    let passed = transmittance::<V>(
-                        &whitted.scene.accel,
-                        &light.shadow_ray,
-                        &filter,
-                        self.observer,
-                    );
+                    let mut passed = scene.transmittance::<V>(ray, &mut filter, self.observer);
+                    if FULL {
+                        passed.component_mul_assign(
+                            &filter.crossings.rest(&scene.appearance.materials),
+                        );
+                    }
                     total += unshadowed.component_mul(&passed);
                 }
             }
@@ -95,7 +101,7 @@ impl<V: Variant, O: Observer, const RICH: bool> Tree<'_, V, O, RICH> {
     }
 }
 
-impl<const RICH: bool> Whitted<'_, RICH> {
+impl<const RICH: bool, const FULL: bool> Whitted<'_, RICH, FULL> {
     /// One sample of the ambient light. Half of those of an image go where it is bright.
     #[inline(always)]
     fn ambient_light(&self, surface: &Surface, [u, v]: [u32; 2]) -> Illumination {
@@ -127,24 +133,23 @@ impl<const RICH: bool> Whitted<'_, RICH> {
 }
 
 /// Lets a material's transmission through, and all light through its holes.
-struct MaterialFilter<'a, const RICH: bool> {
-    whitted: &'a Whitted<'a, RICH>,
+struct MaterialFilter<'a, const RICH: bool, const FULL: bool> {
+    whitted: &'a Whitted<'a, RICH, FULL>,
     content: Content,
+    crossings: Crossings,
 }
 
-impl<const RICH: bool> MaterialFilter<'_, RICH> {
+impl<const RICH: bool, const FULL: bool> MaterialFilter<'_, RICH, FULL> {
     #[inline(always)]
     fn material(&self, hit: &Hit) -> PhongMaterial {
-        let scene = &self.whitted.scene;
-        self.whitted.materials.get(
-            scene
-                .surfaces
-                .material(&scene.accel.shapes, self.content, hit),
-        )
+        let Whitted {
+            scene, materials, ..
+        } = self.whitted;
+        materials.get(scene.material(self.content, hit))
     }
 }
 
-impl<const RICH: bool> Filter for MaterialFilter<'_, RICH> {
+impl<const RICH: bool, const FULL: bool> Filter for MaterialFilter<'_, RICH, FULL> {
     #[inline(always)]
     fn is_opaque(&self, hit: &Hit) -> bool {
         self.whitted.opaque_shadows
@@ -158,16 +163,31 @@ impl<const RICH: bool> Filter for MaterialFilter<'_, RICH> {
     }
 
     #[inline(always)]
-    fn passes(&self, sheared: &ShearedRay, hit: &Hit) -> Vec3 {
+    fn passes(&mut self, sheared: &ShearedRay, hit: &Hit) -> Vec3 {
+        /// What the light that passes depends on.
+        const SLOTS: Slots =
+            (Slots::ALPHA.with(Slots::COLOR)).with(Slots::TRANSMISSION.with(Slots::METALLIC));
         let material = self.material(hit);
         if !RICH {
             return material.transmission;
         }
-        let point = self
-            .whitted
-            .scene
-            .point(self.content, hit, sheared.point(hit.w));
-        let coverage = point.coverage();
-        (material.varied(&point).transmission * coverage).add_scalar(1.0 - coverage)
+        let (scene, content, position) = (&self.whitted.scene, self.content, sheared.point(hit.w));
+        if scene.is_hidden(content, hit, false, || sheared.per_w()) {
+            return Vec3::repeat(1.0);
+        }
+        let point = scene.point(content, hit, position, slots_if(FULL, SLOTS));
+        let (coverage, mut through) = (point.coverage(), material.varied(&point).transmission);
+        if FULL && point.material.is(Material::ABSORBING) {
+            let direction = normalize_or(sheared.per_w(), Vec3::z());
+            let surface = scene.bare_surface(content, position, direction, hit);
+            let (materials, t) = (&scene.appearance.materials, sheared.t(hit.w));
+            through.component_mul_assign(&self.crossings.pass(
+                materials,
+                t,
+                &surface,
+                &point.material,
+            ));
+        }
+        (through * coverage).add_scalar(1.0 - coverage)
     }
 }

@@ -11,24 +11,27 @@ use crate::camera::RayGenerator;
 use crate::entry::Tracing;
 use crate::film::{FilmSlice, Sample};
 use crate::lights::Lights;
-use crate::math::{Vec3, dot, largest_magnitude, normalize_or, reflect};
+use crate::material::{Lookup, Slots};
+use crate::math::{Vec3, dot, largest_magnitude, length, normalize_or, reflect};
 use crate::observer::{Observer, RayKind};
 use crate::ray::{Ray, ShearedRay};
 use crate::sampling::Sampler;
-use crate::scene_view::SceneView;
-use crate::shading::{PhongMaterial, Surface, fresnel, refract};
+use crate::scene_view::{SceneView, Sight};
+use crate::shading::{Medium, PhongMaterial, Surface, fresnel, refract};
 use crate::slice::{Slice, SliceMut};
-use crate::trace::{Accel, Closest, Traversal, Variant};
+use crate::trace::{Accel, Variant};
 
 /// For scenes that need nothing of [`RichWhitted`]. It takes far fewer registers.
-pub type PlainWhitted<'a> = Whitted<'a, false>;
-/// Adds textures, vertex colours, holes, spots, lights with a size, a lens and occlusion.
-pub type RichWhitted<'a> = Whitted<'a, true>;
+pub type PlainWhitted<'a> = Whitted<'a, false, false>;
+/// Adds vertex colours, holes, hidden backs, spots, lights with a size, a lens and occlusion.
+pub type RichWhitted<'a> = Whitted<'a, true, false>;
+/// Adds all of [`Material::FULL`](crate::material::Material::FULL) to that.
+pub type FullWhitted<'a> = Whitted<'a, true, true>;
 
 /// Adds Whitted samples to a film, one pixel per thread.
 #[repr(C)]
 #[derive(DeviceLayout)]
-pub struct Whitted<'a, const RICH: bool> {
+pub struct Whitted<'a, const RICH: bool, const FULL: bool> {
     pub scene: SceneView<'a>,
     pub materials: Slice<'a, PhongMaterial>,
     pub lights: Lights<'a>,
@@ -55,7 +58,11 @@ pub struct Whitted<'a, const RICH: bool> {
 #[repr(C, align(16))]
 #[derive(Clone, Copy, Debug, Pod, Zeroable, DeviceLayout)]
 pub struct Branch {
-    ray: Ray,
+    origin: Vec3,
+    /// The sum of the `t` of the rays before it, along which its cone widens.
+    travelled: f32,
+    direction: Vec3,
+    medium: Medium,
     /// Its share of the pixel.
     weight: Vec3,
     /// 1 for the primary ray.
@@ -65,7 +72,7 @@ pub struct Branch {
 /// A ray with less weight than this is not traced.
 const FAINTEST: f32 = 1.0 / 4096.0;
 
-impl<const RICH: bool> Tracing for Whitted<'_, RICH> {
+impl<const RICH: bool, const FULL: bool> Tracing for Whitted<'_, RICH, FULL> {
     fn accel(&self) -> &Accel<'_> {
         &self.scene.accel
     }
@@ -85,6 +92,7 @@ impl<const RICH: bool> Tracing for Whitted<'_, RICH> {
             let mut tree = Tree {
                 whitted: self,
                 observer,
+                sample: number,
                 sampler: camera.sampler(pixel, number),
                 draws: RayGenerator::DRAWS,
                 thread,
@@ -97,7 +105,7 @@ impl<const RICH: bool> Tracing for Whitted<'_, RICH> {
     }
 }
 
-impl<const RICH: bool> Whitted<'_, RICH> {
+impl<const RICH: bool, const FULL: bool> Whitted<'_, RICH, FULL> {
     #[inline(always)]
     fn material(&self, surface: &Surface, varied: &PhongMaterial) -> PhongMaterial {
         if RICH {
@@ -115,7 +123,7 @@ impl<const RICH: bool> Whitted<'_, RICH> {
         } else if RICH {
             self.lights
                 .environment
-                .radiance(normalize_or(branch.ray.direction, Vec3::z()))
+                .radiance(normalize_or(branch.direction, Vec3::z()))
         } else {
             self.lights.environment.color
         }
@@ -123,10 +131,12 @@ impl<const RICH: bool> Whitted<'_, RICH> {
 }
 
 /// The rays of one sample.
-struct Tree<'a, V, O, const RICH: bool> {
-    whitted: &'a Whitted<'a, RICH>,
+struct Tree<'a, V, O, const RICH: bool, const FULL: bool> {
+    whitted: &'a Whitted<'a, RICH, FULL>,
     observer: &'a mut O,
+    sample: u32,
     sampler: Sampler,
+
     draws: u32,
     thread: u32,
     waiting: u32,
@@ -134,12 +144,15 @@ struct Tree<'a, V, O, const RICH: bool> {
     variant: PhantomData<V>,
 }
 
-impl<V: Variant, O: Observer, const RICH: bool> Tree<'_, V, O, RICH> {
+impl<V: Variant, O: Observer, const RICH: bool, const FULL: bool> Tree<'_, V, O, RICH, FULL> {
     #[inline(always)]
-    fn follow(&mut self, eye_ray: Ray) -> Sample {
+    fn follow(&mut self, mut ray: Ray) -> Sample {
         let (whitted, scene) = (self.whitted, &self.whitted.scene);
         let mut branch = Branch {
-            ray: eye_ray,
+            origin: ray.origin,
+            travelled: 0.0,
+            direction: ray.direction,
+            medium: Medium::CLEAR,
             weight: Vec3::repeat(1.0),
             depth: 1,
         };
@@ -147,41 +160,55 @@ impl<V: Variant, O: Observer, const RICH: bool> Tree<'_, V, O, RICH> {
         let mut total = Vec3::zeros();
         loop {
             self.rays += 1;
-            self.observer.ray(kind, &branch.ray);
-            let sheared = ShearedRay::new(&branch.ray);
+            self.observer.ray(kind, &ray);
+            let sheared = ShearedRay::new(&ray);
             let hit = if RICH {
-                scene.first_hit::<V>(&sheared, self.observer)
+                let sight = Sight::culling(whitted.camera.culls && branch.depth == 1);
+                scene.first_hit::<V, FULL>(&sheared, sight, self.observer)
             } else {
-                Traversal::<V>::new(&scene.accel, &sheared).search(&mut Closest, self.observer)
+                scene.closest_hit::<V>(&sheared, self.observer)
             };
             self.observer.outcome(kind, &hit);
 
             let mut reflected = None;
             if hit.is_some() {
-                let (position, direction) = (
-                    sheared.point(hit.w),
-                    normalize_or(branch.ray.direction, Vec3::z()),
-                );
-                let mut surface =
-                    scene
-                        .surfaces
-                        .at(&scene.accel.shapes, V::CONTENT, position, direction, &hit);
-                let mut varied = PhongMaterial::zeroed();
-                if RICH {
-                    let point = scene.point(V::CONTENT, &hit, position);
-                    surface.shading_normal = point.shading_normal(&surface);
+                let (position, direction) =
+                    (sheared.point(hit.w), normalize_or(ray.direction, Vec3::z()));
+                let (mut varied, mut beyond) = (PhongMaterial::zeroed(), Medium::CLEAR);
+                let surface = if RICH {
+                    let (t, mut lookup) = (sheared.t(hit.w), Lookup::NONE);
+                    if FULL {
+                        branch.travelled += t;
+                        let width = whitted.camera.footprint(self.sample, branch.travelled);
+                        lookup = Lookup::filtered(Slots::ALL.without(Slots::ALPHA), width);
+                    }
+                    let (surface, point) =
+                        scene.surface_at(V::CONTENT, position, direction, &hit, lookup);
                     varied = whitted.materials.get(surface.material).varied(&point);
                     varied.emission = point.emission(surface.is_entering);
-                }
-                total += branch
-                    .weight
-                    .component_mul(&self.direct_light(&surface, &varied, direction));
+                    if FULL {
+                        let cosine = dot(direction, surface.shading_normal).abs();
+                        varied = varied.layered(&point, cosine, &scene.appearance.albedos);
+                        branch.medium = branch.medium.before(&surface, &point.material);
+                        beyond = branch.medium.beyond(&surface, &point.material);
+                        let distance = (t - ray.near) * length(ray.direction);
+                        let left =
+                            (branch.medium).transmittance(&scene.appearance.materials, distance);
+                        branch.weight.component_mul_assign(&left);
+                    }
+                    surface
+                } else {
+                    scene.bare_surface(V::CONTENT, position, direction, &hit)
+                };
+                let direct = self.direct_light(&surface, &varied, direction, branch.medium);
+                total += branch.weight.component_mul(&direct);
                 if branch.depth < whitted.depth {
                     reflected = self.scatter(
                         &branch,
                         &surface,
                         &whitted.material(&surface, &varied),
                         direction,
+                        beyond,
                     );
                 }
             } else {
@@ -208,10 +235,12 @@ impl<V: Variant, O: Observer, const RICH: bool> Tree<'_, V, O, RICH> {
                     )
                 }
             };
+            ray = Ray::new(branch.origin, branch.direction);
         }
     }
 
-    /// Sets the refracted ray aside and returns the reflected one, where they are worth tracing.
+    /// Sets the refracted ray aside and returns the reflected one, where they are worth tracing. The
+    /// refracted one goes into the medium `beyond`.
     #[inline(always)]
     fn scatter(
         &mut self,
@@ -219,6 +248,7 @@ impl<V: Variant, O: Observer, const RICH: bool> Tree<'_, V, O, RICH> {
         surface: &Surface,
         material: &PhongMaterial,
         direction: Vec3,
+        beyond: Medium,
     ) -> Option<Branch> {
         let whitted = self.whitted;
         let is_clear = largest_magnitude(material.transmission) > 0.0;
@@ -241,10 +271,13 @@ impl<V: Variant, O: Observer, const RICH: bool> Tree<'_, V, O, RICH> {
         let transmission = material.transmission * (1.0 - mirrored);
         let mut reflection = material.reflection.add_scalar(mirrored);
 
-        let child = |origin, direction, share: Vec3| {
+        let child = |origin, direction, medium, share: Vec3| {
             let weight = branch.weight.component_mul(&share);
             (whitted.exhaustive || largest_magnitude(weight) >= FAINTEST).then(|| Branch {
-                ray: Ray::new(origin, direction),
+                origin,
+                travelled: if FULL { branch.travelled } else { 0.0 },
+                direction,
+                medium: if FULL { medium } else { Medium::CLEAR },
                 weight,
                 depth: branch.depth + 1,
             })
@@ -257,7 +290,7 @@ impl<V: Variant, O: Observer, const RICH: bool> Tree<'_, V, O, RICH> {
             ) {
                 None => reflection += transmission,
                 Some(bent) => {
-                    if let Some(refracted) = child(surface.below(), bent, transmission) {
+                    if let Some(refracted) = child(surface.below(), bent, beyond, transmission) {
                         whitted
                             .waiting
                             .set(self.waiting * whitted.threads + self.thread, refracted);
@@ -266,6 +299,11 @@ impl<V: Variant, O: Observer, const RICH: bool> Tree<'_, V, O, RICH> {
                 }
             }
         }
-        child(surface.above(), reflect(direction, normal), reflection)
+        child(
+            surface.above(),
+            reflect(direction, normal),
+            branch.medium,
+            reflection,
+        )
     }
 }
