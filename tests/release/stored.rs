@@ -1,7 +1,7 @@
 //! Checkpoints and parts that gridray 0.1.0 wrote. `v1/README.md` has the commands.
 
 use exr::prelude::{FlatSamples, read_first_flat_layer_from_file};
-use gridray::internals::batch::Shard;
+use gridray::internals::batch::{Header, Shard};
 use xxhash_rust::xxh3::xxh3_128;
 
 use crate::support::harness::{On, Test};
@@ -11,7 +11,9 @@ use crate::{device_tests, fixtures, tests};
 
 pub fn tests() -> Vec<Test> {
     let mut tests = tests![
-        a_checkpoint_still_knows_every_kind_of_thing_in_its_scene,
+        a_checkpoint_whose_picture_has_changed_is_kept_and_merges,
+        only_changed_pictures_have_a_later_revision,
+        an_unfinished_checkpoint_merges_alone,
         a_checkpoint_notices_a_change_to_any_kind_of_thing,
         parts_merge_with_their_layers_and_tone,
         an_old_part_merges_with_a_new_one,
@@ -52,18 +54,76 @@ fn a_checkpoint_is_carried_on(on: On) {
     assert_eq!(resumed, sandbox.render(on, "flag.toml --spp 8"));
 }
 
-fn a_checkpoint_still_knows_every_kind_of_thing_in_its_scene() {
+/// Said only of a checkpoint whose scene and settings are known to be the same.
+const DRAWN_DIFFERENTLY: &str = "draws this scene's materials or light differently";
+
+/// The scene has textures, which that release did not filter.
+fn a_checkpoint_whose_picture_has_changed_is_kept_and_merges() {
     let sandbox = fixtures();
-    let resume = "everything.toml --checkpoint everything.checkpoint --resume --stats stats.json";
+    let stored = sandbox.read("everything.checkpoint");
+    sandbox.write("new.exr.checkpoint", &stored);
+    for flags in ["--checkpoint everything.checkpoint", "-o new.exr --spp 3"] {
+        let outcome = sandbox.run(&format!("everything.toml --device cpu --resume {flags}"));
+        outcome
+            .fails(1, DRAWN_DIFFERENTLY)
+            .fails(1, "gridray merge");
+    }
+    let afresh = sandbox.run("everything.toml --device cpu -o new.exr --stats stats.json");
+    afresh.fails(0, "It is kept");
+    assert_eq!(sandbox.json("stats.json")["rays"]["eye"], 2 * 12 * 9);
+    for name in ["everything.checkpoint", "new.exr.checkpoint"] {
+        assert!(sandbox.read(name) == stored, "{name}");
+    }
     sandbox
-        .run(&format!("{resume} --device cpu -o resumed.exr"))
+        .run("merge everything.checkpoint -o merged.exr")
         .succeeds();
-    assert_eq!(sandbox.json("stats.json")["rays"]["eye"], 0);
-    sandbox.run("compare resumed.exr everything.exr").succeeds();
-    sandbox
-        .run(&format!("{resume} --device cpu -o more.exr --spp 3"))
-        .succeeds();
-    assert_eq!(sandbox.json("stats.json")["rays"]["eye"], 12 * 9);
+    sandbox.run("compare merged.exr everything.exr").succeeds();
+}
+
+fn only_changed_pictures_have_a_later_revision() {
+    let sandbox = fixtures();
+    let lamp = "point_light = [{ position = [0, 9, 0], intensity = 1 }]";
+    let sky = "environment.color = 1";
+    let ball = |keys: &str| format!("sphere = [{{ radius = 1, material = {{ {keys} }} }}]");
+    let ring = |keys: &str| {
+        format!("torus = [{{ radius = 2, tube_radius = 1, material = {{ {keys} }} }}]")
+    };
+    let sheet = "triangle = [
+        { vertices = [[0, 0, 0], [1, 0, 0], [0, 1, 0]], material.color = 1 },
+        { vertices = [[0, 1, 0], [1, 0, 0], [0, 0, 0]], material.color = 0 },
+    ]";
+    // The scene, and whether it has changed under `path` and under `whitted`.
+    for (light, shapes, changed) in [
+        (lamp, ball("roughness = 0.5"), [false; 2]),
+        (lamp, ball("metallic = 1"), [false; 2]),
+        (lamp, ball("transmission = 1, thin = true"), [false; 2]),
+        (sky, ball("transmission = 1"), [false; 2]),
+        (lamp, ring("color = 1"), [false; 2]),
+        (lamp, ball("transmission = 1"), [true, false]),
+        (sky, ball("metallic = 1, roughness = 0.5"), [true, false]),
+        (sky, ball("transmission = 1, roughness = 1"), [true, false]),
+        (lamp, ring("metallic = 1"), [true, false]),
+        (lamp, ball("color_texture.checker = [0, 1]"), [true; 2]),
+        (lamp, sheet.to_owned(), [true; 2]),
+    ] {
+        sandbox.write("scene.toml", format!("{light}\n{shapes}"));
+        for (integrator, changed) in ["path", "whitted"].into_iter().zip(changed) {
+            let flags = "--device cpu --size 2x2 --spp 1 --shard 0/1 -o new.part";
+            let words = format!("scene.toml --integrator {integrator} {flags}");
+            sandbox.run(&words).succeeds();
+            let header = Header::read(&sandbox.path("new.part")).unwrap();
+            let is_revised = header.job.fingerprint.ends_with("-2");
+            assert_eq!(is_revised, changed, "{integrator}: {shapes}");
+        }
+    }
+}
+
+fn an_unfinished_checkpoint_merges_alone() {
+    let sandbox = fixtures();
+    rewrite(&sandbox, "flag.checkpoint", "\"spp\":3", "\"spp\":8");
+    let outcome = sandbox.run("merge flag.checkpoint -o a.pfm");
+    outcome.fails(0, "3 of 8 samples");
+    assert_is_flag(&sandbox.picture("a.pfm"), 0);
 }
 
 fn a_checkpoint_notices_a_change_to_any_kind_of_thing() {
@@ -112,7 +172,7 @@ fn a_checkpoint_notices_a_change_to_any_kind_of_thing() {
         ("= \"clay\"", "= { color = [0.75, 0.5, 0.25] }"),
         ("normal_texture = \"tiles", "normal_texture = \"copy"),
     ] {
-        resume(old, new).succeeds();
+        resume(old, new).fails(1, DRAWN_DIFFERENTLY);
     }
 }
 

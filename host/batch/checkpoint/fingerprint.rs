@@ -49,7 +49,6 @@ impl Fingerprinter {
     /// The fingerprint leaves out the number of samples, the tone curve and the grid. An automatic view
     /// and automatic lights count as what they came to, so a release that chooses others cannot mix two
     /// pictures. A picture that a later revision of the renderer has changed has that after a dash.
-
     pub fn identity_with(
         &mut self,
         frame: &Frame,

@@ -139,6 +139,11 @@ fn automatic_environment(frustum: &Frustum, integrator: Integrator) -> Environme
 /// its lights are made for viewers that add a sky to them.
 fn surroundings_of_lit(scene: &Scene, frustum: &Frustum, integrator: Integrator) -> Environment {
     match scene.conventions.is_model {
+        // The backdrop lights nothing, so it can stay dark grey under the lowered exposure.
+        true if scene.adaptation < 0.0 => Environment {
+            backdrop: Some(BACKDROP * libm::exp2f(-scene.adaptation)),
+            ..automatic_environment(frustum, integrator)
+        },
         true if !scene.lights.is_empty() => automatic_environment(frustum, integrator),
         is_model => Environment {
             backdrop: is_model.then_some(BACKDROP),
