@@ -40,14 +40,14 @@ fn hither_is_the_near_plane_where_it_cuts() {
 fn four_lights_and_the_ambient_term_are_a_quarter_each() {
     let scene = read(
         "nff",
-        "b 0 0 1 l 1 0 0 l 2 0 0 l 3 0 0 l 4 0 0 1 0.5 0 s 0 0 0 1",
+        "b 0 0 1 l 1 0 0 l 2 0 0 l 3 0 0 l 4 0 0 1 1 0 s 0 0 0 1",
     );
     let light = |x, color: Color| Light::Unattenuated {
         position: Point3::new(x, 0.0, 0.0),
         irradiance: color * PI,
     };
     assert_eq!(scene.lights[0], light(1.0, Color::repeat(0.25)));
-    assert_eq!(scene.lights[3], light(4.0, Color::new(1.0, 0.5, 0.0)));
+    assert_eq!(scene.lights[3], light(4.0, Color::new(1.0, 1.0, 0.0)));
     let environment = scene.environment.unwrap();
     assert_eq!(
         (environment.color, environment.ambient),
@@ -57,7 +57,7 @@ fn four_lights_and_the_ambient_term_are_a_quarter_each() {
 
 #[test]
 fn fills_become_phong_terms_and_are_shared() {
-    let (glass, matt) = ("f 1 0.5 0 0.5 0.25 30 0.125 1.3", "f 1 1 1 1 0 1 0 0");
+    let (glass, matt) = ("f 1 0 1 0.5 0.25 30 0.125 1.3", "f 1 1 1 1 0 1 0 0");
     let scene = read(
         "nff",
         format!("{glass} s 0 0 0 1 {matt} s 0 0 0 1 {glass} s 0 0 0 -1"),
@@ -74,7 +74,7 @@ fn fills_become_phong_terms_and_are_shared() {
     let phong = scene.materials[0].phong.unwrap();
     assert_eq!(
         (phong.diffuse, phong.shininess),
-        (Color::new(0.5, 0.25, 0.0), 30.0)
+        (Color::new(0.5, 0.0, 0.5), 30.0)
     );
     assert_eq!(
         (phong.reflection, phong.transmission),

@@ -1,7 +1,7 @@
 //! Checkpoints and parts that gridray 0.1.0 wrote. `v1/README.md` has the commands.
 
 use exr::prelude::{FlatSamples, read_first_flat_layer_from_file};
-use gridray::internals::batch::{Header, Shard};
+use gridray::internals::batch::{Saved, Shard};
 use xxhash_rust::xxh3::xxh3_128;
 
 use crate::support::harness::{On, Test};
@@ -111,7 +111,7 @@ fn only_changed_pictures_have_a_later_revision() {
             let flags = "--device cpu --size 2x2 --spp 1 --shard 0/1 -o new.part";
             let words = format!("scene.toml --integrator {integrator} {flags}");
             sandbox.run(&words).succeeds();
-            let header = Header::read(&sandbox.path("new.part")).unwrap();
+            let header = Saved::read(&sandbox.path("new.part")).unwrap().header;
             let is_revised = header.job.fingerprint.ends_with("-2");
             assert_eq!(is_revised, changed, "{integrator}: {shapes}");
         }

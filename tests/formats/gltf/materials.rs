@@ -1,6 +1,6 @@
 //! Materials and their textures.
 
-use gridray_scene::{AlphaMode, Color, Material, Texels, Wrap};
+use gridray_scene::{AlphaMode, Attenuation, Color, Material, Texels, Wrap};
 
 use super::*;
 use crate::support::*;
@@ -40,6 +40,7 @@ fn factors_and_extensions_carry_over() {
         ior: 1.25,
         emission: Color::new(8.0, 4.0, 0.0),
         thin: true,
+        cull_backfaces: true,
         alpha: 0.25,
         alpha_mode: AlphaMode::Mask { cutoff: 0.5 },
         ..Material::default()
@@ -52,6 +53,57 @@ fn factors_and_extensions_carry_over() {
         (bare.color.x, bare.metallic, bare.roughness),
         (1.0, 1.0, 1.0)
     );
+}
+
+#[test]
+fn layers_and_absorption_carry_over() {
+    let found = material(json!({"extensions": {
+        "KHR_materials_clearcoat": {"clearcoatFactor": 0.5, "clearcoatRoughnessFactor": 0.25},
+        "KHR_materials_sheen": {"sheenColorFactor": [0, 0.5, 1], "sheenRoughnessFactor": 0.75},
+        "KHR_materials_specular": {"specularFactor": 0.125, "specularColorFactor": [3, 1, 0]},
+        "KHR_materials_volume": {"thicknessFactor": 1, "attenuationColor": [1, 0.5, 0], "attenuationDistance": 2},
+    }}));
+    let expected = Material {
+        clearcoat: 0.5,
+        clearcoat_roughness: 0.25,
+        sheen: Color::new(0.0, 0.5, 1.0),
+        sheen_roughness: 0.75,
+        specular: 0.125,
+        specular_color: Color::new(3.0, 1.0, 0.0),
+        attenuation: Some(Attenuation {
+            color: Color::new(1.0, 0.5, 0.0),
+            distance: 2.0,
+        }),
+        thin: false,
+        ..material(json!({"doubleSided": true}))
+    };
+    assert_eq!(found, expected);
+}
+
+#[test]
+fn each_layer_gets_its_own_image() {
+    let used = |index: u8| json!({"index": index});
+    let mut model = textured(json!({"extensions": {
+        "KHR_materials_clearcoat": {"clearcoatTexture": used(0), "clearcoatRoughnessTexture": used(1), "clearcoatNormalTexture": used(2)},
+        "KHR_materials_sheen": {"sheenColorTexture": used(3), "sheenRoughnessTexture": used(4)},
+        "KHR_materials_specular": {"specularTexture": used(5), "specularColorTexture": used(6)},
+    }}));
+    let image = |index: u8| json!({"uri": data_uri(&png(1, &[[index; 4]]))});
+    model.json["images"] = (0..7).map(image).collect();
+    model.json["textures"] = (0..7).map(|index| json!({"source": index})).collect();
+    let t = model.read().materials.remove(0).textures;
+    let slots = [
+        t.clearcoat,
+        t.clearcoat_roughness,
+        t.clearcoat_normal,
+        t.sheen,
+        t.sheen_roughness,
+        t.specular,
+        t.specular_color,
+    ];
+    for (index, slot) in (0..).zip(&slots) {
+        assert_eq!(texels(slot), [[index; 4]]);
+    }
 }
 
 #[test]
@@ -107,7 +159,11 @@ fn samplers_transforms_and_coordinate_sets_are_honoured() {
     model.primitive()["attributes"]["TEXCOORD_1"] = json!(model.floats("VEC2", &[1.0; 6]));
     let scene = model.read();
     assert_eq!(scene.geometry.uvs, [[[1.0; 2]; 3]]);
-    assert_one_warning(&scene, "second set");
+    assert_eq!(scene.geometry.more_uvs, [[[[0.0; 2]; 3]]]);
+    assert_eq!(scene.warnings, [""; 0]);
+    let textures = &scene.materials[0].textures;
+    let sets = [&textures.color, &textures.normal].map(|own| own.as_ref().unwrap().uv_set);
+    assert_eq!(sets, [0, 1]);
     let texture = scene.materials[0].textures.color.as_ref().unwrap();
     assert!(matches!(
         texture.texels,

@@ -285,8 +285,10 @@ fn lights_keep_their_units_unless_they_would_glare() {
     let Light::Point { intensity, .. } = scene.lights[0] else {
         panic!()
     };
-    assert_near(intensity.x.into(), 4.0 * PI, 1e-5);
-    assert_one_warning(&scene, "dimmed by 12.1 stops");
+    assert_eq!(intensity.x, 54_351.0);
+    let shown = intensity.x * scene.adaptation.exp2();
+    assert_near(shown.into(), 4.0 * PI, 1e-5);
+    assert_one_warning(&scene, "lowered by 12.1 stops");
 }
 
 /// A camera 3 above the triangle's plane, which is tilted by 30° about X.
