@@ -228,7 +228,7 @@ fn the_library_reaches_each_layer() {
     for (material, keys) in cases {
         let mut scene = Scene::new();
         scene.add_sphere([0.0; 3].into(), 1.0, &material).unwrap();
-        let image = Tracer::new(scene, &gridray::Device::cpu())
+        let image = Tracer::new(&gridray::Device::cpu(), scene)
             .unwrap()
             .render(&options)
             .unwrap();

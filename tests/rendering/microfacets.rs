@@ -39,7 +39,7 @@ fn facet(alpha: f64, way: Vector, random: &mut Random) -> Vector {
     let side = Vector::new(-back.y, back.x, 0.0)
         .try_normalize(0.0)
         .unwrap_or(Vector::x());
-    let (radius, (sin, cos)) = (random.unit().sqrt(), (TAU * random.unit()).sin_cos());
+    let (radius, (sin, cos)) = (random.between(0.0, 1.0).sqrt(), (TAU * random.between(0.0, 1.0)).sin_cos());
     let (across, seen) = (radius * cos, (1.0 + back.z) / 2.0);
     let up = (1.0 - seen) * (1.0 - across * across).sqrt() + seen * radius * sin;
     let out = (1.0 - across * across - up * up).max(0.0).sqrt();
@@ -57,7 +57,7 @@ fn walk(facets: Facets, roughness: f32, cosine: f32) -> [f64; 2] {
             (-view(cosine).cast::<f64>(), 1.0, 1.0, true);
         loop {
             let lambda = ((alpha * way.xy().norm()).hypot(way.z) / way.z - 1.0) / 2.0;
-            height /= (1.0 - random.unit()).powf(1.0 / lambda);
+            height /= (1.0 - random.between(0.0, 1.0)).powf(1.0 / lambda);
             if way.z > 0.0 && height >= 1.0 {
                 break;
             }
@@ -73,7 +73,7 @@ fn walk(facets: Facets, roughness: f32, cosine: f32) -> [f64; 2] {
                         .max(0.0)
                         .sqrt();
                     let polarised = |a: f64, b: f64| ((a - b) / (a + b)).powi(2) / 2.0;
-                    if random.unit()
+                    if random.between(0.0, 1.0)
                         > polarised(ratio * incidence, bent) + polarised(incidence, ratio * bent)
                     {
                         way = way * ratio + normal * (ratio * incidence - bent);

@@ -137,7 +137,7 @@ fn sides_face_the_ray(on: On) {
     let scene = gridray::Scene::load(sandbox.path("outline-hull.gltf")).unwrap();
     let device = gridray::Device::cpu();
     let ray = gridray::Ray::new([0.0, 0.0, 4.0].into(), [0.0, 0.0, -1.0].into());
-    let hits = gridray::Tracer::new(scene, &device)
+    let hits = gridray::Tracer::new(&device, scene)
         .unwrap()
         .closest_hits(&[ray])
         .unwrap();
