@@ -73,6 +73,11 @@ impl Frame {
         .unwrap_or_else(|| choose_integrator(survey, environment));
         let mut settings = RenderSettings::new(&given, integrator);
         settings.tone.exposure += survey.scene.adaptation;
+        if integrator == Integrator::Path && scene.materials().have_frosted_glass() {
+            settings.depth = given
+                .depth
+                .unwrap_or(RenderSettings::DEPTH_IN_FROSTED_GLASS);
+        }
         if overrides.time_limit.is_some() {
             settings.time_limit = overrides.time_limit;
             settings.spp = overrides.settings.spp.unwrap_or(MAX_SAMPLES);

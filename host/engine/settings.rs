@@ -42,6 +42,9 @@ pub enum Schedule {
 
 impl RenderSettings {
     pub const DEFAULT_SIZE: [u32; 2] = [1280, 720];
+    /// Rough facets send light into total reflection, where it stays for many bounces. At the usual
+    /// depth, the rim of a ball would lose 5%.
+    pub(super) const DEPTH_IN_FROSTED_GLASS: u32 = 64;
 
     pub(super) fn new(given: &Settings, integrator: Integrator) -> Self {
         let (spp, depth) = match integrator {

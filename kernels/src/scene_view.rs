@@ -218,7 +218,7 @@ impl SceneView<'_> {
 
     /// How a surface scatters into a ray of unit `direction`, and the basis in which it does.
     #[inline(always)]
-    pub fn bsdf<const FULL: bool>(
+    pub fn bsdf<const FULL: bool, const COMPENSATES: bool>(
         &self,
         surface: &Surface,
         point: &Point,
@@ -234,6 +234,7 @@ impl SceneView<'_> {
             FULL.then_some(material.layers.specular_color),
             (view, surface.is_entering),
             (albedos, material.glass_table),
+            COMPENSATES,
         );
         if !FULL || !material.is(Material::LAYERED) {
             return (LayeredBsdf::bare(base), basis);

@@ -7,6 +7,7 @@ Writes scene.toml and mitsuba-N.pfm into the current folder.
 """
 
 import json
+import re
 import sys
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,10 @@ from numpy.typing import NDArray
 
 Parts = dict[str, Any]
 DEPTH = 8
+# Mitsuba loses the light that rough facets scatter twice, so they are only as rough as keeps that
+# below the noise. tests/rendering/microfacets.rs checks rougher ones.
+ROUGHNESS = 0.2
+EXPONENT = 1000
 
 
 def rgb(*channels: float) -> Parts:
@@ -50,8 +55,11 @@ def write_pfm(name: str, pixels: NDArray[Any]) -> None:
 
 def cornell(file: Path) -> tuple[str, Parts]:
     """Reads the OBJ and MTL files without gridray's help."""
+    library = re.sub(r"Ns +\S+", f"Ns {EXPONENT}", file.with_suffix(".mtl").read_text())
+    Path(file.name).write_bytes(file.read_bytes())
+    Path(file.name).with_suffix(".mtl").write_text(library)
     materials: dict[str, dict[str, list[float]]] = {}
-    for words in map(str.split, file.with_suffix(".mtl").read_text().splitlines()):
+    for words in map(str.split, library.splitlines()):
         if words[:1] == ["newmtl"]:
             material = materials[words[1]] = {}
         elif words[:1] in (["Kd"], ["Ks"], ["Ke"], ["Ns"]):
@@ -75,7 +83,7 @@ def cornell(file: Path) -> tuple[str, Parts]:
         if any(terms["Ke"]):
             shape["emitter"] = {"type": "area", "radiance": rgb(*terms["Ke"])}
         theirs[name] = shape
-    return f"model = [{{ file = {json.dumps(str(file), ensure_ascii=False)} }}]\n", theirs
+    return f"model = [{{ file = {json.dumps(file.name)} }}]\n", theirs
 
 
 def sky(turns: NDArray[Any], downs: NDArray[Any]) -> NDArray[Any]:
@@ -111,28 +119,28 @@ def glass() -> tuple[str, Parts]:
 def rough() -> tuple[str, Parts]:
     """Rough metal and glass, under three kinds of light at once."""
     ours, ground = floor()
-    ours += """environment = { color = [0.1, 0.15, 0.2] }
-    point_light = [{ position = [2, 3, 3], intensity = 9 }]
+    ours += f"""environment = {{ color = [0.1, 0.15, 0.2] }}
+    point_light = [{{ position = [2, 3, 3], intensity = 9 }}]
     [[sphere]]
     center = [-0.7, 0.61, 0]
     radius = 0.6
-    material = { color = [0.9, 0.6, 0.3], metallic = 1, roughness = 0.4 }
+    material = {{ color = [0.9, 0.6, 0.3], metallic = 1, roughness = {ROUGHNESS} }}
     [[sphere]]
     center = [0.7, 0.61, 0]
     radius = 0.6
-    material = { transmission = 1, roughness = 0.4 }
+    material = {{ transmission = 1, roughness = {ROUGHNESS} }}
     [[sphere]]
     center = [0, 2, -1]
     radius = 0.6
-    material = { color = 0, emission = [4, 3, 2] }
+    material = {{ color = 0, emission = [4, 3, 2] }}
     """
-    frosted = {"type": "roughdielectric", "distribution": "ggx", "alpha": 0.4**2}
+    frosted = {"type": "roughdielectric", "distribution": "ggx", "alpha": ROUGHNESS**2}
     glow = {"type": "area", "radiance": rgb(4, 3, 2)}
     return ours, {
         "sky": {"type": "constant", "radiance": rgb(0.1, 0.15, 0.2)},
         "point": {"type": "point", "position": [2, 3, 3], "intensity": rgb(9, 9, 9)},
         "floor": ground,
-        "gold": ball([-0.7, 0.61, 0], 0.6, bsdf=metal(0.4, 0.9, 0.6, 0.3)),
+        "gold": ball([-0.7, 0.61, 0], 0.6, bsdf=metal(ROUGHNESS, 0.9, 0.6, 0.3)),
         "frosted": ball([0.7, 0.61, 0], 0.6, bsdf=frosted | {"int_ior": 1.5, "ext_ior": 1.0}),
         "lamp": ball([0, 2, -1], 0.6, bsdf=matt(0, 0, 0), emitter=glow),
     }

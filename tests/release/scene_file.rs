@@ -171,10 +171,13 @@ fn materials() {
     let checker = Texture {
         texels: Texels::Checker([Color::repeat(0.25), Vector3::new(0.0, 0.0, 0.5)]),
         transform: [[0.0, 4.0, 0.5], [-4.0, 0.0, 0.0]],
+        uv_set: 0,
     };
     assert_eq!(maps.emission, Some(checker));
     let describe = |texture: &Option<Texture>| {
-        let Texture { texels, transform } = texture.clone().unwrap();
+        let Texture {
+            texels, transform, ..
+        } = texture.clone().unwrap();
         let Texels::Image {
             bitmap,
             wrap,

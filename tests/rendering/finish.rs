@@ -16,6 +16,9 @@ pub struct Finish {
     pub layers: Layers,
 }
 
+/// Enough for the integral of most lobes.
+pub const SAMPLES: u32 = 1 << 13;
+
 pub const WHITE: BsdfParams = BsdfParams {
     color: Vec3::new(1.0, 1.0, 1.0),
     metallic: 0.0,
@@ -83,14 +86,25 @@ impl Finish {
             sheen_table: 1,
         };
         let (view, color) = (view(cosine), Some(self.layers.specular_color));
-        let base = Bsdf::new(&self.params, color, (view, is_entering), (&albedos, 2));
+        let base = Bsdf::new(
+            &self.params,
+            color,
+            (view, is_entering),
+            (&albedos, 2),
+            true,
+        );
         LayeredBsdf::new(base, &self.layers, [view, coat_normal, Vec3::z()], &albedos)
     }
 
     /// The mean over many samples of the red light that each carries, times `measure` of its direction.
     /// It leaves out what refraction does to radiance.
-    pub fn integrate(&self, cosine: f32, is_entering: bool, measure: impl Fn(Vec3) -> f32) -> f64 {
-        const SAMPLES: u32 = 1 << 13;
+    pub fn integrate(
+        &self,
+        samples: u32,
+        cosine: f32,
+        is_entering: bool,
+        measure: impl Fn(Vec3) -> f32,
+    ) -> f64 {
         let bsdf = self.bsdf(cosine, is_entering);
         let weight = |sample| {
             let sampler = Sampler::new(5, [0; 2], sample);
@@ -108,11 +122,11 @@ impl Finish {
             );
             Some(f64::from(weight.x / squeeze * measure(direction)))
         };
-        (0..SAMPLES).filter_map(weight).sum::<f64>() / f64::from(SAMPLES)
+        (0..samples).filter_map(weight).sum::<f64>() / f64::from(samples)
     }
 
     /// The share of red light that it scatters.
     pub fn albedo(&self, cosine: f32, is_entering: bool) -> f64 {
-        self.integrate(cosine, is_entering, |_| 1.0)
+        self.integrate(SAMPLES, cosine, is_entering, |_| 1.0)
     }
 }

@@ -36,9 +36,14 @@ fn assert_keeps_energy(finish: &Finish, may_lose: f64) {
         .into_iter()
         .flat_map(|cosine| [(cosine, true), (cosine, false)])
     {
-        let albedo = finish.albedo(cosine, is_entering);
+        let is_kept = |albedo| (1.0 - NOISE - may_lose..=1.0 + NOISE).contains(&albedo);
+        let mut albedo = finish.albedo(cosine, is_entering);
+        if !is_kept(albedo) {
+            // A narrow lobe needs more samples to get its noise that low.
+            albedo = finish.integrate(1 << 19, cosine, is_entering, |_| 1.0);
+        }
         assert!(
-            (1.0 - NOISE - may_lose..=1.0 + NOISE).contains(&albedo),
+            is_kept(albedo),
             "{finish:?} at {cosine}, {is_entering}, returns {albedo}"
         );
     }
@@ -136,11 +141,6 @@ fn a_white_ball_vanishes_at_every_roughness(on: On) {
             let scene = format!("{FROM_ABOVE}environment.color = 1
                 sphere = [{{ center = [0, -2, 0], radius = 1, material = {{ color = 1, roughness = {roughness}, {material} }} }}]");
             let picture = render(on, &scene, "--integrator path --size 6x6 --spp 1024");
-            println!(
-                "{material} {roughness} {} {:?}",
-                picture.mean(),
-                picture.pixels.iter().map(|p| p[0]).fold(9.0, f32::min)
-            );
             assert_floor(
                 &format!("{material}, {roughness}"),
                 &picture,
@@ -191,11 +191,6 @@ fn shading_normals_turn_nothing_black(on: On) {
             let picture = sandbox.render(
                 on,
                 &format!("scene.toml --from {from} --integrator path --size 8x8 --spp 256"),
-            );
-            println!(
-                "{material} {} {:?}",
-                picture.mean(),
-                picture.pixels.iter().map(|p| p[0]).fold(9.0, f32::min)
             );
             assert_floor(shape, &picture, 0.05, |_, _| [1.0; 3]);
         }

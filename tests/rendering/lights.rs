@@ -211,9 +211,9 @@ fn into_glass(cosine: f64) -> f64 {
     1.0 - polarised(cosine, 1.5 * bent) - polarised(bent, 1.5 * cosine)
 }
 
-fn slab(material: &str) -> String {
+fn slab(height: u32, material: &str) -> String {
     format!(
-        "box = [{{ min = [-99, 1, -99], max = [99, 1.01, 99], material = {{ transmission = 1, {material} }} }}]"
+        "box = [{{ min = [-99, {height}, -99], max = [99, {height}.01, 99], material = {{ transmission = 1, {material} }} }}]"
     )
 }
 
@@ -240,7 +240,7 @@ fn lights_without_a_size_pass_solid_glass(on: On) {
     for (light, arriving) in cases {
         let scene = format!(
             "{FROM_ABOVE}{light}\n{}\n{FLOOR}material.color = 0.01",
-            slab("color = [1, 0.5, 0]")
+            slab(1, "color = [1, 0.5, 0]")
         );
         let picture = render(on, &scene, "--integrator path --size 4x4 --spp 256");
         assert_floor(&light, &picture, 1e-3, |x, z| {
@@ -252,12 +252,12 @@ fn lights_without_a_size_pass_solid_glass(on: On) {
 
 /// A sun with a size is found by refraction alone, so it too counts once, and a ball gathers its light.
 fn lights_with_a_size_keep_their_caustics(on: On) {
-    let sun = "directional_light = [{ direction = [0, -1, 0], intensity = 314.159, angle = 30 }]
+    let sun = "directional_light = [{ direction = [0, -1, 0], intensity = 6.28319, angle = 30 }]
         point_light = [{ position = [0, -9, 0], intensity = 1e-3 }]";
-    let scene = |glass: &str| format!("{FROM_ABOVE}{sun}\n{glass}\n{FLOOR}material.color = 0.01");
+    let scene = |glass: &str| format!("{FROM_ABOVE}{sun}\n{glass}\n{FLOOR}material.color = 0.5");
     let picture = render(
         on,
-        &scene(&slab("color = 1")),
+        &scene(&slab(9, "color = 1")),
         "--integrator path --size 4x4 --spp 8192",
     );
     assert!((picture.mean() - 0.96 / 1.04).abs() < 0.01, "{picture:?}");

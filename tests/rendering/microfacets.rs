@@ -6,7 +6,7 @@ use std::f64::consts::TAU;
 use gridray_kernels::material::BsdfParams;
 use gridray_kernels::math::Vec3;
 
-use crate::finish::{Finish, GLASS, METAL, view};
+use crate::finish::{Finish, GLASS, METAL, SAMPLES, view};
 use crate::support::exact::Vector;
 use crate::support::harness::Test;
 use crate::support::random::Random;
@@ -39,7 +39,10 @@ fn facet(alpha: f64, way: Vector, random: &mut Random) -> Vector {
     let side = Vector::new(-back.y, back.x, 0.0)
         .try_normalize(0.0)
         .unwrap_or(Vector::x());
-    let (radius, (sin, cos)) = (random.between(0.0, 1.0).sqrt(), (TAU * random.between(0.0, 1.0)).sin_cos());
+    let (radius, (sin, cos)) = (
+        random.between(0.0, 1.0).sqrt(),
+        (TAU * random.between(0.0, 1.0)).sin_cos(),
+    );
     let (across, seen) = (radius * cos, (1.0 + back.z) / 2.0);
     let up = (1.0 - seen) * (1.0 - across * across).sqrt() + seen * radius * sin;
     let out = (1.0 - across * across - up * up).max(0.0).sqrt();
@@ -105,7 +108,7 @@ fn metal_keeps_the_light_and_colour_of_the_walk() {
             });
             let [albedo, steepness] = walk(Facets::Metal(head_on.into()), roughness, cosine);
             let ours = finish.albedo(cosine, true);
-            let our_steepness = finish.integrate(cosine, true, |way| way.z) / ours;
+            let our_steepness = finish.integrate(SAMPLES, cosine, true, |way| way.z) / ours;
             println!(
                 "M {roughness} {cosine} {head_on}: {:.3} {:.3}",
                 ours - albedo,
@@ -128,7 +131,7 @@ fn glass_shares_its_light_as_the_walk_does() {
         for (is_entering, ratio, tolerance) in [(true, 1.0 / 1.5, 0.06), (false, 1.5, 0.13)] {
             let finish = Finish::from(BsdfParams { roughness, ..GLASS });
             let [reflected, _] = walk(Facets::Glass(ratio), roughness, cosine);
-            let ours = finish.integrate(cosine, is_entering, |way| f32::from(way.z > 0.0));
+            let ours = finish.integrate(SAMPLES, cosine, is_entering, |way| f32::from(way.z > 0.0));
             println!(
                 "G {roughness} {cosine} {is_entering}: {:.3}",
                 ours - reflected

@@ -50,6 +50,11 @@ triangle = [
 ]
 ";
 
+/// The same without rough metal and glass, so that the basic megakernel traces it too.
+fn painted_medley() -> String {
+    (MEDLEY.replace("transmission = 1, ", "")).replace("metallic = 1, ", "")
+}
+
 /// What only the full kernels know, and a wavefront can trace. It reads `image.png`.
 const LAYERS: &str = "
 [[lathe]]
@@ -192,15 +197,20 @@ fn the_full_kernels_draw_the_rest_as_the_others_do(on: On) {
             let buried =
                 format!("[[box]]\nsize = 0.1\ncenter = [0, 2, -1]\nmaterial = {{ {material} }}");
             let words = format!("scene.toml --size 32x20 --spp 4 --integrator {integrator}");
-            with_scene(&format!("{MEDLEY}{SHEER}{buried}")).render(on, &words)
+            with_scene(&format!("{}{SHEER}{buried}", painted_medley())).render(on, &words)
         });
         assert_eq!(basic, full, "{integrator}");
     }
 }
 
 fn check_covers_every_feature() {
-    for parts in [&[][..], &[SHEER], &[LAYERS], &[LAYERS, SHEER, SOLID_GLASS]] {
-        let sandbox = with_scene(&format!("{MEDLEY}{}", parts.concat()));
+    for parts in [
+        &[MEDLEY][..],
+        &[&painted_medley(), SHEER],
+        &[MEDLEY, LAYERS],
+        &[MEDLEY, LAYERS, SHEER, SOLID_GLASS],
+    ] {
+        let sandbox = with_scene(&parts.concat());
         for integrator in INTEGRATORS {
             let words = format!(
                 "scene.toml --check --size 320x200 --spp 16 --transparent -o out.exr --layers --integrator {integrator}"

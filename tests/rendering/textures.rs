@@ -231,6 +231,7 @@ fn a_far_texture_does_not_sparkle(on: On) {
     let mirror = format!(
         "{FLOOR}material = {{ color = 1, metallic = 1 }}\n{FLOOR}scale = 9\ntranslate = [0, 1, 0]"
     );
+    let no_light = "point_light = [{ position = [0, 9, 0], intensity = 0 }]";
     let views = [
         (FLOOR, ""),
         (FLOOR, "--from 0,0.3,1.5 --up y --fov 5"),
@@ -252,7 +253,10 @@ fn a_far_texture_does_not_sparkle(on: On) {
         for (shape, view) in views {
             let material =
                 format!("material = {{ unlit = true, color_texture = {{ {texture} }} }}");
-            sandbox.write("scene.toml", format!("{FROM_ABOVE}{shape}\n{material}"));
+            sandbox.write(
+                "scene.toml",
+                format!("{FROM_ABOVE}{no_light}\n{shape}\n{material}"),
+            );
             for integrator in INTEGRATORS {
                 let words =
                     format!("scene.toml --integrator {integrator} --size 8x8 --spp 1 {view}");

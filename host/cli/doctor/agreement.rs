@@ -48,15 +48,11 @@ pub fn checks<'a>(gpu: &Arc<dyn Device>, full: bool) -> Vec<Check<'a>> {
             checks.push(Check::new(format!("{case} {name}"), move || {
                 let plain = scenes::in_studio(shapes)?;
                 let mut sided = scenes::with_sides(plain.clone());
-                // With smooth glass under the lamp, paths would take the full kernel.
-                for material in sided
-                    .materials
-                    .iter_mut()
-                    .filter(|own| own.transmission > 0.0)
-                {
-                    material.roughness = 0.4;
-                }
                 let layered = scenes::with_layers(sided.clone());
+                // With glass or rough metal, paths would take the full megakernel.
+                for material in &mut sided.materials {
+                    (material.transmission, material.metallic) = (0.0, 0.0);
+                }
                 let holed = scenes::with_holes(layered.clone());
                 task(&mut Pair {
                     scenes: [plain, sided, layered, holed].map(|scene| scenes::pack(scene, kind)),

@@ -72,7 +72,9 @@ impl PathRenderer {
             brightest: settings.clamp.unwrap_or(f32::INFINITY),
         };
         let (threads, batch) = (film.region.threads(), self.sample_batch(frame, film.region));
-        let is_full = materials.have(Material::FULL) || frame.lights_through_glass();
+        let is_full = materials.have(Material::FULL)
+            || materials.compensate()
+            || frame.lights_through_glass();
         let megakernel = |film: FilmSlice, launcher: &mut Launcher| match is_full {
             true => launcher.trace(FullMegakernel { tracer, film }, threads),
             false => launcher.trace(BasicMegakernel { tracer, film }, threads),

@@ -87,6 +87,11 @@ impl PackedMaterials {
             && self.backed.is_empty()
     }
 
+    /// Whether any is rough solid glass.
+    pub fn have_frosted_glass(&self) -> bool {
+        self.list.iter().any(|own| own.glass_table != 0)
+    }
+
     /// Whether an integrator reads `albedos`.
     pub fn need_albedos(&self, integrator: Integrator) -> bool {
         let has_facets =

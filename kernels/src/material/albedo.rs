@@ -83,14 +83,15 @@ impl Lobe {
 
 const SAMPLES: u32 = 256;
 
-fn visible_normals(ggx: Ggx, view: Vec3) -> impl Iterator<Item = Vec3> {
-    (0..SAMPLES)
-        .map(move |sample| ggx.visible_normal(view, Sampler::new(0, [0; 2], sample).square(0)))
+#[inline(always)]
+fn visible_normal(ggx: Ggx, view: Vec3, sample: u32) -> Vec3 {
+    ggx.visible_normal(view, Sampler::new(0, [0; 2], sample).square(0))
 }
 
 fn integrate_reflection(ggx: Ggx, view: Vec3) -> [f32; 2] {
     let mut sum = [0.0; 2];
-    for normal in visible_normals(ggx, view) {
+    for sample in 0..SAMPLES {
+        let normal = visible_normal(ggx, view, sample);
         let light = reflect(-view, normal);
         if light.z > 0.0 {
             let weight = ggx.unshadowed(view, light) * (Albedo::MARGIN / SAMPLES as f32);
@@ -104,7 +105,8 @@ fn integrate_reflection(ggx: Ggx, view: Vec3) -> [f32; 2] {
 
 fn integrate_glass(ggx: Ggx, view: Vec3, ratio: f32) -> [f32; 2] {
     let mut sum = [0.0; 2];
-    for normal in visible_normals(ggx, view) {
+    for sample in 0..SAMPLES {
+        let normal = visible_normal(ggx, view, sample);
         let weight = |light: Vec3, side: f32| match light.z * side > 0.0 {
             true => ggx.unshadowed(view, light) / SAMPLES as f32,
             false => 0.0,

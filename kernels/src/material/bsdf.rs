@@ -95,13 +95,15 @@ struct Split {
 }
 
 impl Bsdf {
-    /// `view.z` must be positive. `glass_table` is the material's.
+    /// `view.z` must be positive. `glass_table` is the material's. A kernel for scenes in which nothing
+    /// [compensates](Self::compensates) leaves that code out by `may_compensate`.
     #[inline(always)]
     pub fn new(
         params: &BsdfParams,
         specular_color: Option<Vec3>,
         (view, is_entering): (Vec3, bool),
         (albedos, glass_table): (&AlbedoTables, u32),
+        may_compensate: bool,
     ) -> Self {
         let BsdfParams {
             color,
@@ -164,7 +166,7 @@ impl Bsdf {
             specular * albedo.grazing,
         );
         let mut rescattered = Vec3::zeros();
-        bsdf.is_compensated = !is_smooth && Self::compensates(params, coat);
+        bsdf.is_compensated = may_compensate && !is_smooth && Self::compensates(params, coat);
         if bsdf.is_compensated {
             let kept = min((albedo.head_on + albedo.grazing) / Albedo::MARGIN, 1.0);
             let [metal, paint] = [
@@ -182,7 +184,11 @@ impl Bsdf {
                     kept
                 } else {
                     let table = glass_table + u32::from(!is_entering);
-                    min(albedos.glass(table, view.z, roughness, specular), 1.0)
+                    let strength = specular * bsdf.color_gain(params, albedo);
+                    min(
+                        max(albedos.glass(table, view.z, roughness, strength), 0.0),
+                        1.0,
+                    )
                 };
                 bsdf.missed.glass = 1.0 - kept;
                 bsdf.missed.glass_chance = clear / facets;
@@ -206,6 +212,17 @@ impl Bsdf {
         };
         bsdf.diffuse += rescattered;
         bsdf
+    }
+
+    /// About how much its specular colour multiplies all that glass reflects.
+    #[inline(always)]
+    fn color_gain(&self, params: &BsdfParams, albedo: Albedo) -> f32 {
+        let Some(shift) = self.shift else {
+            return 1.0;
+        };
+        let amplitude = (params.ior - 1.0) / (params.ior + 1.0);
+        let plain = fma(amplitude * amplitude, albedo.head_on, albedo.grazing);
+        1.0 + max(max(shift.x, shift.y), shift.z) * albedo.head_on / max(plain, 1e-6)
     }
 
     /// Whether rough facets make up for the light that they miss, given a dielectric's reflectance.

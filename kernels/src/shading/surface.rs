@@ -85,7 +85,6 @@ impl Surface {
             let least = min(0.5 * incidence, LEAST_HEIGHT);
             if height < least {
                 let lifted = add_scaled(reflect(direction, normal), self.normal, least - height);
-
                 let halfway =
                     normalize_or(normalize_or(lifted, self.normal) - direction, self.normal);
                 let short = max(LEAST_COSINE + dot(halfway, direction), 0.0);

@@ -13,7 +13,8 @@ use crate::shapes::{Content, Hit};
 use crate::trace::{Accel, Variant};
 
 pub type BasicMegakernel<'a> = Megakernel<'a, false>;
-/// Adds all of [`Material::FULL`], and lets the light of punctual sources through solid glass.
+/// Adds all of [`Material::FULL`], rough metal and glass, and the light of punctual sources behind
+/// solid glass.
 pub type FullMegakernel<'a> = Megakernel<'a, true>;
 
 /// Adds path-traced samples to a film. Unlike the wavefront, it sees through holes and glass.
@@ -65,7 +66,7 @@ impl<const FULL: bool> Tracing for Megakernel<'_, FULL> {
             };
             next = Leaving::new();
             let state = (&mut path, &mut passage);
-            sample.radiance += tracer.arrive::<FULL>(V::CONTENT, &arrival, state, &mut next);
+            sample.radiance += tracer.arrive::<FULL, FULL>(V::CONTENT, &arrival, state, &mut next);
             if next.has_connection {
                 let Connection { ray, light, .. } = &next.connection;
                 let mut filter = Sheer::<FULL>::new(scene, V::CONTENT, &next.connection);
@@ -196,7 +197,7 @@ impl<const FULL: bool> Filter for Sheer<'_, FULL> {
             if Ggx::new(core::mem::take(&mut point.material.params.roughness)).is_smooth() {
                 // The ray is not bent, so it has the angle that light has outside the glass.
                 surface.is_entering = true;
-                let bsdf = scene.bsdf::<FULL>(&surface, &point, direction).0;
+                let bsdf = scene.bsdf::<FULL, false>(&surface, &point, direction).0;
                 through = bsdf.straight_through().component_mul(&left);
             }
         }

@@ -131,7 +131,7 @@ impl Arrival {
 impl PathTracer<'_> {
     /// Takes a path past one arrival, and returns the light that it found there.
     #[inline(always)]
-    fn arrive<const FULL: bool>(
+    fn arrive<const FULL: bool, const COMPENSATES: bool>(
         &self,
         content: Content,
         arrival: &Arrival,
@@ -188,7 +188,9 @@ impl PathTracer<'_> {
             );
         }
         if *depth < self.max_depth {
-            let (bsdf, basis) = self.scene.bsdf::<FULL>(&surface, &point, direction);
+            let (bsdf, basis) = self
+                .scene
+                .bsdf::<FULL, COMPENSATES>(&surface, &point, direction);
             let vertex = Vertex {
                 surface,
                 bsdf,

@@ -161,7 +161,8 @@ impl<const FULL: bool> Step for Bounce<'_, FULL> {
         };
         let mut passage = Passage::START;
         let state = (&mut path, &mut passage);
-        let found = (self.tracer).arrive::<FULL>(Content::Anything, &arrival, state, &mut queues);
+        let found =
+            (self.tracer).arrive::<FULL, true>(Content::Anything, &arrival, state, &mut queues);
         if depth == 0 || !queues.goes_on || largest_magnitude(found) > 0.0 {
             let before = if depth == 0 {
                 Vec3::zeros()

@@ -136,7 +136,6 @@ struct Tree<'a, V, O, const RICH: bool, const FULL: bool> {
     observer: &'a mut O,
     sample: u32,
     sampler: Sampler,
-
     draws: u32,
     thread: u32,
     waiting: u32,
