@@ -21,8 +21,8 @@ pub use cpu::Kernel;
 use gpu as target;
 
 use crate::grid::build;
-use crate::integrators::path::{self, Megakernel};
-use crate::integrators::{self, PlainWhitted, RichWhitted};
+use crate::integrators::path::{self, BasicMegakernel, FullMegakernel};
+use crate::integrators::{self, FullWhitted, PlainWhitted, RichWhitted};
 use crate::layout::{self, DeviceLayout, Layout};
 use crate::observer::{Counters, Observer};
 use crate::query::packed::{FindHits, FindOcclusion};
@@ -149,6 +149,7 @@ macro_rules! kernels {
         pub(crate) const LAYOUTS: &[&Layout] = &[
             $(Counted::<$counted>::LAYOUT,)*
             $(Counted::<$tracer>::LAYOUT,)*
+            $(Counted::<$general>::LAYOUT,)*
             $(Persistent::<$query>::LAYOUT,)*
             $($step_module::$step::LAYOUT,)*
         ];
@@ -201,9 +202,12 @@ kernels! {
         distance_points: query::Distances,
         closest_surfaces: query::ClosestSurfaces,
         film_resolve: film::Resolve,
-        aov_accumulate: integrators::AccumulateAovs,
+        aov_accumulate: integrators::BasicAovs,
+        full_aov_accumulate: integrators::FullAovs,
         wave_start: path::StartWave,
-        wave_bounce: path::Bounce,
+        wave_bounce: path::BasicBounce,
+        full_wave_bounce: path::FullBounce,
+        backs_pass: path::PassBacks,
         wave_light: path::AddLight,
         wave_finish: path::FinishWave,
         check_printing: probe::PrintLine,
@@ -221,9 +225,11 @@ kernels! {
         query_surface, hits: CastSurfaces;
         whitted, render: PlainWhitted;
         rich, render: RichWhitted;
-        path, render: Megakernel;
+        path, render: BasicMegakernel;
     }
     tracers {
+        full_whitted, render: FullWhitted [general] counted;
+        full_path, render: FullMegakernel [general] counted;
         sensor, hits: SensorHits [mesh general];
         sensor_surface, hits: SensorSurfaces [mesh general];
         instanced, hits: InstancedHits [mesh general];

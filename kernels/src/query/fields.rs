@@ -4,6 +4,7 @@ use bytemuck::{Pod, Zeroable};
 use cuda_std::GpuFloat;
 
 use crate::instance::TopLevel;
+use crate::material::{Lookup, Point, Slots};
 use crate::math::wide::{self, Wide, dot, each, narrow, widen};
 use crate::math::{Vec3, max, normalize_or};
 use crate::ray::Ray;
@@ -328,22 +329,34 @@ impl HitFields<'_> {
             let normal = geometric_normal(&scene.accel.shapes, sources, content, ray, hit);
             self.normal.vector(index, to_scene(normal));
         }
-        if self.shading_normal.is_wanted() | self.uv.is_wanted() | self.color.is_wanted() {
-            let direction = normalize_or(ray.direction, Vec3::z());
-            let (surface, point) = scene.surface(content, ray, direction, hit);
-            let outwards = if surface.is_entering { 1.0 } else { -1.0 };
+        // Each field reads its own textures, which keeps the kernel's registers few.
+        let position = ray.origin + ray.direction * hit.w;
+        if self.uv.is_wanted() {
             // A caller's own meshes have no texture coordinates.
             let has_uvs = !scene.appearance.corner_uvs.is_empty()
                 | (hit.primitive() >= scene.accel.shapes.first_sphere);
-            let uv = if self.uv.is_wanted() & has_uvs {
-                point.coordinates()
+            let [u, v] = if has_uvs {
+                (scene.point(content, hit, position, Slots::NONE)).coordinates()
             } else {
                 [0.0; 2]
             };
-            let color = point.material.params.color.component_mul(&point.dye());
+            self.uv.float(index, 0, u);
+            self.uv.float(index, 1, v);
+        }
+        if self.color.is_wanted() {
+            let point = scene.point(content, hit, position, Point::BASE_COLOR);
+            self.color.vector(index, point.base_color());
+        }
+        if self.shading_normal.is_wanted() {
+            let (direction, lookup) = (
+                normalize_or(ray.direction, Vec3::z()),
+                Lookup::unfiltered(Slots::NORMAL),
+            );
+            let surface = scene.surface(content, ray, direction, hit, lookup).0;
+            let outwards = if surface.is_entering { 1.0 } else { -1.0 };
             // Adding zero drops the sign of a zero, on which devices may differ.
             let normal = to_scene(surface.shading_normal * outwards).add_scalar(0.0);
-            self.write_shading(index, normal, uv, color);
+            self.shading_normal.vector(index, normal);
         }
     }
 

@@ -6,6 +6,7 @@ use super::{Field, RaySource, RenderSpace, ShapeIds};
 use crate::entry::Step;
 use crate::instance::{RaySearch, TopLevel, WideRay};
 use crate::lights::{PunctualKind, PunctualLight};
+use crate::material::{Lookup, Material, Point, Slots};
 use crate::math::wide::{self, Wide};
 use crate::math::{Vec3, dot, max, normalize_or};
 use crate::ray::Ray;
@@ -57,11 +58,12 @@ impl Step for Shade<'_> {
             &ray,
             normalize_or(ray.direction, Vec3::z()),
             &hit,
+            Lookup::unfiltered(Point::BASE_COLOR.with(Slots::EMISSION).with(Slots::NORMAL)),
         );
-        let (albedo, emission) = (
-            point.material.params.color.component_mul(&point.dye()),
-            point.emission(local.is_entering),
-        );
+        let (albedo, emission) = (point.base_color(), point.emission(local.is_entering));
+        if point.material.is(Material::UNLIT) {
+            return self.colors.vector(index, albedo.add_scalar(0.0));
+        }
 
         let position = self.top.scene_point(found.slot, wide::widen(place));
         let surface = Surface {
