@@ -31,6 +31,7 @@ mod batch;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
+mod denoise;
 mod device;
 mod engine;
 #[doc(hidden)]

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::batch::JobError;
+use crate::denoise::DenoiseError;
 use crate::device::DeviceError;
 use crate::device::gpu::GpuError;
 use crate::engine::{CameraError, QueryError};
@@ -43,6 +44,8 @@ pub enum ErrorKind {
     Device,
     /// A [`Job`](crate::Job) was told to stop, and has saved what it had.
     Interrupted,
+    /// Open Image Denoise is not installed, or has failed.
+    Denoiser,
 }
 
 impl Error {
@@ -116,8 +119,16 @@ impl Error {
             }
             JobError::Load(error) => Self::loading(error),
             JobError::Device(error) => Self::device(error),
+            JobError::Denoise(error) => Self::denoising(error),
             JobError::Io(message) => Self::new(ErrorKind::Io, message),
             JobError::Interrupted(message) => Self::new(ErrorKind::Interrupted, message),
+        }
+    }
+
+    pub(super) fn denoising(error: DenoiseError) -> Self {
+        match error {
+            DenoiseError::OutOfMemory => Self::new(ErrorKind::OutOfMemory, error),
+            _ => Self::new(ErrorKind::Denoiser, error),
         }
     }
 

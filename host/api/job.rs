@@ -124,7 +124,8 @@ impl Job {
         })
     }
 
-    /// Joins the parts of all shards of one job, in any order, into its picture or movie.
+    /// Joins the parts of all shards of one job, in any order, into its picture or movie. The
+    /// picture is denoised if the shards' options asked for that.
     ///
     /// # Errors
     /// A part is missing, doubled, unfinished, damaged or from another job, the output cannot be
@@ -141,7 +142,7 @@ impl Job {
             ));
         }
         let parts: Vec<_> = parts.iter().map(|part| part.as_ref().to_owned()).collect();
-        batch::merge(&parts, output.as_ref(), progress)
+        batch::merge(&parts, output.as_ref(), None, progress)
             .map(drop)
             .map_err(Error::job)
     }

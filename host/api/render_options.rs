@@ -104,6 +104,13 @@ impl RenderOptions {
         self
     }
 
+    /// Whether the noise is removed with Open Image Denoise. Where that is not installed, a render
+    /// fails with [`ErrorKind::Denoiser`] before it traces anything.
+    pub fn denoise(mut self, denoises: bool) -> Self {
+        self.overrides.settings.denoise = Some(denoises);
+        self
+    }
+
     /// The AOVs that are traced beside the picture.
     pub fn aovs(mut self, aovs: impl IntoIterator<Item = Aov>) -> Self {
         self.aovs = aovs.into_iter().collect();

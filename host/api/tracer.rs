@@ -11,7 +11,8 @@ use super::{
     Device, Error, ErrorKind, Hit, Image, Ray, RenderOptions, Result, Scene, Stream, check,
 };
 use crate::accel::{BuildOptions, GridOptions};
-use crate::batch::Scheduler;
+use crate::batch::{GUIDES, Scheduler};
+use crate::denoise::Denoiser;
 use crate::device::{ArrayMut, DeviceError, ElementType, Launcher, Profiler};
 use crate::engine::{DeviceScene, Frame, HitsMut, PackedScene, RayCaster, Rays, Record};
 use crate::formats::huge_pages;
@@ -38,6 +39,7 @@ pub struct Tracer {
     packed: Arc<PackedScene>,
     scheduler: Scheduler,
     caster: RayCaster,
+    denoiser: Denoiser,
 }
 
 impl Tracer {
@@ -60,6 +62,7 @@ impl Tracer {
             packed: Arc::new(PackedScene::new(scene.0, GridOptions::default())),
             scheduler: Scheduler::new(vec![device.inner.clone()], options),
             caster: RayCaster::new(&device.inner),
+            denoiser: Denoiser::default(),
         };
         tracer.upload()?;
         Ok(tracer)
@@ -79,11 +82,22 @@ impl Tracer {
     /// picture is sent to the device.
     ///
     /// # Errors
-    /// An option is out of range, the camera looks nowhere, or the device fails.
+    /// An option is out of range, the camera looks nowhere, or the device or the denoiser fails.
     pub fn render(&mut self, options: &RenderOptions) -> Result<Image> {
         let frame = Frame::new(&self.packed, options.checked()?).map_err(Error::camera)?;
         let frame = Arc::new(frame);
-        let result = self.scheduler.render_whole(&frame).map_err(Error::device)?;
+        if frame.settings.denoise {
+            self.denoiser.load().map_err(Error::denoising)?;
+        }
+        let mut result = self.scheduler.render_whole(&frame).map_err(Error::device)?;
+        if frame.settings.denoise {
+            let guides = self
+                .scheduler
+                .aovs(&frame, &GUIDES, result.spp)
+                .map_err(Error::device)?;
+            let denoised = self.denoiser.denoise(&result.image, &guides, &|| false);
+            result.image = denoised.map_err(Error::denoising)?;
+        }
         Ok(Image {
             channels: self
                 .scheduler

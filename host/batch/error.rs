@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use crate::denoise::DenoiseError;
 use crate::device::DeviceError;
 use crate::device::gpu::GpuError;
 use crate::formats::LoadError;
@@ -20,6 +21,8 @@ pub enum JobError {
     Load(#[from] LoadError),
     #[error(transparent)]
     Device(#[from] DeviceError),
+    #[error(transparent)]
+    Denoise(DenoiseError),
     /// Another file could not be read or written.
     #[error("{0}")]
     Io(String),
@@ -46,6 +49,15 @@ from_io!(ImageError, RayFileError, VideoError, WriteError);
 impl From<GpuError> for JobError {
     fn from(error: GpuError) -> Self {
         Self::Device(error.into())
+    }
+}
+
+impl From<DenoiseError> for JobError {
+    fn from(error: DenoiseError) -> Self {
+        match error {
+            DenoiseError::Cancelled => Self::Interrupted(error.to_string()),
+            error => Self::Denoise(error),
+        }
     }
 }
 

@@ -8,6 +8,7 @@ use super::job_files::JobFiles;
 use super::movie::{close_video, warn_of_other_frames};
 use super::progress::Progress;
 use super::warnings;
+use crate::denoise::{CHANNELS, Denoiser};
 use crate::engine::{Framebuffer, Tally};
 use crate::formats::NumberedName;
 use crate::formats::image::{ImageFormat, Picture, read_label};
@@ -20,16 +21,22 @@ pub enum Merged {
     Movie { frames: usize },
 }
 
-/// `paths` are the parts of all shards, in any order.
+/// `paths` are the parts of all shards, in any order. `denoise` overrides what they ask for.
 pub fn merge(
     paths: &[PathBuf],
     output: &Path,
+    denoise: Option<bool>,
     progress: &dyn Progress,
 ) -> Result<Merged, JobError> {
     let parts = gather_parts(paths, progress)?;
-    match &parts[0].header.job.movie {
+    let job = &parts[0].header.job;
+    let denoises = denoise.unwrap_or(job.denoise);
+    match &job.movie {
+        Some(_) if denoises != job.denoise => Err(JobError::Usage(
+            "a movie's shards have finished its frames, so give --denoise to them".into(),
+        )),
         Some(movie) => merge_movie(&parts, movie, output, progress),
-        None => merge_picture(&parts, output, progress),
+        None => merge_picture(&parts, output, denoises, progress),
     }
 }
 
@@ -66,12 +73,23 @@ fn advance(progress: &dyn Progress, done: usize, all: usize) -> Result<(), JobEr
 fn merge_picture(
     parts: &[Part],
     output: &Path,
+    denoises: bool,
     progress: &dyn Progress,
 ) -> Result<Merged, JobError> {
     let format =
         ImageFormat::from_path(output).map_err(|error| JobError::Usage(error.to_string()))?;
     claim_all(parts, &[], &[output.to_owned()])?;
-    let job = &parts[0].header.job;
+    let first = &parts[0].header;
+    let (job, mut denoiser) = (&first.job, Denoiser::default());
+    if denoises {
+        let is_stored = |name: &&str| first.channels.iter().any(|stored| stored == name);
+        if job.spd || !CHANNELS.as_flattened().iter().all(is_stored) {
+            return Err(JobError::Usage(
+                "the parts lack the albedo and the normal that the denoiser needs; run the shards again with --denoise, which keeps their samples".into(),
+            ));
+        }
+        denoiser.load()?;
+    }
     let mut framebuffer = Framebuffer::new(job.size, job.transparent)?;
     let (mut tally, mut channels) = (Tally::default(), Vec::new());
     for (done, part) in parts.iter().enumerate() {
@@ -86,7 +104,11 @@ fn merge_picture(
         tally = tally.and(framebuffer.resolve(&saved.film, |_| true));
         channels.append(&mut saved.channels);
     }
-    let (image, alpha) = framebuffer.finish(job.spd);
+    let (mut image, alpha) = framebuffer.finish(job.spd);
+    if denoises {
+        image = denoiser.denoise(&image, &channels, &|| progress.is_cancelled())?;
+    }
+    channels.retain(|channel| !first.guides.iter().any(|guide| guide == channel.name));
     let picture = Picture {
         alpha: alpha.as_deref(),
         channels: &channels,

@@ -19,6 +19,7 @@ mod warnings;
 pub use error::{JobError, counted, shown};
 pub use job::{Job, while_opening};
 pub use merge::{Merged, frame_format, merge};
+pub use picture::GUIDES;
 pub use progress::Progress;
 pub use range::FrameRange;
 pub use ray_file::TraceJob;

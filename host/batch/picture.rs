@@ -10,18 +10,23 @@ use super::job::Job;
 use super::progress::Progress;
 use super::scheduler::{Control, Monitor, RenderResult, Scheduler, Task};
 use super::shard::Shard;
+use crate::denoise::{DenoiseError, Denoiser};
 use crate::device::{DeviceError, cpu};
-use crate::engine::{Film, Frame};
+use crate::engine::{Aov, Film, Frame};
 use crate::formats::image::{Picture, Stamp};
-use crate::scene::{Channel, compare};
+use crate::scene::{Channel, Image, compare};
 
 /// However short the interval, the pause after a checkpoint is this many times its writing.
 const REST_FACTOR: u32 = 4;
+
+/// The AOVs that the denoiser needs.
+pub const GUIDES: [Aov; 2] = [Aov::Normal, Aov::Albedo];
 
 /// What stays the same for all pictures of a job.
 pub struct Pictures<'a> {
     pub job: &'a Job,
     pub scheduler: Scheduler,
+    pub denoiser: Denoiser,
     pub progress: &'a dyn Progress,
 }
 
@@ -73,6 +78,39 @@ impl Pictures<'_> {
         self.scheduler.aovs(frame, &self.job.aovs, result.spp)
     }
 
+    /// The channels that the first shard stores, and the names of those that only guide the denoiser.
+    pub fn aovs_of_part(
+        &mut self,
+        frame: &Frame,
+        result: &RenderResult,
+    ) -> Result<(Vec<Channel>, Vec<String>), DeviceError> {
+        let is_added = |aov: &Aov| frame.settings.denoise && !self.job.aovs.contains(aov);
+        let added: Vec<_> = GUIDES.into_iter().filter(is_added).collect();
+        let guides = self.scheduler.aovs(frame, &added, result.spp)?;
+        let names = guides.iter().map(|guide| guide.name.to_owned()).collect();
+        let mut channels = self.aovs(frame, result)?;
+        channels.extend(guides);
+        Ok((channels, names))
+    }
+
+    /// The picture without its noise, if the frame asks for that.
+    pub fn denoised(
+        &mut self,
+        frame: &Frame,
+        result: &RenderResult,
+    ) -> Result<Option<Image>, JobError> {
+        if !frame.settings.denoise {
+            return Ok(None);
+        }
+        let guides = self.scheduler.aovs(frame, &GUIDES, result.spp)?;
+        let is_cancelled = || self.progress.is_cancelled();
+        Ok(Some(self.denoiser.denoise(
+            &result.image,
+            &guides,
+            &is_cancelled,
+        )?))
+    }
+
     /// Builds and renders again on the CPU, and compares the pictures, the AOVs and all counts.
     pub fn check(
         &self,
@@ -116,6 +154,15 @@ impl Pictures<'_> {
         };
         Err(JobError::Failed(format!("check failed: {problem}")))
     }
+}
+
+/// A denoiser that is known to work, if the frame needs one.
+pub fn denoiser_for(frame: &Frame) -> Result<Denoiser, DenoiseError> {
+    let mut denoiser = Denoiser::default();
+    if frame.settings.denoise {
+        denoiser.load()?;
+    }
+    Ok(denoiser)
 }
 
 /// A render as its file holds it.

@@ -9,7 +9,7 @@ use super::checkpoint::{Checkpoint, Fingerprinter, Header, Search};
 use super::error::{JobError, all_of, shown};
 use super::job::{Job, while_opening};
 use super::job_files::JobFiles;
-use super::picture::{Pictures, Request, note_of_checkpoint, picture_of, save};
+use super::picture::{Pictures, Request, denoiser_for, note_of_checkpoint, picture_of, save};
 use super::progress::Progress;
 use super::report::Report;
 use super::scheduler::{RenderResult, Scheduler};
@@ -37,7 +37,7 @@ pub fn render(
         .for_each(|warning| progress.warn(warning));
     let frame = Frame::new(&scene, &overrides)
         .map_err(|error| JobError::Failed(format!("{}: {error}", shown(&job.scene))))?;
-    let frame = Arc::new(frame);
+    let (denoiser, frame) = (denoiser_for(&frame)?, Arc::new(frame));
     let (files, output) = job.claim_outputs(&scene.source().files, progress)?;
     warnings::of_idle_settings(job, &frame, &output, progress);
 
@@ -53,6 +53,7 @@ pub fn render(
     let mut pictures = Pictures {
         job,
         scheduler,
+        denoiser,
         progress,
     };
     let result = pictures.render(Request {
@@ -72,20 +73,21 @@ pub fn render(
         return Err(unfinished.save(frame, &result, (&mut checkpoint, &header)));
     }
 
-    // AOVs take few samples, so the first shard traces all of them.
-    let aovs = match job.shard {
-        Some(shard) if shard.index > 0 => Ok(Vec::new()),
-        _ => pictures.aovs(&frame, &result),
-    };
     let mut channels = Vec::new();
     let write = || {
-        channels = aovs?;
-        match job.shard {
-            Some(_) => Ok(header().write(&output, &result.film.tiles, &channels)?),
-            None => Ok(picture_of(&frame, &result, &channels, None)
-                .write(&output)
-                .map(|()| unfinished.remove())?),
+        if let Some(shard) = job.shard {
+            let mut header = header();
+            // AOVs take few samples, so the first shard traces all of them.
+            if shard.index == 0 {
+                (channels, header.guides) = pictures.aovs_of_part(&frame, &result)?;
+            }
+            return Ok(header.write(&output, &result.film.tiles, &channels)?);
         }
+        channels = pictures.aovs(&frame, &result)?;
+        let denoised = pictures.denoised(&frame, &result)?;
+        let mut picture = picture_of(&frame, &result, &channels, None);
+        picture.image = denoised.as_ref().unwrap_or(picture.image);
+        Ok(picture.write(&output).map(|()| unfinished.remove())?)
     };
     let saved = save(write, &mut checkpoint, (&header, &result.film), progress);
     if job.shard.is_none() && result.is_empty {

@@ -14,10 +14,13 @@ pub struct Args {
     /// The picture: .png, .exr or .pfm. For a movie, with #### for the frame, or .mp4
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
+    /// Whether a picture is denoised [default: as the shards were told]
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true", hide_possible_values = true)]
+    denoise: Option<bool>,
 }
 
 pub fn run(args: &Args) -> Result<(), Failure> {
-    let merged = batch::merge(&args.parts, &args.output, &Console::default())?;
+    let merged = batch::merge(&args.parts, &args.output, args.denoise, &Console::default())?;
     let what = match merged {
         Merged::Picture {
             size: [width, height],

@@ -67,6 +67,9 @@ pub struct OverrideArgs {
     /// Make a PNG or EXR transparent where the camera sees no shape
     #[arg(long)]
     transparent: bool,
+    /// Remove the noise with Open Image Denoise, which must be installed; =false overrides the scene
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true", hide_possible_values = true)]
+    denoise: Option<bool>,
 }
 
 impl OverrideArgs {
@@ -87,6 +90,7 @@ impl OverrideArgs {
             exposure: self.exposure,
             tone_mapping: self.tone_mapping,
             transparent: self.transparent.then_some(true),
+            denoise: self.denoise,
         }
     }
 

@@ -25,6 +25,8 @@ pub struct RenderSettings {
     /// The most that indirect light adds to a sample at a time.
     pub clamp: Option<f32>,
     pub tone: Tone,
+    /// Whether the finished picture goes through the denoiser. It changes no sample.
+    pub denoise: bool,
     /// `None` takes the one that suits the device.
     pub schedule: Option<Schedule>,
 }
@@ -59,6 +61,7 @@ impl RenderSettings {
             ao_range: given.ao_range,
             clamp: given.clamp,
             tone: Tone::of(given),
+            denoise: given.denoise == Some(true),
             schedule: None,
         }
     }

@@ -16,6 +16,7 @@ pub fn impose(settings: &mut RenderSettings, frustum: &mut Frustum) {
         depth: 5,
         spd: true,
         transparent: false,
+        denoise: false,
         ..*settings
     };
 }

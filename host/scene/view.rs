@@ -142,6 +142,8 @@ pub struct Settings {
     pub tone_mapping: Option<ToneMapping>,
     /// Whether the picture is transparent where the camera sees no shape.
     pub transparent: Option<bool>,
+    /// Whether the finished picture goes through the denoiser.
+    pub denoise: Option<bool>,
 }
 
 impl Settings {
@@ -159,6 +161,7 @@ impl Settings {
             exposure: self.exposure.or(other.exposure),
             tone_mapping: self.tone_mapping.or(other.tone_mapping),
             transparent: self.transparent.or(other.transparent),
+            denoise: self.denoise.or(other.denoise),
         }
     }
 }

@@ -38,9 +38,9 @@ impl Fingerprinter {
         self.identity_with(frame, ShapeDigest::of(frame.scene.source()))
     }
 
-    /// The fingerprint leaves out the number of samples, the tone curve and the grid. An automatic view
-    /// and automatic lights count as what they came to, so a release that chooses others cannot mix two
-    /// pictures.
+    /// The fingerprint leaves out the number of samples, the tone curve, denoising and the grid. An
+    /// automatic view and automatic lights count as what they came to, so a release that chooses others
+    /// cannot mix two pictures.
     pub fn identity_with(&mut self, frame: &Frame, ShapeDigest(shapes): ShapeDigest) -> Identity {
         // The range of occlusion follows from the shapes and the view.
         let Lighting {
@@ -69,6 +69,7 @@ impl Fingerprinter {
             clamp,
             spp,
             tone,
+            denoise,
             time_limit: _,
             schedule: _,
         } = frame.settings;
@@ -91,6 +92,7 @@ impl Fingerprinter {
             transparent,
             exposure: tone.exposure,
             tone_mapping: curve.expect("each curve has a name").0.to_owned(),
+            denoise,
             movie: None,
             motion: None,
         }

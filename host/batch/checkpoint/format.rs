@@ -47,6 +47,9 @@ pub struct Header {
     pub tiles: Vec<u32>,
     /// The names of the layers' channels, which follow the sums.
     pub channels: Vec<String>,
+    /// Those of them that are there only to guide the denoiser, and are no layers of the picture.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub guides: Vec<String>,
     /// The frames that a movie's shard has saved.
     pub files: Vec<FrameFile>,
     /// The files that the job names, which a merge must not replace. In the file they are relative to it.
@@ -67,6 +70,9 @@ pub struct Identity {
     pub transparent: bool,
     pub exposure: f32,
     pub tone_mapping: String,
+    /// Whether the finished picture is denoised. The sums never are.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub denoise: bool,
     pub movie: Option<Movie>,
     /// A hash of where things move to, as far as the fingerprint does not tell.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -117,6 +123,7 @@ impl Identity {
             spp,
             exposure,
             tone_mapping,
+            denoise: self.denoise,
             ..other.clone()
         })
     }
@@ -165,6 +172,7 @@ impl Header {
             job,
             tiles: Vec::new(),
             channels: Vec::new(),
+            guides: Vec::new(),
             files: Vec::new(),
             images: images.flat_map(|image| checksum_of_file(image)).collect(),
             inputs,

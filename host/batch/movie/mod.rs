@@ -17,7 +17,7 @@ use self::renderer::{Movie, SequenceRenderer};
 use super::checkpoint::{Header, another_job, frames_of_part, write_movie_part};
 use super::error::{JobError, counted, shown};
 use super::job::{Job, while_opening};
-use super::picture::Pictures;
+use super::picture::{Pictures, denoiser_for};
 use super::progress::Progress;
 use super::report::Report;
 use super::scheduler::Scheduler;
@@ -38,6 +38,7 @@ pub fn render(
         Ok((sequence, job.read_overrides()?, start.elapsed()))
     })?;
     let movie = Movie::new(job, &sequence, overrides)?;
+    let denoiser = denoiser_for(&movie.first_frame)?;
     let changing_files = sequence.scenes.changing_files();
     let inputs = [&sequence.first.scene.source().files[..], &changing_files].concat();
     let (mut files, output) = job.claim_outputs(&inputs, progress)?;
@@ -82,6 +83,7 @@ pub fn render(
     let pictures = Pictures {
         job,
         scheduler,
+        denoiser,
         progress,
     };
     let renderer = SequenceRenderer::new(

@@ -290,7 +290,7 @@ impl<'a> SequenceRenderer<'a> {
             .as_mut()
             .map(|file| (&file.header, &mut file.checkpoint))
             .unzip();
-        let result = self.pictures.render(Request {
+        let mut result = self.pictures.render(Request {
             frame: &frame,
             shard: None,
             checkpoint: checkpoint.map(|checkpoint| (checkpoint, earlier)),
@@ -301,13 +301,18 @@ impl<'a> SequenceRenderer<'a> {
             },
             share,
         })?;
-        if !result.is_finished {
-            if let Some(file) = &mut file {
-                file.checkpoint
-                    .write(&|| file.header.clone(), &result.film)?;
-            }
-            return Err(interrupted());
+        let denoised = match result.is_finished {
+            true => self.pictures.denoised(&frame, &result),
+            false => Err(interrupted()),
+        };
+        if let (Err(_), Some(file)) = (&denoised, &mut file) {
+            file.checkpoint
+                .write(&|| file.header.clone(), &result.film)?;
         }
+        let denoised = denoised.map_err(|error| match error {
+            JobError::Interrupted(_) => interrupted(),
+            error => error,
+        })?;
 
         let channels = self.pictures.aovs(&frame, &result)?;
         if job.check {
@@ -316,6 +321,7 @@ impl<'a> SequenceRenderer<'a> {
         if self.report.frames == 0 && self.geometry.motion().is_none() {
             warnings::of_buried_camera(&frame, &result.image, progress);
         }
+        result.image = denoised.unwrap_or(result.image);
         self.has_seen_shapes |= !result.is_empty;
         self.report.add(&result);
         Ok(Some(Traced {

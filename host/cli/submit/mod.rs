@@ -12,7 +12,8 @@ use self::script::repeat_flag;
 use super::console::{self, Console};
 use super::kernels::KernelArgs;
 use super::{Failure, render};
-use crate::batch::{Job, Shard, frame_format, shown};
+use crate::batch::{Job, JobError, Shard, frame_format, shown};
+use crate::denoise::Denoiser;
 use crate::formats::NumberedName;
 use crate::formats::video::Video;
 use crate::formats::write::write_atomically;
@@ -85,6 +86,9 @@ pub fn run(args: &Args, matches: &ArgMatches) -> Result<(), Failure> {
     for input in job.named_inputs() {
         let unreadable = |error| Failure::Job(format!("cannot read {}: {error}", shown(&input)));
         input.metadata().map_err(unreadable)?;
+    }
+    if job.overrides.settings.denoise == Some(true) {
+        Denoiser::default().load().map_err(JobError::from)?;
     }
     let (scene, output) = (&job.scene, job.merged_output(&Console::default())?);
     let folder = std::path::absolute(output.with_added_extension("shards"))?;

@@ -22,6 +22,7 @@ pub fn settings(value: Value) -> Result<Settings> {
         "exposure",
         "tone_mapping",
         "transparent",
+        "denoise",
     ])?;
     Ok(Settings {
         size: table.optional("size", |value| {
@@ -41,6 +42,7 @@ pub fn settings(value: Value) -> Result<Settings> {
         })?,
         tone_mapping: table.optional("tone_mapping", |value| value.choice(&ToneMapping::NAMES))?,
         transparent: table.optional("transparent", Value::flag)?,
+        denoise: table.optional("denoise", Value::flag)?,
     })
 }
 
