@@ -19,12 +19,13 @@ mod warnings;
 pub use error::{JobError, counted, shown};
 pub use job::{Job, while_opening};
 pub use merge::{Merged, frame_format, merge};
-pub use picture::GUIDES;
+pub use movie::GeometrySequence;
+pub use picture::{GUIDES, picture_of};
 pub use progress::Progress;
 pub use range::FrameRange;
 pub use ray_file::TraceJob;
 pub use report::{GridReport, Report, Times};
-pub use scheduler::{Control, Monitor, RenderResult, Scheduler, Task};
+pub use scheduler::{Control, Monitor, RenderResult, Scheduler, Task, Worker};
 pub use shard::Shard;
 
 use std::sync::Arc;

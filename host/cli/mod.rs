@@ -20,6 +20,7 @@ mod submit;
 mod trace;
 mod usage_hints;
 mod values;
+mod view;
 
 use std::process::ExitCode;
 
@@ -49,6 +50,8 @@ struct Cli {
 enum Command {
     /// Render a scene to a picture (the default)
     Render(Box<render::Args>),
+    /// Turn a scene by hand in a browser, and copy the command for that view
+    View(Box<view::Args>),
     /// Show a scene's counts, bounds, grid and warnings, without rendering
     Info(Box<info::Args>),
     /// Answer ray queries from a NumPy file
@@ -104,6 +107,11 @@ fn run(matches: &ArgMatches) -> Result<(), Failure> {
             None => render::run(&cli.render, &kernels),
         },
         Some(Command::Render(args)) => render::run(&args, &kernels),
+        Some(Command::View(args)) => view::run(
+            &args,
+            matches.subcommand().expect("it is a subcommand").1,
+            &kernels,
+        ),
         Some(Command::Info(args)) => info::run(&args, &kernels),
         Some(Command::Trace(args)) => trace::run(&args, &kernels),
         Some(Command::Compare(args)) => compare::run(&args),

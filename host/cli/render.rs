@@ -28,7 +28,7 @@ pub struct Args {
     #[arg(long, value_name = "LIST", default_value = "auto")]
     pub device: DeviceList,
     #[command(flatten)]
-    grid: GridArgs,
+    pub grid: GridArgs,
     /// Also render on the CPU reference, and fail if any bit differs; needs a GPU
     #[arg(long)]
     check: bool,

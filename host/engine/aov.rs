@@ -62,7 +62,8 @@ pub struct Aovs {
 }
 
 impl Aovs {
-    pub(super) fn trace(
+    /// Traces `bands` of rows, from the top. The scene must be set to the frame.
+    pub fn trace(
         scene: &DeviceScene,
         frame: &Frame,
         bands: impl Iterator<Item = Region>,

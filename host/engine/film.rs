@@ -130,6 +130,11 @@ impl Framebuffer {
             .reduce(Tally::default, Tally::and)
     }
 
+    /// The picture and its alpha channel, as far as they are filled in.
+    pub fn so_far(&self) -> (&Image, Option<&[f32]>) {
+        (&self.image, self.alpha.as_deref())
+    }
+
     /// The picture, and its alpha channel if it has one. The colours are multiplied by that.
     pub fn finish(self, is_spd: bool) -> (Image, Option<Vec<f32>>) {
         match is_spd {

@@ -19,7 +19,7 @@ mod settings;
 mod shading;
 mod spd;
 
-pub use aov::Aov;
+pub use aov::{Aov, Aovs};
 pub use auto::{Lighting, Motion, Reach};
 pub use camera::{CameraError, Frustum, View};
 pub use debug::describe_pixel;

@@ -177,6 +177,11 @@ pub fn extensions() -> impl Iterator<Item = &'static str> {
     FORMATS.iter().flat_map(|format| format.extensions).copied()
 }
 
+/// Whether a file would be read as the project's own scene file.
+pub fn is_scene_file(path: &Path, options: &LoadOptions) -> bool {
+    Format::of(path, options).is_ok_and(Format::is_scene_file)
+}
+
 fn unknown(extension: &OsStr, options: &LoadOptions) -> LoadError {
     let error = |cause: &str| LoadError::new(ErrorKind::UnknownFormat, cause);
     if (["dcd", "xtc"].iter()).any(|known| extension.eq_ignore_ascii_case(known)) {

@@ -40,11 +40,12 @@ pub mod write;
 
 pub use error::{ErrorKind, LoadError, Place};
 pub use files::stem;
-pub use format::extensions;
+pub use format::{extensions, is_scene_file};
 pub use load::{load, load_bytes, load_bytes_with, load_with};
 pub use numbered::NumberedName;
 pub use options::{LoadOptions, OptionNames, Style};
 pub use panorama::load_panorama;
+pub use scene_file::table_of_key;
 pub use sequence::SceneSequence;
 pub use trajectory::Trajectory;
 

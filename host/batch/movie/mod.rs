@@ -7,12 +7,13 @@ mod pipeline;
 mod renderer;
 
 pub use destination::{close_video, warn_of_other_frames};
+pub use geometry_sequence::GeometrySequence;
 
 use std::sync::Arc;
 use std::time::Instant;
 
 use self::destination::Destination;
-use self::geometry_sequence::GeometrySequence;
+
 use self::renderer::{Movie, SequenceRenderer};
 use super::checkpoint::{Header, another_job, frames_of_part, write_movie_part};
 use super::error::{JobError, counted, shown};

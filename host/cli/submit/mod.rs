@@ -1,7 +1,7 @@
 //! `gridray submit`: a Slurm job array of shards, and a merge that waits for it.
 
 mod batch;
-mod script;
+pub mod script;
 
 use std::ffi::OsString;
 

@@ -48,6 +48,11 @@ impl Picture<'_> {
         Ok(output.fill(|writer| Self { stamp, ..*self }.encode(format, writer))?)
     }
 
+    /// The pixels that its PNG file holds, and whether they are RGBA rather than RGB.
+    pub fn to_srgb(&self) -> (Vec<u8>, bool) {
+        png::to_srgb(self)
+    }
+
     /// Writes it to any sink. The same picture always gives the same bytes.
     pub fn encode(&self, format: ImageFormat, writer: &mut dyn Write) -> io::Result<()> {
         let Image {

@@ -39,36 +39,40 @@ impl Quantizer {
     }
 }
 
-pub fn encode(picture: &Picture, writer: &mut dyn Write) -> io::Result<()> {
+/// The bytes of each pixel, and whether they are RGBA rather than RGB.
+pub fn to_srgb(picture: &Picture) -> (Vec<u8>, bool) {
     let (image, quantizer, curve) = (picture.image, Quantizer::new(), picture.tone.curve());
     let encode = |color: [f32; 3]| curve(color).map(|value| quantizer.code(value));
     let pixels = image.pixels.par_iter();
-    let (color_type, codes) = match picture.alpha {
-        None => (
-            ColorType::Rgb,
-            pixels
-                .map(|&color| encode(color))
-                .collect::<Vec<_>>()
-                .into_flattened(),
-        ),
+    let codes = match picture.alpha {
+        None => pixels
+            .map(|&color| encode(color))
+            .collect::<Vec<_>>()
+            .into_flattened(),
         Some(alpha) => {
             // A PNG's colours are not multiplied by its alpha.
             let with_alpha = |(color, &alpha): (&[f32; 3], &f32)| {
                 let [red, green, blue] = encode(color.map(|value| value / alpha.max(f32::EPSILON)));
                 [red, green, blue, (alpha * 255.0).round() as u8]
             };
-            (
-                ColorType::Rgba,
-                pixels
-                    .zip(alpha)
-                    .map(with_alpha)
-                    .collect::<Vec<_>>()
-                    .into_flattened(),
-            )
+            pixels
+                .zip(alpha)
+                .map(with_alpha)
+                .collect::<Vec<_>>()
+                .into_flattened()
         }
     };
-    let mut encoder = Encoder::new(writer, image.width, image.height);
-    encoder.set_color(color_type);
+    (codes, picture.alpha.is_some())
+}
+
+pub fn encode(picture: &Picture, writer: &mut dyn Write) -> io::Result<()> {
+    let (codes, has_alpha) = to_srgb(picture);
+    let mut encoder = Encoder::new(writer, picture.image.width, picture.image.height);
+    encoder.set_color(if has_alpha {
+        ColorType::Rgba
+    } else {
+        ColorType::Rgb
+    });
     encoder.set_source_srgb(SrgbRenderingIntent::Perceptual);
     encoder.set_compression(Compression::Fast);
     if let Some(stamp) = picture.stamp {

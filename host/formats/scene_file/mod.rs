@@ -88,6 +88,17 @@ pub fn read(source: &Source) -> Result<Scene> {
     })
 }
 
+/// The table that has this key, among those whose keys are named as flags are.
+pub fn table_of_key(key: &str) -> Option<&'static str> {
+    let tables = [
+        ("render", view::RENDER_KEYS),
+        ("camera", view::CAMERA_KEYS),
+        ("model", &LoadOptions::KEYS),
+    ];
+    let found = tables.into_iter().find(|(_, keys)| keys.contains(&key));
+    found.map(|(table, _)| table)
+}
+
 fn check_version(value: Value) -> Result<()> {
     match value.whole(1..=u32::MAX)? {
         VERSION => Ok(()),

@@ -10,20 +10,22 @@ use gridray_scene::{
     Camera, Color, Environment, Integrator, Light, Projection, Settings, ToneMapping,
 };
 
+pub const RENDER_KEYS: &[&str] = &[
+    "size",
+    "integrator",
+    "spp",
+    "depth",
+    "seed",
+    "ao_range",
+    "clamp",
+    "exposure",
+    "tone_mapping",
+    "transparent",
+    "denoise",
+];
+
 pub fn settings(value: Value) -> Result<Settings> {
-    let table = value.table()?.allow(&[
-        "size",
-        "integrator",
-        "spp",
-        "depth",
-        "seed",
-        "ao_range",
-        "clamp",
-        "exposure",
-        "tone_mapping",
-        "transparent",
-        "denoise",
-    ])?;
+    let table = value.table()?.allow(RENDER_KEYS)?;
     Ok(Settings {
         size: table.optional("size", |value| {
             let size = value.array(|side| side.whole(1..=MAX_IMAGE_SIDE))?;
@@ -46,20 +48,21 @@ pub fn settings(value: Value) -> Result<Settings> {
     })
 }
 
+pub const CAMERA_KEYS: &[&str] = &[
+    "from",
+    "at",
+    "up",
+    "fov",
+    "projection",
+    "height",
+    "aperture",
+    "focus",
+    "key",
+    "smooth",
+];
+
 pub fn camera(value: Value) -> Result<Camera> {
-    let table = value.table()?.allow(&[
-        "from",
-        "at",
-        "up",
-        "fov",
-        "projection",
-        "height",
-        "aperture",
-        "focus",
-        "key",
-        "smooth",
-    ])?;
-    camera_in(table)
+    camera_in(value.table()?.allow(CAMERA_KEYS)?)
 }
 
 pub fn camera_in(table: Table) -> Result<Camera> {
