@@ -103,6 +103,7 @@ impl Pictures<'_> {
             return Ok(None);
         }
         let guides = self.scheduler.aovs(frame, &GUIDES, result.spp)?;
+        self.progress.advance("denoising", 0.0);
         let is_cancelled = || self.progress.is_cancelled();
         Ok(Some(self.denoiser.denoise(
             &result.image,

@@ -20,6 +20,7 @@ mod support;
 mod trace;
 mod usage;
 mod view;
+mod viewer;
 mod warnings;
 
 fn main() -> std::process::ExitCode {
@@ -41,6 +42,7 @@ fn main() -> std::process::ExitCode {
         spd::tests(),
         trace::tests(),
         usage::tests(),
+        viewer::tests(),
         warnings::tests(),
     ])
 }

@@ -1,5 +1,6 @@
 //! Long jobs: several devices, checkpoints, shards and Slurm.
 
+mod denoise;
 mod devices;
 mod film_file;
 mod mishaps;
@@ -17,6 +18,7 @@ use std::time::{Duration, Instant};
 fn main() -> std::process::ExitCode {
     support::harness::run([
         scheduler::tests(),
+        denoise::tests(),
         devices::tests(),
         mishaps::tests(),
         resume::tests(),

@@ -62,7 +62,9 @@ export class Export {
    */
   show({ command, scene_file }, viewSize) {
     if (command !== this.#texts.command) {
-      element("command").textContent = command;
+      // A line may break after any hyphen, unless each word is a box of its own.
+      const words = command.split(" ").flatMap((word) => [" ", make("span", {}, word)]);
+      element("command").replaceChildren(...words.slice(1));
     }
     this.#texts = { command, scene_file };
     this.#width.placeholder = String(viewSize[0]);

@@ -91,7 +91,7 @@ function checkbox(id, change) {
   return {
     node,
     show(own, effective) {
-      node.checked = (effective ?? own) === "true";
+      node.checked = (own ?? effective) === "true";
     },
   };
 }
