@@ -50,6 +50,9 @@ impl Geometry {
         self.relabel(|_, object, face| {
             faces[*object as usize] = faces[*object as usize].max(*face + 1)
         });
+        for particles in &mut self.particle_objects {
+            (particles.period).get_or_insert(faces[particles.object as usize]);
+        }
         let face = |copy: usize, object: u32, face: u32| {
             (copy as u32)
                 .wrapping_mul(faces[object as usize])
@@ -82,6 +85,7 @@ impl Geometry {
             colors: repeat_attribute(self.colors, position_count, WHITE, count)?,
             sphere_colors: repeat_attribute(self.sphere_colors, self.spheres.len(), WHITE, count)?,
             objects: self.objects,
+            particle_objects: self.particle_objects,
             ..Self::default()
         };
         each_analytic!(|all = copies, one = self| *all = repeat(one, count, &place, |copy, at, shape| {

@@ -45,6 +45,8 @@ pub struct Geometry {
     pub sphere_colors: Vec<Rgba>,
     /// The name of each object, which shapes refer to by index.
     pub objects: Vec<String>,
+    /// Those of the objects that are made of atoms or points.
+    pub particle_objects: Vec<super::ParticleObject>,
 }
 
 /// A two-sided triangle. Its outside is where the corners run counter-clockwise.

@@ -29,6 +29,8 @@ impl Geometry {
             other.relabel(|_, object, _| *object += first_object);
         }
         self.objects.append(&mut other.objects);
+        (other.particle_objects.iter_mut()).for_each(|it| it.object += first_object);
+        self.particle_objects.append(&mut other.particle_objects);
         self.append_shapes(other);
     }
 

@@ -90,13 +90,14 @@ class CameraTest(ViewerCase):
         self.assert_at(eye=[0, 0, 10])
 
     def test_fit_shows_all_from_the_same_side(self) -> None:
-        self.start()
+        self.write("a.toml", SCENE.replace("radius = 0.25", "radius = 1"))
+        self.view("a.toml")
         self.drag(0.5, 0)
         self.drag(0, 0.5, pans=True)
         self.find("fit").click()
-        expect(self.find("command")).to_contain_text("--at=0,0.375,0 ")
+        expect(self.find("command")).to_contain_text("--at=0,0.75,0 ")
         eye = self.camera()["from"]
-        self.assertTrue(eye[0] < 0 and math.dist(eye[1:], [0.375, 0]) < 0.01, eye)
+        self.assertTrue(eye[0] < 0 and math.dist(eye[1:], [0.75, 0]) < 0.01, eye)
         picture = self.canvas().convert("RGB")
         column = [picture.getpixel((picture.width // 2, y)) for y in range(picture.height)]
         covered = sum(color != column[0] for color in column) / len(column)

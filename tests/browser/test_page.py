@@ -61,6 +61,14 @@ class PageTest(ViewerCase):
         self.write("view.toml", self.copy("copy-scene-file"))
         self.assert_shows("gridray view.toml --device cpu")
 
+    def test_a_click_names_the_atom_and_the_file_suggests_colourings(self) -> None:
+        self.write("serine.pdb", SERINE)
+        self.view("serine.pdb", "--spp=1", "--from=3.6,1.2,20", "--at=3.6,1.2,0", "--up=0,1,0")
+        self.page.mouse.click(*self.place(0.5, 0.5))
+        expect(self.find("picked-title")).to_have_text("O in HOH 101")
+        expect(self.find("picked-details")).to_contain_text("ChainBIndex6")
+        expect(self.page.locator("#colorings option[value=bfactor]")).to_have_count(1)
+
     def test_lines_for_a_scene_file_take_the_place_of_its_own(self) -> None:
         self.write("a.toml", BALL)
         self.view("a.toml", "--integrator=ao", "--spp=2")

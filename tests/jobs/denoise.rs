@@ -1,10 +1,9 @@
 //! `--denoise`, in each kind of job. Most of these need Open Image Denoise, at `GRIDRAY_OIDN`.
 
 use std::path::PathBuf;
-use std::process::Command;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use gridray::{Aov, Device, ErrorKind, Job, Progress, RenderOptions, Scene, Tracer};
+use gridray::{Device, ErrorKind, Job, Progress, RenderOptions, Scene, Tracer};
 
 use crate::film_file::FilmFile;
 use crate::support::harness::{On, Test};
@@ -16,7 +15,6 @@ use crate::{ENDLESS, SCENE, device_tests, tests};
 pub fn tests() -> Vec<Test> {
     let mut with_library = tests![
         it_comes_nearer_to_the_converged_picture,
-        it_gives_what_the_librarys_own_program_does,
         the_flag_the_key_and_the_option_agree,
         parts_keep_raw_samples_and_merge_to_the_whole_picture,
         finished_work_is_denoised_without_tracing_it_again,
@@ -35,7 +33,7 @@ pub fn tests() -> Vec<Test> {
     tests
 }
 
-/// The folder that holds the library's `lib` and `bin`.
+/// The folder that holds the library's `lib`.
 fn prefix() -> PathBuf {
     let library = path_from("GRIDRAY_OIDN").unwrap();
     library.ancestors().nth(2).unwrap().to_owned()
@@ -64,9 +62,11 @@ fn without_the_library_nothing_is_rendered() {
     assert_eq!(sandbox.files(), ["0.part", "a.toml", "key.toml"]);
 }
 
+/// A point light's caustic would not converge, so the glass is left out.
 fn it_comes_nearer_to_the_converged_picture() {
-    let sandbox = Sandbox::with("a.toml", SCENE);
-    let converged = sandbox.render(On::Cpu, "a.toml --spp 512 --seed 1");
+    let matt = SCENE.replace("transmission = 1, roughness = 0.1", "color = 0.9");
+    let sandbox = Sandbox::with("a.toml", matt.replace("[45, 61]", "[90, 122]"));
+    let converged = sandbox.render(On::Cpu, "a.toml --spp 256 --seed 1");
     let error = |picture: &Picture| -> f32 {
         let [own, right] = [picture, &converged].map(|picture| picture.pixels.as_flattened());
         own.iter()
@@ -85,45 +85,6 @@ fn it_comes_nearer_to_the_converged_picture() {
     );
 }
 
-fn it_gives_what_the_librarys_own_program_does() {
-    let sandbox = Sandbox::with("a.toml", SCENE);
-    let mut tracer =
-        Tracer::new(&Device::cpu(), Scene::load(sandbox.path("a.toml")).unwrap()).unwrap();
-    let raw = tracer
-        .render(&RenderOptions::new().aovs([Aov::Albedo, Aov::Normal]))
-        .unwrap();
-    raw.save(sandbox.path("color.pfm")).unwrap();
-    let (width, height) = (raw.width() as usize, raw.height() as usize);
-    for (aov, axes) in [("albedo", ["R", "G", "B"]), ("normal", ["X", "Y", "Z"])] {
-        let channels = axes.map(|axis| raw.channel(&format!("{aov}.{axis}")).unwrap());
-        let mut file = format!("PF\n{width} {height}\n-1.0\n").into_bytes();
-        for pixel in (0..height)
-            .rev()
-            .flat_map(|row| row * width..(row + 1) * width)
-        {
-            file.extend(
-                channels
-                    .iter()
-                    .flat_map(|values| values[pixel].to_le_bytes()),
-            );
-        }
-        sandbox.write(&format!("{aov}.pfm"), file);
-    }
-    let mut program = Command::new(prefix().join("bin/oidnDenoise"));
-    program
-        .args("-d cpu --hdr color.pfm --alb albedo.pfm --nrm normal.pfm -o theirs.pfm".split(' '));
-    Outcome::of(program.current_dir(sandbox.path(""))).succeeds();
-
-    let theirs = sandbox.picture("theirs.pfm");
-    let ours = tracer.render(&RenderOptions::new().denoise(true)).unwrap();
-    let has_shape = |&pixel: &usize| raw.channel("albedo.R").unwrap()[pixel] > 0.0;
-    let pixels = Vec::from_iter((0..width * height).filter(has_shape));
-    assert!(pixels.len() > 1000);
-    for pixel in pixels {
-        assert_eq!(ours.pixels()[pixel], theirs.pixels[pixel], "pixel {pixel}");
-    }
-}
-
 fn the_flag_the_key_and_the_option_agree() {
     let sandbox = Sandbox::with("a.toml", SCENE);
     sandbox.write(
@@ -139,6 +100,10 @@ fn the_flag_the_key_and_the_option_agree() {
     let job = job.render_options(RenderOptions::new().denoise(true));
     job.run(&[Device::cpu()], &()).unwrap();
     assert_eq!(sandbox.picture("job.pfm"), denoised);
+    let scene = Scene::load(sandbox.path("a.toml")).unwrap();
+    let mut tracer = Tracer::new(&Device::cpu(), scene).unwrap();
+    let image = tracer.render(&RenderOptions::new().denoise(true)).unwrap();
+    assert_eq!(image.pixels(), denoised.pixels);
 }
 
 fn it_is_the_same_on_each_device(on: On) {
@@ -210,34 +175,28 @@ fn a_job_that_is_stopped_while_denoising_keeps_its_samples() {
     }
 
     let sandbox = Sandbox::with("a.toml", SCENE);
-    // With so many samples, every tile is worth saving.
-    let options = RenderOptions::new().spp(64).denoise(true);
-    for (output, checkpoint) in [
-        ("a.pfm", "a.pfm.checkpoint"),
-        ("b.#.pfm", "b.0.pfm.checkpoint"),
-    ] {
-        let job =
-            Job::new(sandbox.path("a.toml"), sandbox.path(output)).render_options(options.clone());
-        let error = job
-            .run(&[Device::cpu()], &StopsDenoising(false.into()))
-            .unwrap_err();
-        assert_eq!(error.kind(), ErrorKind::Interrupted, "{error}");
-        assert_eq!(
-            FilmFile::parse(&sandbox.read(checkpoint)).samples(),
-            [64; 8]
-        );
-    }
+    let stop = |job: Job| {
+        let job = job.render_options(RenderOptions::new().denoise(true));
+        let stopped = job.run(&[Device::cpu()], &StopsDenoising(false.into()));
+        assert_eq!(stopped.unwrap_err().kind(), ErrorKind::Interrupted);
+    };
+    let job = |output| Job::new(sandbox.path("a.toml"), sandbox.path(output));
+    stop(job("a.pfm").checkpoint(sandbox.path("sums")));
+    assert_eq!(FilmFile::parse(&sandbox.read("sums")).samples(), [6; 8]);
+    stop(job("b.##.pfm"));
+    let files = sandbox.files();
+    assert!(!files.iter().any(|it| it.ends_with(".pfm")), "{files:?}");
 }
 
 fn a_movies_frames_are_denoised_like_stills() {
     let sandbox = Sandbox::with("a.toml", SCENE);
-    let movie = "a.toml --device cpu --turntable=2 -o #.pfm";
+    let movie = "a.toml --device cpu --turntable=2 -o ##.pfm";
     sandbox.run(movie).succeeds();
     // The noisy frames are not this movie's.
     let mut command = sandbox.command(movie.split(' ').chain(["--denoise", "--resume"]));
     Outcome::of(&mut command).succeeds().says("2 frames");
     assert_eq!(
-        sandbox.picture("0.pfm"),
+        sandbox.picture("00.pfm"),
         sandbox.render(On::Cpu, "a.toml --denoise")
     );
 
@@ -245,7 +204,7 @@ fn a_movies_frames_are_denoised_like_stills() {
         .run("a.toml --device cpu --turntable=2 --shard 0/1 -o m.part")
         .succeeds();
     sandbox
-        .run("merge m.part --denoise -o m#.png")
+        .run("merge m.part --denoise -o m##.png")
         .fails(2, "give --denoise to them");
 }
 

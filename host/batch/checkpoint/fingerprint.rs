@@ -176,6 +176,7 @@ fn of_shapes(scene: &Scene) -> u128 {
         colors,
         sphere_colors,
         objects: _,
+        particle_objects: _,
         // Only ray queries read it.
         swapped_corners: _,
     } = &scene.geometry;

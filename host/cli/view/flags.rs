@@ -12,8 +12,8 @@ use crate::batch::Job;
 use crate::cli::render;
 use crate::cli::submit::script::flag;
 
-/// The flags that the panel shows, with their labels. None of them names a file.
-const PICTURE_CONTROLS: [(&str, &str); 9] = [
+/// The flags that the panel shows if `render` has them, with their labels. None of them names a file.
+const PICTURE_CONTROLS: [(&str, &str); 11] = [
     ("preset", "Preset"),
     ("integrator", "Integrator"),
     ("spp", "Samples"),
@@ -22,19 +22,32 @@ const PICTURE_CONTROLS: [(&str, &str); 9] = [
     ("background", "Background"),
     ("transparent", "Transparent"),
     ("outline", "Outlines"),
+    ("fog", "Fog"),
+    ("legend", "Legend"),
     ("denoise", "Denoise"),
 ];
-const PARTICLE_CONTROLS: [(&str, &str); 5] = [
+const PARTICLE_CONTROLS: [(&str, &str); 6] = [
     ("style", "Style"),
     ("color-by", "Colour by"),
     ("colormap", "Colour map"),
     ("color-range", "Range"),
     ("select", "Selection"),
+    ("cell", "Cell"),
 ];
 /// The page sets this one too, where it saves a picture.
 const SIZE: &str = "size";
 /// The flags that the page's camera takes the place of.
-const CAMERA_FLAGS: [&str; 5] = ["from", "at", "up", "fov", "orthographic"];
+const CAMERA_FLAGS: [&str; 9] = [
+    "from",
+    "at",
+    "up",
+    "fov",
+    "orthographic",
+    "view",
+    "azimuth",
+    "elevation",
+    "zoom",
+];
 
 /// The parser of `render`.
 pub struct Grammar(Command);

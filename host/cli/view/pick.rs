@@ -18,13 +18,24 @@ pub fn pick(
         return Ok(None);
     };
     let position = ray.origin + ray.direction * hit.t;
-    let object = printable(&frame.scene.source().geometry.objects[hit.object as usize]);
+    let geometry = &frame.scene.source().geometry;
+    let object = geometry.objects[hit.object as usize].clone();
+    let (title, details) = match geometry.particle(hit.object, hit.face) {
+        Some((roster, particle)) => {
+            let (title, mut details) = roster.describe(particle);
+            details.push(("Object", object));
+            (title, details)
+        }
+        None => {
+            let numbers = [("Object", hit.object), ("Face", hit.face)];
+            let details = numbers.map(|(name, number)| (name, number.to_string()));
+            (object, details.into())
+        }
+    };
+    let as_text = |(name, value): (_, String)| (name, printable(&value));
     Ok(Some(Picked {
-        title: object,
-        details: vec![
-            ("Object", hit.object.to_string()),
-            ("Face", hit.face.to_string()),
-        ],
+        title: printable(&title),
+        details: details.into_iter().map(as_text).collect(),
         position: position.into(),
     }))
 }

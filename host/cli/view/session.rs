@@ -2,6 +2,7 @@
 //!
 //! One page is served at a time. A new one takes over, with the camera and settings of the last.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
@@ -125,9 +126,10 @@ impl Session {
             Event::Disconnected(number) if is_ours(number) => self.link = None,
             Event::Request(..) | Event::Disconnected(_) => {}
             Event::Loaded(number, outcome) => {
+                // A file that has been spoilt leaves the picture as it is.
+                self.is_stale |= outcome.is_ok() || self.loader.is_busy();
                 self.loader.note_answer(number);
                 self.errors.loading = outcome.map(|loaded| self.loaded = loaded).err();
-                self.is_stale = true;
             }
         }
     }
@@ -273,10 +275,12 @@ impl Session {
 
 fn summarize(loaded: &Loaded) -> Summary {
     let (scene, subject) = (loaded.scene.source(), loaded.scene.survey().subject());
+    let objects = scene.geometry.particle_objects.iter();
+    let colorings = BTreeSet::from_iter(objects.flat_map(|it| it.roster.colorings()));
     Summary {
         frames: loaded.frames,
         has_particles: scene.particles.is_some(),
-        colorings: ["element", "chain", "x", "y", "z"].map(String::from).into(),
+        colorings: colorings.into_iter().collect(),
         vertical: scene.conventions.up.into(),
         span: subject.map_or(1.0, |subject| subject.size().norm()),
         warnings: scene.warnings.clone(),

@@ -154,17 +154,7 @@ pub fn by_column(
         .filter_map(|&at| values.get(at as usize).copied());
     let finite = finite.filter(|value| value.is_finite());
     let (Some(low), Some(high)) = (finite.clone().reduce(f64::min), finite.reduce(f64::max)) else {
-        let labels = [
-            ("element", structure.kinds.len()),
-            ("chain", structure.chains.len()),
-        ];
-        let labels = labels
-            .into_iter()
-            .filter(|&(_, count)| count > 0)
-            .map(|(label, _)| label);
-        let choices = labels
-            .chain(["x", "y", "z"])
-            .chain(structure.columns.iter().map(String::as_str));
+        let choices = structure.colorings();
         let choices = listing(choices.filter(|choice| !choice.eq_ignore_ascii_case(name)));
         let cause = format!(
             "there is no column of numbers {} to colour by",

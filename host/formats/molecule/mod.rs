@@ -9,6 +9,7 @@ mod elements;
 mod labels;
 mod representation;
 mod residues;
+mod roster;
 mod selection;
 mod structure;
 

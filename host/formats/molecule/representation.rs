@@ -8,6 +8,7 @@ use rayon::prelude::*;
 use super::assembly::{self, Assembly};
 use super::bonds;
 use super::coloring::{self, Coloring};
+use super::roster::take_roster;
 use super::selection::{drawable, nothing_left, select};
 use super::structure::Structure;
 use crate::{LoadOptions, Result, Style, check_counts, points, reserve};
@@ -91,6 +92,8 @@ pub fn represent(
     if !geometry.cones.is_empty() {
         geometry.objects.push(format!("{name} bonds"));
     }
+    let materials = shapes.coloring.materials;
+    geometry.set_roster(take_roster(&mut structure));
     Ok(Scene {
         particles: Some(Particles {
             frames: structure.frames,
@@ -98,7 +101,7 @@ pub fn represent(
             added_cones: geometry.cones.len() as i64,
         }),
         geometry,
-        materials: shapes.coloring.materials,
+        materials,
         warnings: warnings.into_messages(),
         ..Scene::default()
     })

@@ -12,6 +12,7 @@ pub fn tests() -> Vec<Test> {
     let mut tests = tests![
         a_slow_page_gets_the_latest_view_and_no_backlog,
         a_save_can_be_cancelled_and_nothing_is_written,
+        a_pick_names_the_atom_in_each_model_and_copy,
     ];
     tests.extend(device_tests![
         it_converges_to_the_commands_picture,
@@ -19,7 +20,9 @@ pub fn tests() -> Vec<Test> {
         a_pick_finds_the_point_of_a_closed_form,
     ]);
     let denoising = device_tests![it_converges_to_the_denoised_picture].into_iter();
-    tests.extend(denoising.map(|test| test.only_if(path_from("GRIDRAY_OIDN").is_some())));
+    tests.extend(denoising.map(|test| {
+        test.only_if(path_from("repeat = { count = 3, step = [1, 0, 0] }RAY_OIDN").is_some())
+    }));
     tests
 }
 
@@ -167,4 +170,34 @@ fn a_pick_finds_the_point_of_a_closed_form(on: On) {
             "{hit} {expected:?}"
         );
     }
+}
+
+fn a_pick_names_the_atom_in_each_model_and_copy() {
+    let sandbox = Sandbox::with(
+        "a.toml",
+        "quad = [{ vertices = [[9, 0, 0], [10, 0, 0], [10, 1, 0], [9, 1, 0]] }]
+        model = [
+            { file = 'far.xyz' },
+            { file = 'near.pdb', radius = 0.3, element = 'O', repeat = { count = 3, step = [1, 0, 0] } },
+        ]",
+    );
+    sandbox.write("far.xyz", "2\n\nC 20 0 0\nN 30 0 0\n");
+    sandbox.write(
+        "near.pdb",
+        "ATOM      1  N   SER A   7      -5.000   1.000   0.000  1.00 10.00           N\n\
+         ATOM      2  OG  SER B  52A     -2.000   1.000   0.000  1.00 10.00           O\n",
+    );
+    let viewer = Viewer::start(&sandbox, On::Cpu, "a.toml");
+    let mut page = viewer.page();
+    page.wish(0.0, [60, 30], json!({}));
+    page.send(json!({"type": "pick", "place": [0.5, 0.5], "centers": false}));
+    let hit = page.wait_for("picked").0["hit"].take();
+    assert_eq!(hit["title"], "O in SER 52A");
+    let details = json!([
+        ["Element", "O"],
+        ["Chain", "B"],
+        ["Index", "1"],
+        ["Object", "near"]
+    ]);
+    assert_eq!(hit["details"], details);
 }
