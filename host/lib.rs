@@ -46,7 +46,7 @@ pub use api::{
 pub use batch::Progress;
 pub use device::{Array, ArrayMut, ElementType, Location, Number};
 pub use engine::{Aov, Field, HitsMut, Limit, Rays};
-pub use formats::Style;
+pub use formats::{Colormap, Style};
 /// The version of `nalgebra` whose points and vectors this library takes.
 pub use nalgebra;
-pub use scene::{Integrator, ToneMapping};
+pub use scene::{Integrator, Preset, Side, ToneMapping};

@@ -17,6 +17,34 @@ pub struct Image {
 }
 
 impl Image {
+    /// A figure with its background and its overlay drawn in. Any other picture stays as it is.
+    pub(super) fn finished(mut self, background: Option<scene::Color>) -> Self {
+        let Some((colors, alpha)) = (Picture {
+            background,
+            ..self.picture()
+        })
+        .composite() else {
+            return self;
+        };
+        self.channels
+            .truncate(scene::split_overlay(&self.channels).0.len());
+        Self {
+            colors,
+            alpha,
+            channels: self.channels,
+            tone: Tone::default(),
+        }
+    }
+
+    fn picture(&self) -> Picture<'_> {
+        Picture {
+            alpha: self.alpha(),
+            channels: &self.channels,
+            tone: self.tone,
+            ..Picture::from(&self.colors)
+        }
+    }
+
     /// Pixels in a row.
     pub fn width(&self) -> u32 {
         self.colors.width
@@ -27,7 +55,8 @@ impl Image {
         self.colors.height
     }
 
-    /// Radiance before exposure and tone mapping, row by row from the top left.
+    /// Radiance before exposure and tone mapping, row by row from the top left. A figure with a
+    /// background, outlines, fog, a legend or a label has those two applied already.
     pub fn pixels(&self) -> &[[f32; 3]] {
         &self.colors.pixels
     }
@@ -70,14 +99,8 @@ impl Image {
     /// # Errors
     /// The extension is another, or writing failed. An existing file is then as it was.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        let picture = Picture {
-            alpha: self.alpha(),
-            channels: &self.channels,
-            tone: self.tone,
-            ..Picture::from(&self.colors)
-        };
         let path = path.as_ref();
-        (picture.write(path)).map_err(|error| Error::saving(error, path))
+        (self.picture().write(path)).map_err(|error| Error::saving(error, path))
     }
 }
 

@@ -176,6 +176,7 @@ impl Job {
             ..self.options.checked()?.clone()
         };
         (job.load, job.aovs) = (self.load.checked()?.clone(), self.options.aovs.clone());
+        job.load.preset = job.load.preset.or(job.overrides.settings.figure.preset);
         Ok(job)
     }
 }

@@ -1,12 +1,16 @@
 //! Choices for reading a file, and its atoms and points.
 
+use std::fmt::Display;
 use std::path::PathBuf;
+use std::str::FromStr;
 
-use super::{Result, check};
-use crate::formats::{self, Style};
+use super::{Error, ErrorKind, Result, check};
+use crate::formats::{self, Colormap, Slice, Style};
+use crate::scene::{Preset, printable};
 
 /// How [`Scene::load_with`](super::Scene::load_with) reads a file, and which of its atoms or points
-/// it draws. Each method does what the flag of the same name does.
+/// it draws. Each method does what the flag of the same name does. Text and numbers are checked when
+/// they are used.
 ///
 /// ```
 /// # let folder = tempfile::tempdir()?;
@@ -20,7 +24,11 @@ use crate::formats::{self, Style};
 /// ```
 #[derive(Clone, Debug, Default)]
 #[must_use]
-pub struct LoadOptions(formats::LoadOptions);
+pub struct LoadOptions(
+    formats::LoadOptions,
+    /// What is wrong with the first argument that could not be read.
+    Option<String>,
+);
 
 impl LoadOptions {
     /// The first frame, with each atom a sphere of its element's colour and radius.
@@ -71,7 +79,7 @@ impl LoadOptions {
         self
     }
 
-    /// Colours by `element`, by `chain`, or by a column of numbers such as `bfactor`.
+    /// Colours by `element`, `chain`, `residue` or `secondary`, or by a column of numbers such as `bfactor`.
     pub fn color_by(mut self, name: &str) -> Self {
         self.0.color_by = Some(name.to_owned());
         self
@@ -108,6 +116,104 @@ impl LoadOptions {
         self
     }
 
+    /// Defaults for the styles, and for how the scene is rendered.
+    pub fn preset(mut self, preset: Preset) -> Self {
+        self.0.preset = Some(preset);
+        self
+    }
+
+    /// Draws only the particles of a selection, such as `protein and within 5 of resname HEM`.
+    pub fn select(mut self, selection: &str) -> Self {
+        self.0.select = self.parse("select", selection);
+        self
+    }
+
+    /// Adds a representation, such as `sticks,color=gold: resname HEM`.
+    pub fn show(mut self, representation: &str) -> Self {
+        let show = self.parse("show", representation);
+        self.0.show.extend(show);
+        self
+    }
+
+    /// Gives the types of a simulation their elements, as in `[(1, "Si"), (2, "O")]`.
+    pub fn types(mut self, types: impl IntoIterator<Item = (impl Display, impl Display)>) -> Self {
+        let read = |(name, element)| self.parse("types", &format!("{name}={element}"));
+        self.0.types = types.into_iter().filter_map(read).collect();
+        self
+    }
+
+    /// Sets the longest bond between two elements or types. At 0 they are never bonded.
+    pub fn bond(mut self, one: &str, other: &str, length: f64) -> Self {
+        let bond = self.parse("bond", &format!("{one}-{other}={length}"));
+        self.0.bonds.extend(bond);
+        self
+    }
+
+    /// The colours that a column's values run through.
+    pub fn colormap(mut self, colormap: Colormap) -> Self {
+        self.0.colormap = Some(colormap);
+        self
+    }
+
+    /// Whether the edges of the cell are drawn.
+    pub fn cell(mut self, is_drawn: bool) -> Self {
+        self.0.cell = Some(is_drawn);
+        self
+    }
+
+    /// Repeats the system so many times along each edge of its cell.
+    pub fn supercell(mut self, counts: [u32; 3]) -> Self {
+        self.0.supercell = Some(counts);
+        self
+    }
+
+    /// Whether atoms are moved into the cell.
+    pub fn wrap(mut self, wraps: bool) -> Self {
+        self.0.wrap = wraps;
+        self
+    }
+
+    /// Whether molecules that the cell's walls have cut are joined.
+    pub fn whole(mut self, joins: bool) -> Self {
+        self.0.whole = joins;
+        self
+    }
+
+    /// Moves a selection to the middle of the cell, or without a cell to the origin.
+    pub fn center(mut self, selection: &str) -> Self {
+        self.0.center = self.parse("center", selection);
+        self
+    }
+
+    /// Superposes a selection on its place in the first frame.
+    pub fn fit(mut self, selection: &str) -> Self {
+        self.0.fit = self.parse("fit", selection);
+        self
+    }
+
+    /// Keeps the particles whose product with `normal` is at most `offset`, or with a `width` those
+    /// in a slab about that plane.
+    pub fn slice(mut self, normal: [f64; 3], offset: f64, width: Option<f64>) -> Self {
+        let numbers = Vec::from_iter(normal.into_iter().chain([offset]).chain(width));
+        self.0.slice = self.accept(
+            "slice",
+            Slice::new(&numbers).map_err(|what| format!("expected {what}")),
+        );
+        self
+    }
+
+    /// The values at which a volume is drawn.
+    pub fn iso(mut self, levels: impl IntoIterator<Item = f64>) -> Self {
+        self.0.iso = levels.into_iter().collect();
+        self
+    }
+
+    /// Has an automatic view close in on a selection, and clip what stands in front of it.
+    pub fn zoom_to(mut self, selection: &str) -> Self {
+        self.0.zoom_to = self.parse("zoom_to", selection);
+        self
+    }
+
     /// Lets a model read textures, buffers and material libraries from this folder too. Without
     /// it, a model reads only from its own folder, and from a `textures` folder beside that.
     pub fn assets(mut self, folder: impl Into<PathBuf>) -> Self {
@@ -115,7 +221,26 @@ impl LoadOptions {
         self
     }
 
+    fn parse<T: FromStr<Err = String>>(&mut self, option: &str, text: &str) -> Option<T> {
+        self.accept(option, text.parse())
+    }
+
+    fn accept<T>(&mut self, option: &str, value: std::result::Result<T, String>) -> Option<T> {
+        let note = |cause| drop(self.1.get_or_insert(format!("in `{option}`: {cause}")));
+        value.map_err(note).ok()
+    }
+
     pub(super) fn checked(&self) -> Result<&formats::LoadOptions> {
+        if let Some(cause) = &self.1 {
+            return Err(Error::new(ErrorKind::InvalidInput, printable(cause)));
+        }
+        let counts = self.0.supercell.unwrap_or([1; 3]);
+        check::that(
+            !counts.contains(&0),
+            "a supercell",
+            "at least 1 along each edge",
+            counts,
+        )?;
         if let Some(radius) = self.0.radius {
             check::positive("the radius", radius)?;
         }

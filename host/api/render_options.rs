@@ -4,8 +4,10 @@ use nalgebra::{Point3, Vector3};
 
 use super::{Error, ErrorKind, Result, check};
 use crate::engine::{Aov, Overrides};
-use crate::scene::limits::{MAX_DEPTH, MAX_EXPOSURE, MAX_SAMPLES, check_image_size};
-use crate::scene::{Camera, Integrator, Projection, Settings, ToneMapping};
+use crate::scene::limits::{MAX_DEPTH, MAX_EXPOSURE, MAX_SAMPLES, MAX_ZOOM, check_image_size};
+use crate::scene::{
+    Camera, Integrator, Preset, Projection, Settings, Side, ToneMapping, srgb_to_linear,
+};
 
 /// How [`Tracer::render`](super::Tracer::render) takes a picture.
 ///
@@ -104,6 +106,68 @@ impl RenderOptions {
         self
     }
 
+    /// Defaults for the light, the view and what is drawn over the picture. To choose the styles of
+    /// molecules too, give it to [`LoadOptions::preset`](super::LoadOptions::preset) instead.
+    pub fn preset(mut self, preset: Preset) -> Self {
+        self.overrides.settings.figure.preset = Some(preset);
+        self
+    }
+
+    /// The exact sRGB colour behind the scene. The light stays as it is.
+    pub fn background(mut self, srgb: [u8; 3]) -> Self {
+        let linear = srgb.map(|byte| srgb_to_linear(f64::from(byte) / 255.0) as f32);
+        self.overrides.settings.figure.background = Some(linear.into());
+        self
+    }
+
+    /// Whether silhouettes are drawn.
+    pub fn outline(mut self, is_drawn: bool) -> Self {
+        self.overrides.settings.figure.outline = Some(is_drawn);
+        self
+    }
+
+    /// Whether shapes fade into the background with their depth.
+    pub fn fog(mut self, is_drawn: bool) -> Self {
+        self.overrides.settings.figure.fog = Some(is_drawn);
+        self
+    }
+
+    /// Whether a colour bar or a key shows what the colours mean.
+    pub fn legend(mut self, is_drawn: bool) -> Self {
+        self.overrides.settings.figure.legend = Some(is_drawn);
+        self
+    }
+
+    /// Text for the top left corner, in which `{frame}` and `{time}` are filled in.
+    pub fn label(mut self, text: &str) -> Self {
+        self.overrides.settings.figure.label = Some(text.to_owned());
+        self
+    }
+
+    /// The side to look at, unless [`RenderOptions::look`] places the eye.
+    pub fn view(mut self, side: Side) -> Self {
+        self.overrides.camera.aim.side = Some(side);
+        self
+    }
+
+    /// Degrees by which the camera goes to its right around the scene, from that side.
+    pub fn azimuth(mut self, degrees: f64) -> Self {
+        self.overrides.camera.aim.azimuth = Some(degrees);
+        self
+    }
+
+    /// Degrees by which it then rises, from −90 to 90.
+    pub fn elevation(mut self, degrees: f64) -> Self {
+        self.overrides.camera.aim.elevation = Some(degrees);
+        self
+    }
+
+    /// The factor by which the picture is magnified, from 10⁻⁶ to 10⁶.
+    pub fn zoom(mut self, factor: f64) -> Self {
+        self.overrides.camera.zoom = Some(factor);
+        self
+    }
+
     /// The AOVs that are traced beside the picture.
     pub fn aovs(mut self, aovs: impl IntoIterator<Item = Aov>) -> Self {
         self.aovs = aovs.into_iter().collect();
@@ -150,6 +214,22 @@ fn check_camera(camera: &Camera) -> Result<()> {
         }
         None => {}
     }
+    let [azimuth, elevation] =
+        [camera.aim.azimuth, camera.aim.elevation].map(Option::unwrap_or_default);
+    check::that(azimuth.is_finite(), "the azimuth", "finite", azimuth)?;
+    check::that(
+        elevation.abs() <= 90.0,
+        "the elevation",
+        "from -90 to 90 degrees",
+        elevation,
+    )?;
+    let zoom = camera.zoom.unwrap_or(1.0);
+    check::that(
+        (1.0 / MAX_ZOOM..=MAX_ZOOM).contains(&zoom),
+        "zoom",
+        "from 1e-6 to 1e6",
+        zoom,
+    )?;
     check::length("the aperture", camera.aperture.unwrap_or(0.0))?;
     check::positive("the focus", camera.focus.unwrap_or(1.0))
 }

@@ -84,15 +84,14 @@ impl Tracer {
         let frame = Frame::new(&self.packed, options.checked()?).map_err(Error::camera)?;
         let frame = Arc::new(frame);
         let result = self.scheduler.render_whole(&frame).map_err(Error::device)?;
-        Ok(Image {
-            channels: self
-                .scheduler
-                .aovs(&frame, &options.aovs, result.spp)
-                .map_err(Error::device)?,
+        let channels = self.scheduler.channels(&frame, &options.aovs, result.spp);
+        let image = Image {
+            channels: channels.map_err(Error::device)?,
             colors: result.image,
             alpha: result.alpha,
             tone: frame.settings.tone,
-        })
+        };
+        Ok(image.finished(frame.settings.background))
     }
 
     /// The same options, with the camera that [`Tracer::render`] would use now.

@@ -14,6 +14,8 @@ use crate::formats::image::{ImageFormat, Picture, read_label};
 use crate::formats::video::Video;
 use crate::formats::write::{unfinished_name, write_atomically};
 
+use crate::scene::split_overlay;
+
 /// What a merge has made.
 pub enum Merged {
     Picture { size: [u32; 2], spp: u32 },
@@ -72,7 +74,7 @@ fn merge_picture(
         ImageFormat::from_path(output).map_err(|error| JobError::Usage(error.to_string()))?;
     claim_all(parts, &[], &[output.to_owned()])?;
     let job = &parts[0].header.job;
-    let mut framebuffer = Framebuffer::new(job.size, job.transparent)?;
+    let mut framebuffer = Framebuffer::new(job.size, job.transparent || job.background.is_some())?;
     let (mut tally, mut channels) = (Tally::default(), Vec::new());
     for (done, part) in parts.iter().enumerate() {
         advance(progress, done, parts.len())?;
@@ -91,13 +93,20 @@ fn merge_picture(
         alpha: alpha.as_deref(),
         channels: &channels,
         tone: job.tone(),
+        background: job.background.map(Into::into),
         ..Picture::from(&image)
     };
     picture.write(output)?;
     if !tally.is_covered {
         progress.warn(warnings::EMPTY_PICTURE);
     }
-    if !channels.is_empty() && format != ImageFormat::Exr {
+    let (layers, overlay) = split_overlay(&channels);
+    if job.overlay.is_some() && overlay.is_none() {
+        progress.warn(
+            "a checkpoint holds no outlines, fog, legend or label; run its job again to add them",
+        );
+    }
+    if !layers.is_empty() && format != ImageFormat::Exr {
         progress.warn("the parts hold layers, which only an EXR file has room for");
     }
     Ok(Merged::Picture {

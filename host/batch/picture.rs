@@ -64,13 +64,13 @@ impl Pictures<'_> {
         Ok(self.scheduler.render(request.frame, task, &mut monitor)?)
     }
 
-    /// The channels of the job's AOVs.
+    /// The channels of the job's AOVs and of the figure's overlay.
     pub fn aovs(
         &mut self,
         frame: &Frame,
         result: &RenderResult,
     ) -> Result<Vec<Channel>, DeviceError> {
-        self.scheduler.aovs(frame, &self.job.aovs, result.spp)
+        self.scheduler.channels(frame, &self.job.aovs, result.spp)
     }
 
     /// Builds and renders again on the CPU, and compares the pictures, the AOVs and all counts.
@@ -105,7 +105,7 @@ impl Pictures<'_> {
         let problem = if !difference.is_identical() {
             format!("against the CPU reference, {difference}")
         } else if result.alpha != reference.alpha
-            || aovs != scheduler.aovs(&frame, &self.job.aovs, result.spp)?
+            || aovs != scheduler.channels(&frame, &self.job.aovs, result.spp)?
         {
             "the alpha channel or an AOV differs from the CPU reference".to_owned()
         } else if ours != theirs && !result.is_resumed {
@@ -130,6 +130,7 @@ pub fn picture_of<'a>(
         alpha: result.alpha.as_deref(),
         channels,
         tone: frame.settings.tone,
+        background: frame.settings.background,
         stamp,
     }
 }

@@ -17,11 +17,24 @@ pub const EMPTY_PICTURE: &str = "no ray hit anything, so the picture is empty. C
 pub fn of_idle_settings(job: &Job, frame: &Frame, picture: &Path, progress: &dyn Progress) {
     let (given, integrator) = (&job.overrides.settings, frame.settings.integrator);
     let format = ImageFormat::from_path(picture).ok();
-    let is_linear = matches!(format, Some(ImageFormat::Exr | ImageFormat::Pfm));
+    let is_figure = frame.settings.background.is_some() || !frame.overlay.is_empty();
+    let is_linear = matches!(format, Some(ImageFormat::Exr | ImageFormat::Pfm)) && !is_figure;
     let is_pinhole = frame.view.aperture.is_none_or(|aperture| aperture == 0.0);
     let output = job.output();
     let makes_video = Video::is_named(&output) || (job.is_movie() && is_part(&output));
     let idle = [
+        (
+            "legend",
+            given.figure.legend == Some(true) && !frame.overlay.has_legend(),
+            "no colour stands for a label or a number",
+        ),
+        (
+            "background",
+            given.figure.background.is_some()
+                && frame.settings.transparent
+                && frame.overlay.is_empty(),
+            "the picture is transparent",
+        ),
         (
             "ao_range",
             given.ao_range.is_some() && integrator != Integrator::Ao,
@@ -55,6 +68,9 @@ pub fn of_idle_settings(job: &Job, frame: &Frame, picture: &Path, progress: &dyn
     ];
     for (key, _, reason) in idle.iter().filter(|(_, is_idle, _)| *is_idle) {
         progress.warn(&format!("{} has no effect: {reason}", job.option(key)));
+    }
+    if frame.overlay.lacks_time() {
+        progress.warn("the file gives no time, so the label's {time} is the frame's number");
     }
     if frame.settings.transparent && (format == Some(ImageFormat::Pfm) || Video::is_named(picture))
     {

@@ -42,10 +42,14 @@ struct Info<'a> {
     cones: usize,
     lights: usize,
     frames: usize,
-    /// With bonds, assemblies and selections, which the counts above leave out.
+    /// With styles, assemblies and selections, which the counts above leave out.
     drawn: Counts,
     objects: Vec<Object<'a>>,
     bounds: Option<[[f64; 3]; 2]>,
+    /// Its three edges.
+    cell: Option<[[f64; 3]; 3]>,
+    color_range: Option<[f64; 2]>,
+    volume: Option<VolumeReport<'a>>,
     /// Missing if what the scene gives makes no camera.
     camera: Option<CameraReport>,
     grid: GridReport,
@@ -57,6 +61,14 @@ struct Counts {
     triangles: usize,
     spheres: usize,
     cones: usize,
+}
+
+#[derive(Serialize)]
+struct VolumeReport<'a> {
+    shape: [usize; 3],
+    min: f32,
+    max: f32,
+    levels: &'a [f64],
 }
 
 #[derive(Default, Serialize)]
@@ -127,8 +139,9 @@ pub fn run(args: &Args, kernels: &KernelOptions) -> Result<(), Failure> {
     on_device.set_geometry(&packed)?;
     let geometry = &scene.geometry;
     let [spheres, cones] = scene.round_shapes_as_read();
+    let annotations = &scene.annotations;
     let info = Info {
-        triangles: geometry.triangles.len(),
+        triangles: scene.triangles_as_read(),
         spheres,
         cones,
         lights: scene.lights.len(),
@@ -142,6 +155,14 @@ pub fn run(args: &Args, kernels: &KernelOptions) -> Result<(), Failure> {
         bounds: geometry
             .bounds()
             .map(|bounds| [bounds.min.into(), bounds.max.into()]),
+        cell: annotations.cell.map(|edges| edges.map(Into::into)),
+        color_range: annotations.color_range,
+        volume: annotations.volume.as_ref().map(|volume| VolumeReport {
+            shape: volume.shape,
+            min: volume.range[0],
+            max: volume.range[1],
+            levels: &volume.levels,
+        }),
         camera: view.ok().map(CameraReport::from),
         grid: on_device.accel.grid().summary().into(),
         warnings: &warnings,
@@ -191,9 +212,36 @@ fn describe(info: &Info) -> String {
         format!("lights     {}", info.lights),
         format!("frames     {}", info.frames),
     ];
-    let Counts { spheres, cones, .. } = info.drawn;
-    if (spheres, cones) != (info.spheres, info.cones) {
-        lines.push(format!("drawn      {spheres} spheres, {cones} cones"));
+    let Counts {
+        triangles,
+        spheres,
+        cones,
+    } = info.drawn;
+    if (triangles, spheres, cones) != (info.triangles, info.spheres, info.cones) {
+        let added = (triangles != info.triangles).then(|| format!("{triangles} triangles, "));
+        lines.push(format!(
+            "drawn      {}{spheres} spheres, {cones} cones",
+            added.unwrap_or_default()
+        ));
+    }
+    lines.extend(
+        info.cell
+            .map(|[a, b, c]| format!("cell       {a:.4?}, {b:.4?}, {c:.4?}")),
+    );
+    lines.extend(
+        info.color_range
+            .map(|[low, high]| format!("colours    {low} to {high}")),
+    );
+    if let Some(VolumeReport {
+        shape: [a, b, c],
+        min,
+        max,
+        levels,
+    }) = info.volume
+    {
+        lines.push(format!(
+            "volume     {a} × {b} × {c}, from {min} to {max}, drawn at {levels:?}"
+        ));
     }
     lines.extend(
         info.bounds

@@ -7,6 +7,7 @@ mod console;
 mod debug_pixel;
 pub mod doctor;
 mod failure;
+mod figure;
 mod info;
 mod kernels;
 mod man;

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use clap::value_parser;
 use nalgebra::{Point3, Vector3};
 
+use super::figure::FigureArgs;
 use super::values;
 use crate::batch::Job;
 use crate::scene::limits::{MAX_DEPTH, MAX_SAMPLES};
@@ -67,6 +68,8 @@ pub struct OverrideArgs {
     /// Make a PNG or EXR transparent where the camera sees no shape
     #[arg(long)]
     transparent: bool,
+    #[command(flatten)]
+    figure: FigureArgs,
 }
 
 impl OverrideArgs {
@@ -87,6 +90,7 @@ impl OverrideArgs {
             exposure: self.exposure,
             tone_mapping: self.tone_mapping,
             transparent: self.transparent.then_some(true),
+            figure: self.figure.figure(),
         }
     }
 
@@ -103,7 +107,7 @@ impl OverrideArgs {
             projection: perspective.or(orthographic),
             aperture: self.aperture,
             focus: self.focus,
-            ..Camera::default()
+            ..self.figure.camera()
         }
     }
 }

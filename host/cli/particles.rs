@@ -5,7 +5,10 @@ use std::path::PathBuf;
 use clap::ValueEnum;
 
 use super::values;
-use crate::formats::{LoadOptions, OptionNames, Style};
+use crate::formats::{
+    BondLength, Colormap, LoadOptions, OptionNames, Selection, Show, Slice, Style, TypeElement,
+};
+use crate::scene::Preset;
 
 #[derive(Clone, Copy, ValueEnum)]
 enum StyleChoice {
@@ -13,6 +16,12 @@ enum StyleChoice {
     SpaceFilling,
     /// Small spheres, joined by their bonds
     BallAndStick,
+    /// The bonds alone
+    Sticks,
+    /// Helices, strands and coils, and nucleic acids
+    Cartoon,
+    /// The surface that a molecule of water can touch
+    Surface,
 }
 
 #[derive(clap::Args)]
@@ -33,12 +42,27 @@ pub struct ParticleArgs {
     /// One radius for all particles
     #[arg(long, value_name = "R", value_parser = values::positive)]
     radius: Option<f64>,
-    /// element, chain, or a column of numbers such as bfactor, z or c_pe
+    /// element, chain, residue, secondary, or a column of numbers such as bfactor, z or c_pe
     #[arg(long, value_name = "NAME")]
     color_by: Option<String>,
     /// That column's values at the ends of the colour scale [default: its least and greatest]
     #[arg(long, value_name = "LOW,HIGH",  value_parser = range, allow_hyphen_values = true)]
     color_range: Option<[f64; 2]>,
+    /// The colours of that scale [default: viridis]
+    #[arg(long, value_name = "NAME", value_parser = values::named(Colormap::NAMES))]
+    colormap: Option<Colormap>,
+    /// Draw only these particles, such as "protein and within 5 of resname HEM"
+    #[arg(long, value_name = "EXPR", allow_hyphen_values = true)]
+    select: Option<Selection>,
+    /// One more representation, such as "sticks,color=gold: resname HEM". The keys are color, color_by, alpha and radius
+    #[arg(long, value_name = "STYLE[,KEY=VALUE]: EXPR")]
+    show: Vec<Show>,
+    /// The elements of numbered types, such as 1=Si,2=O
+    #[arg(long, value_name = "LIST", value_delimiter = ',')]
+    types: Vec<TypeElement>,
+    /// The longest bond between two elements or types, such as Ti-O=2.2,Sr-Sr=0
+    #[arg(long, value_name = "LIST", value_delimiter = ',')]
+    bond: Vec<BondLength>,
     /// Draw only these elements or types, such as C,N,O
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     element: Vec<String>,
@@ -51,6 +75,42 @@ pub struct ParticleArgs {
     /// Leave out water
     #[arg(long)]
     hide_water: bool,
+    /// Keep the particles with n·p ≤ D, or those in a slab about that plane
+    #[arg(long, value_name = "NX,NY,NZ,D[,WIDTH]", value_parser = slice, allow_hyphen_values = true)]
+    slice: Option<Slice>,
+    /// The values at which a volume is drawn [default: one that suits it]
+    #[arg(long, value_name = "LEVEL[,LEVEL]", value_delimiter = ',', value_parser = values::number, allow_hyphen_values = true)]
+    iso: Vec<f64>,
+    /// Draw the edges of the cell
+    #[arg(
+        long,
+        value_name = "BOOL",
+        require_equals = true,
+        hide_possible_values = true,
+        help_heading = "Periodic systems"
+    )]
+    cell: Option<Option<bool>>,
+    /// Repeat the system along the cell's edges
+    #[arg(long, value_name = "A,B,C", value_parser = counts, help_heading = "Periodic systems")]
+    supercell: Option<[u32; 3]>,
+    /// Move atoms into the cell; with --whole, molecules
+    #[arg(long, help_heading = "Periodic systems")]
+    wrap: bool,
+    /// Join the molecules that the cell's walls have cut
+    #[arg(long, help_heading = "Periodic systems")]
+    whole: bool,
+    /// Move these particles to the middle of the cell
+    #[arg(long, value_name = "EXPR", help_heading = "Periodic systems")]
+    center: Option<Selection>,
+    /// Superpose these particles on their places in the first frame
+    #[arg(long, value_name = "EXPR", help_heading = "Periodic systems")]
+    fit: Option<Selection>,
+    /// paper: white, softly lit and outlined, with a legend, and with cartoons for polymers. Other flags override it
+    #[arg(long, value_name = "NAME", value_parser = values::named(Preset::NAMES), help_heading = "Figures")]
+    preset: Option<Preset>,
+    /// Close in on these particles, and clip what stands in front of them
+    #[arg(long, value_name = "EXPR", help_heading = "Figures")]
+    zoom_to: Option<Selection>,
     /// Read the scene in this format, whatever its name: an extension such as csv, pdb or dump
     #[arg(long, value_name = "NAME", help_heading = "Reading")]
     format: Option<String>,
@@ -77,6 +137,9 @@ impl ParticleArgs {
             style: self.style.map(|style| match style {
                 StyleChoice::SpaceFilling => Style::SpaceFilling,
                 StyleChoice::BallAndStick => Style::BallAndStick,
+                StyleChoice::Sticks => Style::Sticks,
+                StyleChoice::Cartoon => Style::Cartoon,
+                StyleChoice::Surface => Style::Surface,
             }),
             radius: self.radius,
             color_by: self.color_by.clone(),
@@ -85,11 +148,38 @@ impl ParticleArgs {
             chains: self.chain.clone(),
             residues: self.residue.clone(),
             hide_water: self.hide_water,
+            preset: self.preset,
+            select: self.select.clone(),
+            show: self.show.clone(),
+            types: self.types.clone(),
+            bonds: self.bond.clone(),
+            colormap: self.colormap,
+            cell: values::switch(self.cell),
+            supercell: self.supercell,
+            wrap: self.wrap,
+            whole: self.whole,
+            center: self.center.clone(),
+            fit: self.fit.clone(),
+            slice: self.slice,
+            iso: self.iso.clone(),
+            zoom_to: self.zoom_to.clone(),
             trajectory: self.trajectory.clone(),
             assets: self.assets.clone(),
             names: OptionNames::Flags,
         }
     }
+}
+
+fn slice(text: &str) -> Result<Slice, String> {
+    let numbers: Result<Vec<_>, _> = text.split(',').map(values::number).collect();
+    Slice::new(&numbers.unwrap_or_default()).map_err(|what| format!("expected {what}"))
+}
+
+fn counts(text: &str) -> Result<[u32; 3], String> {
+    let count = |part: &str| part.trim().parse().ok().filter(|&count| count > 0);
+    let counts: Option<Vec<_>> = text.split([',', 'x']).map(count).collect();
+    (counts.and_then(|counts| counts.try_into().ok()))
+        .ok_or_else(|| "expected three whole numbers A,B,C from 1 up, such as 3,3,1".to_owned())
 }
 
 fn range(text: &str) -> Result<[f64; 2], String> {

@@ -36,7 +36,7 @@ pub struct Args {
     #[arg(long, value_name = "FILE.json")]
     stats: Option<PathBuf>,
     /// Trace as the Standard Procedural Databases prescribe, for comparing ray counts
-    #[arg(long, conflicts_with_all = ["integrator", "spp", "depth", "time_limit", "layers", "transparent"])]
+    #[arg(long, conflicts_with_all = ["integrator", "spp", "depth", "time_limit", "layers", "transparent", "preset", "background", "outline", "fog", "legend", "label"])]
     spd: bool,
     /// Add samples for this long (30s, 10m, 1h), or until --spp is reached, and report their count
     #[arg(long, value_name = "TIME", value_parser = values::duration)]

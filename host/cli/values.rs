@@ -57,6 +57,20 @@ pub fn fov(text: &str) -> Result<f64, String> {
     degrees.ok_or_else(|| "expected degrees above 0 and below 180".to_owned())
 }
 
+pub fn number(text: &str) -> Result<f64, String> {
+    let value = text
+        .trim()
+        .parse()
+        .ok()
+        .filter(|value: &f64| value.abs() <= MAX_COORDINATE);
+    value.ok_or_else(|| "expected a finite number".to_owned())
+}
+
+/// What a flag says that may stand alone or be `=true` or `=false`.
+pub fn switch(flag: Option<Option<bool>>) -> Option<bool> {
+    flag.map(|value| value.unwrap_or(true))
+}
+
 pub fn non_negative(text: &str) -> Result<f64, String> {
     let value = text.parse().ok().filter(|&value: &f64| value >= 0.0);
     value.ok_or_else(|| "expected a number of 0 or more".to_owned())

@@ -75,6 +75,8 @@ impl From<View> for Camera {
             projection: Some(view.projection),
             aperture: view.aperture,
             focus: view.focus,
+            // The projection has any zoom in it.
+            zoom: Some(1.0),
             // Clipping planes follow the pose that a file gives them.
             ..Self::default()
         }
@@ -114,6 +116,16 @@ impl View {
 }
 
 impl Frustum {
+    /// The scene units from the top edge of the picture to its bottom edge, at a depth.
+    pub fn height_at(&self, depth: f64) -> f64 {
+        2.0 * self.half_height
+            * if self.is_orthographic {
+                1.0
+            } else {
+                depth.abs()
+            }
+    }
+
     /// The camera of a picture of `size`.
     pub fn pack(&self, space: &RenderSpace, size: [u32; 2]) -> packed::Camera {
         let Axes { right, up, forward } = self.axes;

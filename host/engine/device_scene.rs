@@ -11,7 +11,7 @@ use super::packed_scene::PackedScene;
 use super::shading::DeviceShading;
 use crate::accel::{BuildOptions, DeviceAccel};
 use crate::device::{Device, DeviceError, Mirror, Stream};
-use crate::scene::Integrator;
+use crate::scene::{Channel, Integrator};
 
 /// Each `set_` method uploads only the arrays that differ from those that the device holds, and has
 /// finished with them when it returns, so any stream may use the scene next. After one has failed,
@@ -82,6 +82,17 @@ impl DeviceScene {
             self.shading.load_albedos()?;
         }
         self.shading.set_lights(&frame.lights)
+    }
+
+    /// The channels of a frame's overlay, if it has one.
+    pub fn draw_overlay(&mut self, frame: &Frame) -> Result<Vec<Channel>, DeviceError> {
+        if frame.overlay.is_empty() {
+            return Ok(Vec::new());
+        }
+        self.set_frame(frame)?;
+        let frustum = frame.view.frustum().expect("the frame was made from it");
+        let channels = (frame.overlay).draw((self, &frame.scene), &frustum, frame.settings.size);
+        self.set_frame(frame).and(channels)
     }
 
     pub(super) fn set_parts(

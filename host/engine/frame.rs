@@ -6,14 +6,15 @@ use std::time::Duration;
 use gridray_kernels::camera::RayGenerator;
 use gridray_kernels::math::hash;
 
-use super::auto::{Lighting, Motion, choose_integrator, fit_view};
+use super::auto::{Layout, Lighting, Motion, choose_integrator, fit_view};
 use super::camera::{CameraError, View};
+use super::figure::{self, Overlay};
 use super::packed_scene::PackedScene;
 use super::settings::RenderSettings;
 use super::shading::PackedLights;
 use super::spd;
 use crate::scene::limits::MAX_SAMPLES;
-use crate::scene::{Camera, Color, Environment, Integrator, Settings};
+use crate::scene::{Camera, Color, Environment, Figure, Integrator, Settings};
 
 /// What a caller asks of a picture. The scene's own values fill in the rest, and then automatic ones.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -34,6 +35,7 @@ pub struct Frame {
     pub settings: RenderSettings,
     pub view: View,
     pub lighting: Lighting,
+    pub overlay: Overlay,
     pub(super) camera: RayGenerator,
     pub(super) lights: PackedLights,
 }
@@ -53,7 +55,28 @@ impl Overrides {
     /// The same for a movie whose first frame is `scene`.
     pub fn view_of_movie(&self, scene: &PackedScene, motion: Motion) -> Result<View, CameraError> {
         let camera = self.camera.or(&scene.source().camera);
-        fit_view(scene.survey(), &camera, self.size(scene), motion)
+        fit_view(scene.survey(), &camera, self.layout(scene), motion)
+    }
+
+    /// Whether the view's direction is a named one, which also decides what is up in the picture.
+    pub fn is_aimed(&self, scene: &PackedScene) -> bool {
+        self.layout(scene)
+            .is_aimed(&self.camera.or(&scene.source().camera))
+    }
+
+    /// The SPD's conditions allow no figure.
+    fn figure(&self, scene: &PackedScene) -> Figure {
+        let figure = self.settings.figure.or(&scene.source().settings.figure);
+        if self.spd { Figure::default() } else { figure }
+    }
+
+    fn layout(&self, scene: &PackedScene) -> Layout {
+        let (figure, size) = (self.figure(scene), self.size(scene));
+        Layout {
+            size,
+            margins: figure::margins(&figure, scene.source(), size),
+            is_for_paper: figure.preset.is_some(),
+        }
     }
 }
 
@@ -70,7 +93,8 @@ impl Frame {
             .then_some(Integrator::Whitted)
             .or(given.integrator))
         .unwrap_or_else(|| choose_integrator(survey, environment));
-        let mut settings = RenderSettings::new(&given, integrator);
+        let mut settings =
+            RenderSettings::new(&given, integrator, survey.scene.annotations.is_translucent);
         if overrides.time_limit.is_some() {
             settings.time_limit = overrides.time_limit;
             settings.spp = overrides.settings.spp.unwrap_or(MAX_SAMPLES);
@@ -81,7 +105,29 @@ impl Frame {
         if overrides.spd {
             spd::impose(&mut settings, &mut frustum);
         }
-        let lighting = Lighting::new(survey, environment, &frustum, integrator);
+        let figure = overrides.figure(scene);
+        let mut lighting = Lighting::new(
+            survey,
+            environment,
+            &frustum,
+            integrator,
+            figure.preset.is_some(),
+        );
+        let own_backdrop = survey
+            .scene
+            .backdrop
+            .or(environment.and_then(|it| it.backdrop));
+        let background = figure::background(&figure, own_backdrop.is_some());
+        let sky = &mut lighting.environment;
+        sky.backdrop = background.or(sky.backdrop);
+        settings.background = background.filter(|_| !settings.transparent);
+        // A transparent figure most likely goes on white paper.
+        let plain = sky
+            .backdrop
+            .or(sky.image.is_none().then_some(sky.color))
+            .filter(|_| !settings.transparent);
+        let behind = background.or(plain.map(|color| settings.tone.curve()(color.into()).into()));
+        let overlay = Overlay::new(&figure, survey, &frustum, behind, settings.transparent);
         let backdrop = (settings.transparent.then(Color::zeros)).or(lighting.environment.backdrop);
         // Emissive shapes are not sampled beside punctual lights, which keeps a Whitted picture
         // free of noise.
@@ -109,6 +155,7 @@ impl Frame {
             settings,
             view,
             lighting,
+            overlay,
         })
     }
 }

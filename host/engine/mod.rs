@@ -9,6 +9,7 @@ mod auto;
 mod camera;
 mod debug;
 mod device_scene;
+mod figure;
 mod film;
 mod frame;
 mod once;

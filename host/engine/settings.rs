@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::scene::{Integrator, Settings, Tone};
+use crate::scene::{Color, Integrator, Settings, Tone};
 
 #[derive(Clone, Copy, Debug)]
 pub struct RenderSettings {
@@ -20,6 +20,8 @@ pub struct RenderSettings {
     pub spd: bool,
     /// Whether the picture gets an alpha channel.
     pub transparent: bool,
+    /// The colour that an opaque figure has where there is no shape, whatever its tone curve.
+    pub background: Option<Color>,
     /// How far away a shape still occludes ambient light, if the user says.
     pub ao_range: Option<f64>,
     /// The most that indirect light adds to a sample at a time.
@@ -41,12 +43,20 @@ pub enum Schedule {
 impl RenderSettings {
     pub const DEFAULT_SIZE: [u32; 2] = [1280, 720];
 
-    pub(super) fn new(given: &Settings, integrator: Integrator) -> Self {
+    /// Whether the share of each pixel that shapes cover is needed.
+    pub fn needs_coverage(&self) -> bool {
+        self.transparent || self.background.is_some()
+    }
+
+    /// `is_translucent` is whether rays pass a molecule's surfaces at random.
+    pub(super) fn new(given: &Settings, integrator: Integrator, is_translucent: bool) -> Self {
         let (spp, depth) = match integrator {
             Integrator::Whitted => (4, 8),
             Integrator::Ao => (16, 8),
             _ => (64, 16),
         };
+        let more = |is_needed: bool| if is_needed { 4 } else { 1 };
+        let spp = (spp * more(given.figure.preset.is_some()) * more(is_translucent)).min(256);
         Self {
             integrator,
             size: given.size.unwrap_or(Self::DEFAULT_SIZE),
@@ -56,6 +66,7 @@ impl RenderSettings {
             seed: given.seed.unwrap_or(0),
             spd: false,
             transparent: given.transparent == Some(true),
+            background: None,
             ao_range: given.ao_range,
             clamp: given.clamp,
             tone: Tone::of(given),

@@ -1,4 +1,4 @@
-//! Colours on the vertices and faces of meshes.
+//! Colours as files and people give them.
 
 use std::sync::LazyLock;
 
@@ -11,6 +11,43 @@ use gridray_scene::{Color, Geometry, Material, Rgba, Triangle};
 /// The linear value of each sRGB byte.
 pub static LINEAR_BYTES: LazyLock<[f32; 256]> =
     LazyLock::new(|| std::array::from_fn(|byte| linear(byte as f32 / 255.0)));
+
+/// The linear colour of an sRGB one that is given as 0xRRGGBB.
+pub fn from_hex(srgb: u32) -> Color {
+    let [_, channels @ ..] = srgb.to_be_bytes();
+    Color::from(channels.map(|channel| LINEAR_BYTES[usize::from(channel)]))
+}
+
+/// The sRGB byte that is nearest above a linear value.
+pub fn to_byte(linear: f32) -> u8 {
+    LINEAR_BYTES[..255].partition_point(|&level| level < linear) as u8
+}
+
+/// The linear colour of a CSS name, of `#rrggbb`, or of `R,G,B` in sRGB.
+///
+/// # Errors
+/// Says what a colour looks like.
+pub fn parse_color(text: &str) -> std::result::Result<Color, String> {
+    let numbers: Option<Vec<f64>> = text.split(',').map(|it| it.trim().parse().ok()).collect();
+    let color = match numbers.as_deref() {
+        Some(&[red, green, blue]) => from_srgb([red, green, blue]),
+        Some(_) => None,
+        None => (csscolorparser::parse(text).ok())
+            .filter(|color| color.a == 1.0)
+            .map(|color| from_hex(u32::from_be_bytes(color.to_rgba8()) >> 8)),
+    };
+    color.ok_or_else(|| {
+        let found = super::text::quote(text.as_bytes());
+        format!("{found} is no colour; give a name such as white, #rrggbb, or R,G,B from 0 to 1 or to 255")
+    })
+}
+
+/// The linear colour of three sRGB numbers, which are fractions unless one is above 1.
+pub fn from_srgb(channels: [f64; 3]) -> Option<Color> {
+    let are_within = |most: f64| channels.iter().all(|it| (0.0..=most).contains(it));
+    let white = [1.0, 255.0].into_iter().find(|&white| are_within(white))?;
+    Some(channels.map(|it| linear((it / white) as f32)).into())
+}
 
 /// The material under vertex colours, which leaves them as they are.
 pub fn white_material() -> Material {

@@ -6,7 +6,10 @@ use std::path::Path;
 use nalgebra::Vector3;
 
 use crate::files::{extension, stem};
-use crate::particles::{Indexer, StructureReader, cif, lammps, pdb, table, xyz};
+use crate::particles::{
+    Indexer, StructureReader, cif, cube, gro, lammps, lammps_data, las, mrc, pdb, sdf, table, vasp,
+    xyz,
+};
 use crate::source::Source;
 use crate::text::quote;
 use crate::{ErrorKind, LoadError, LoadOptions, Result, gltf, nff, obj, ply, scene_file, stl};
@@ -47,10 +50,21 @@ static FORMATS: &[Format] = &[
     Format::structure(&["cif", "mmcif"], cif::read, Y_UP).indexed_by(cif::index),
     Format::structure(&["xyz", "extxyz", "allxyz"], xyz::read, Z_UP).indexed_by(xyz::index),
     Format::structure(DUMPS, lammps::read, Z_UP).indexed_by(lammps::index),
+    Format::structure(DATA_FILES, lammps_data::read, Z_UP),
+    Format::structure(&["gro"], gro::read, Z_UP).indexed_by(gro::index),
+    Format::structure(&["sdf", "sd", "mol"], sdf::read, Y_UP).indexed_by(sdf::index),
+    Format::structure(VASP_STRUCTURES, vasp::read, Z_UP).indexed_by(vasp::index),
+    Format::structure(VASP_VOLUMES, vasp::read_volume, Z_UP),
+    Format::structure(&["cube", "cub"], cube::read, Z_UP),
+    Format::structure(&["mrc", "map", "ccp4"], mrc::read, Z_UP).binary(),
+    Format::structure(&["las", "laz"], las::read, Z_UP).binary(),
     Format::structure(&["pts"], table::read_pts, Z_UP),
     Format::structure(TABLES, table::read, Z_UP),
 ];
 const DUMPS: &[&str] = &["lammpstrj", "lammpsdump", "dump"];
+const DATA_FILES: &[&str] = &["lmp", "data"];
+const VASP_STRUCTURES: &[&str] = &["poscar", "contcar", "xdatcar", "vasp"];
+const VASP_VOLUMES: &[&str] = &["chgcar", "chg", "parchg", "aeccar", "elfcar", "locpot"];
 const TABLES: &[&str] = &["csv", "tsv", "txt", "asc", "xyzrgb", "xyzn", "xyzi"];
 
 const SCENE: Conventions = Conventions {
@@ -113,6 +127,11 @@ impl Format {
         self
     }
 
+    const fn binary(mut self) -> Self {
+        self.is_binary = |_| true;
+        self
+    }
+
     const fn naming_other_files(mut self) -> Self {
         self.names_other_files = true;
         self
@@ -150,20 +169,30 @@ impl Format {
     }
 
     /// Simulations append a step to the name, as in `melt.xyz.100`, and LAMMPS' users call their
-    /// dumps `dump.melt`, `dump_100.txt` and the like.
+    /// dumps `dump.melt`, `dump_100.txt` and the like. VASP's files have fixed names, to which people
+    /// add others, as in `POSCAR_relaxed` and `CHGCAR.vasp`.
     fn implied(path: &Path) -> Option<&'static Self> {
         let (stem, extension) = (stem(path).to_string_lossy(), extension(path));
         let name = format!("{stem}.{}", extension.display()).to_ascii_lowercase();
         let parts: Vec<_> = name.split('.').collect();
         let last = parts[1..].iter().rfind(|part| !is_number(part));
-        let is_dump = |word: &str| DUMPS.contains(&word);
+        let word_of = |list: &[&str]| {
+            name.split(|c: char| !c.is_alphabetic())
+                .find(|word| list.contains(word))
+        };
+        // These extensions say less than a word of the name does.
+        let is_vague = |last: &str| ["txt", "lammps", "data", "vasp"].contains(&last);
         match last.copied().unwrap_or_default() {
             "dcd" | "xtc" => None,
-            last if last != "txt" && last != "lammps" && Self::named(last).is_some() => {
-                Self::named(last)
+            last if !is_vague(last) && Self::named(last).is_some() => Self::named(last),
+            last => {
+                let word = [DUMPS, VASP_VOLUMES, VASP_STRUCTURES]
+                    .into_iter()
+                    .find_map(word_of);
+                let is_data = parts[0] == "data" && last != "txt" && last != "dat";
+                let last = Some(last).filter(|&last| is_vague(last) && last != "lammps");
+                Self::named(word.or(last).or(is_data.then_some("data"))?)
             }
-            _ if name.split(|c: char| !c.is_alphabetic()).any(is_dump) => Self::named("dump"),
-            last => Self::named(last).filter(|_| last == "txt"),
         }
     }
 }

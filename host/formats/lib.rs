@@ -4,7 +4,9 @@
 
 mod assets;
 mod capacity;
+mod colormap;
 mod colors;
+mod elements;
 mod error;
 mod files;
 mod format;
@@ -38,12 +40,16 @@ pub mod video;
 mod warnings;
 pub mod write;
 
+pub use colormap::Colormap;
+pub use colors::parse_color;
 pub use error::{ErrorKind, LoadError, Place};
 pub use files::stem;
 pub use format::extensions;
 pub use load::{load, load_bytes, load_bytes_with, load_with};
 pub use numbered::NumberedName;
-pub use options::{LoadOptions, OptionNames, Style};
+pub use options::{
+    BondLength, LoadOptions, OptionNames, Selection, Show, Slice, Style, TypeElement,
+};
 pub use panorama::load_panorama;
 pub use sequence::SceneSequence;
 pub use trajectory::Trajectory;

@@ -4,13 +4,15 @@ use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
+use nalgebra::Vector3;
+
 use crate::format::{Format, Reader};
 use crate::molecule::Appearance;
 use crate::options::check_frame;
 use crate::source::{Include, Source};
 use crate::{ErrorKind, LoadError, LoadOptions, Result, check_counts, counts};
 use crate::{files, numbered, particles, piles, polygon, text};
-use gridray_scene::{Geometry, Scene};
+use gridray_scene::{Conventions, Geometry, Scene};
 
 const NO_AREA: &str = "nothing can be seen, because no shape has any area: \
     the corners of each face lie on one line, and any radius is 0";
@@ -56,7 +58,18 @@ pub fn load_still(path: &Path, includers: &[PathBuf], options: &LoadOptions) -> 
     };
     let frame = options.frame.unwrap_or(0);
     check_frame(frame, files.len()).map_err(|error| error.in_file(path))?;
-    let mut scene = Loader::new(includers, &options.at(0)).file(&files[frame])?;
+    let of_each = options.at(0);
+    let loader = Loader::new(includers, &of_each);
+    if options.fit.is_some() && frame > 0 {
+        loader.file(&files[0])?;
+        loader
+            .appearance
+            .lock()
+            .expect("the file was read")
+            .keep_only_reference();
+    }
+    let mut scene = loader.file(&files[frame])?;
+    scene.annotations.moment.frame = frame;
     scene.numbered_files = files.len();
     scene.warnings.extend(options.unused_frames(files.len()));
     scene.files.extend(files);
@@ -120,6 +133,7 @@ impl<'a> Loader<'a> {
             options: self.options,
             include: self.include,
             appearance: &self.appearance,
+            is_frame: self.allows_empty,
             named: Mutex::default(),
         };
         let scene = read(&source).and_then(|scene| self.finish(scene, source));
@@ -139,7 +153,17 @@ impl<'a> Loader<'a> {
                 "Check that it was saved completely, and that its extension names its format",
             ));
         }
-        scene.conventions = Format::of(source.path, self.options)?.conventions;
+        let conventions = Format::of(source.path, self.options)?.conventions;
+        // A crystal stands on its c axis, though its format is also that of proteins.
+        let is_upright = scene.particles.is_some() && scene.conventions.up == Vector3::z();
+        scene.conventions = Conventions {
+            up: if is_upright {
+                Vector3::z()
+            } else {
+                conventions.up
+            },
+            ..conventions
+        };
         if scene.conventions.is_model
             && scene.particles.is_none()
             && scene.geometry.triangles.is_empty()
@@ -153,6 +177,9 @@ impl<'a> Loader<'a> {
         {
             particles.added_spheres -= piles::merge(&mut scene.geometry) as i64;
         }
+        let (figure, moment) = (&mut scene.settings.figure, &mut scene.annotations.moment);
+        figure.preset = self.options.preset.or(figure.preset);
+        moment.frame = self.options.frame.unwrap_or(moment.frame);
         scene.files.push(source.path.to_owned());
         scene.files.extend(self.options.trajectory.clone());
         (scene.files).extend(source.named.into_inner().expect("inserting does not panic"));

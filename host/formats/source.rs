@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
+use std::sync::{Mutex, MutexGuard};
 
 use super::files::stem;
-use super::molecule::{self, Appearance, Structure};
+use super::molecule::{self, Appearance, Purpose, Structure};
 use super::{ErrorKind, LoadError, LoadOptions, Result};
 use gridray_scene::Scene;
 use gridray_scene::limits::MAX_NESTING;
@@ -24,6 +24,8 @@ pub(super) struct Source<'a> {
     /// In a movie, this gives the models as they are in the frame that is being read.
     pub include: &'a Include<'a>,
     pub appearance: &'a Mutex<Appearance>,
+    /// Whether it is read for a frame of a movie.
+    pub is_frame: bool,
     /// The files that this one has named so far.
     pub named: Mutex<BTreeSet<PathBuf>>,
 }
@@ -54,14 +56,27 @@ impl Source<'_> {
 
     /// Turns the file's particles into shapes, as the options say.
     pub fn represent(&self, structure: Structure) -> Result<Scene> {
-        let mut appearance = self.appearance.lock().expect("only this reader locks it");
-        molecule::represent(structure, &self.stem(), self.options, &mut appearance)
+        let purpose = Purpose {
+            name: &self.stem(),
+            options: self.options,
+            is_frame: self.is_frame,
+            is_included: !self.includers.is_empty(),
+        };
+        molecule::represent(structure, purpose, &mut self.appearance())
+    }
+
+    /// Makes a structure the one that later ones are fitted to.
+    pub fn fit_to(&self, first: Structure) -> Result<()> {
+        molecule::fit_to(first, self.options, &mut self.appearance())
+    }
+
+    pub fn appearance(&self) -> MutexGuard<'_, Appearance> {
+        self.appearance.lock().expect("only this reader locks it")
     }
 
     /// The radius of points that by themselves would have their `own`. A movie keeps its first.
     pub fn shared_radius(&self, own: f64) -> f64 {
-        let mut appearance = self.appearance.lock().expect("only this reader locks it");
-        *appearance.radius.get_or_insert(own)
+        *self.appearance().radius.get_or_insert(own)
     }
 
     /// The chain of includers for `path`, a file that this one includes.

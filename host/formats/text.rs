@@ -56,6 +56,19 @@ pub fn listing(names: impl IntoIterator<Item: AsRef<str>>) -> String {
     shown.join(", ")
 }
 
+/// Advice for an unknown name: the nearest known one, or else all of them.
+pub fn suggest(name: &str, known: &[&str]) -> String {
+    let name = name.to_lowercase();
+    let likeness =
+        |known: &&&str| (1000.0 * strsim::jaro_winkler(&name, &known.to_lowercase())) as u32;
+    match known.iter().max_by_key(likeness) {
+        Some(nearest) if likeness(&nearest) >= 700 => {
+            format!("Did you mean {}?", quote(nearest.as_bytes()))
+        }
+        _ => format!("The choices are {}", known.join(", ")),
+    }
+}
+
 /// Whether a comma stands between two digits, as in `0,5`.
 pub fn has_decimal_comma(text: &[u8]) -> bool {
     text.windows(3)

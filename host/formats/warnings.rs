@@ -38,6 +38,11 @@ impl Warnings {
         }
     }
 
+    /// Takes back the warnings that start with these words, because an option has settled them.
+    pub fn withdraw(&mut self, start: &str) {
+        self.messages.retain(|message| !message.starts_with(start));
+    }
+
     pub fn into_messages(self) -> Vec<String> {
         self.messages
     }

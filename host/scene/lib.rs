@@ -3,12 +3,16 @@
 //! Coordinates are those of the file, in f64. Packing recentres them before it rounds to f32.
 
 mod analytic;
+mod annotations;
 mod bounds;
 mod clipping;
+mod composite;
 mod cone;
+pub mod contour;
 mod conventions;
 mod copies;
 mod difference;
+mod figure;
 mod filter;
 mod geometry;
 mod image;
@@ -33,11 +37,14 @@ mod transform;
 mod view;
 
 pub use analytic::{Analytic, Round};
+pub use annotations::{Annotations, Legend, Moment, VolumeSummary};
 pub use bounds::Bounds;
+pub use composite::{OVERLAY, composite, split_overlay};
 pub use cone::Cone;
 pub use conventions::Conventions;
 pub use copies::Placement;
 pub use difference::{Difference, compare};
+pub use figure::{Figure, Preset};
 pub use geometry::{Geometry, NO_INDEX, NO_UVS, Rgba, Triangle, Uvs, WHITE};
 pub use image::{Channel, Image, Values, srgb_to_linear};
 pub use keyframes::CameraKeys;
@@ -52,7 +59,7 @@ pub use sphere::Sphere;
 pub use texture::{Bitmap, Texels, Texture, Textures, Wrap};
 pub use tone::Tone;
 pub use transform::Transform;
-pub use view::{Camera, Integrator, Projection, Settings, ToneMapping};
+pub use view::{Aim, Camera, Integrator, Projection, Settings, Side, ToneMapping};
 
 /// Linear RGB.
 pub type Color = nalgebra::Vector3<f32>;
@@ -80,6 +87,8 @@ pub struct Scene {
     pub conventions: Conventions,
     /// Present if any shapes are atoms or points.
     pub particles: Option<Particles>,
+    /// What a figure can tell of it.
+    pub annotations: Annotations,
     /// The length of the longest series of numbered files; 0 without one.
     pub numbered_files: usize,
     /// Every file that the scene came from or names, whether or not it exists or was read.

@@ -32,6 +32,14 @@ pub const MAX_FRAMES: usize = 10_000_000;
 pub const MAX_NESTING: usize = 32;
 /// Copies in all the biological assemblies of one mmCIF file.
 pub const MAX_ASSEMBLY_COPIES: usize = 100_000;
+/// Samples in a volume.
+pub const MAX_VOXELS: usize = 1 << 32;
+/// Symmetry operations of a crystal. A space group has at most 192, and a supercell of one more.
+pub const MAX_SYMMETRY_OPERATIONS: usize = 1536;
+/// Levels of brackets and operators in a selection.
+pub const MAX_SELECTION_DEPTH: usize = 64;
+/// The factor by which a picture is magnified, or reduced.
+pub const MAX_ZOOM: f64 = 1e6;
 /// Bytes that one gzipped file may expand to.
 pub const MAX_DECOMPRESSED_BYTES: u64 = 32 << 30;
 

@@ -2,7 +2,7 @@
 
 use super::Scene;
 
-/// How a scene's spheres and cones relate to the particles in its files.
+/// How a scene's shapes relate to the particles in its files.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Particles {
     /// The frames of the longest trajectory; at least 1.
@@ -10,8 +10,10 @@ pub struct Particles {
     /// The spheres that assemblies added, less those that selections left out or that were merged
     /// into an identical one.
     pub added_spheres: i64,
-    /// The cones that bonds added.
+    /// The cones that bonds and cells added.
     pub added_cones: i64,
+    /// The triangles of cartoons and surfaces.
+    pub added_triangles: usize,
 }
 
 impl Particles {
@@ -21,6 +23,7 @@ impl Particles {
             frames: self.frames,
             added_spheres: self.added_spheres.saturating_mul(copies as i64),
             added_cones: self.added_cones.saturating_mul(copies as i64),
+            added_triangles: self.added_triangles.saturating_mul(copies),
         }
     }
 }
@@ -46,6 +49,12 @@ impl Scene {
         .map(|(drawn, added)| (drawn as i64).saturating_sub(added).max(0) as usize)
     }
 
+    /// The number of triangles before cartoons and surfaces.
+    pub fn triangles_as_read(&self) -> usize {
+        let added = self.particles.map_or(0, |p| p.added_triangles);
+        self.geometry.triangles.len().saturating_sub(added)
+    }
+
     /// Takes note of the particles of a part that joins the scene.
     pub fn add_particles(&mut self, part: Option<Particles>) {
         self.particles = self
@@ -56,6 +65,7 @@ impl Scene {
                 frames: a.frames.max(b.frames),
                 added_spheres: a.added_spheres.saturating_add(b.added_spheres),
                 added_cones: a.added_cones.saturating_add(b.added_cones),
+                added_triangles: a.added_triangles.saturating_add(b.added_triangles),
             });
     }
 }

@@ -2,6 +2,8 @@
 
 use nalgebra::{Point3, Vector3};
 
+use super::Figure;
+
 /// Where the picture is taken from.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Camera {
@@ -24,6 +26,62 @@ pub struct Camera {
     pub near: Option<f64>,
     /// The distance along the line of sight at which primary rays end, likewise.
     pub far: Option<f64>,
+    /// The direction from which an automatic view is taken. It counts only without a `from`.
+    pub aim: Aim,
+    /// The factor by which the picture is magnified about its centre.
+    pub zoom: Option<f64>,
+}
+
+/// A line of sight, by name.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Aim {
+    /// The side to start from.
+    pub side: Option<Side>,
+    /// Degrees by which the camera then goes to its right around the scene.
+    pub azimuth: Option<f64>,
+    /// Degrees by which it then rises, from −90 to 90.
+    pub elevation: Option<f64>,
+}
+
+impl Aim {
+    /// Whether it says anything.
+    pub fn is_given(&self) -> bool {
+        *self != Self::default()
+    }
+}
+
+/// The side of a scene that the camera looks at.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Side {
+    /// From +Z when Y is up, and from −Y when Z is up.
+    Front,
+    /// Opposite the front.
+    Back,
+    /// From −X.
+    Left,
+    /// From +X.
+    Right,
+    /// From above, with X to the right.
+    Top,
+    /// From below, with X to the right.
+    Bottom,
+    /// Along the scene's shortest principal axis, with its longest across the picture.
+    Principal,
+}
+
+impl Side {
+    /// What scene files and flags call each.
+    #[doc(hidden)]
+    pub const NAMES: [(&str, Self); 7] = [
+        ("front", Self::Front),
+        ("back", Self::Back),
+        ("left", Self::Left),
+        ("right", Self::Right),
+        ("top", Self::Top),
+        ("bottom", Self::Bottom),
+        ("principal", Self::Principal),
+    ];
 }
 
 impl Camera {
@@ -31,6 +89,19 @@ impl Camera {
     /// `other` does not carry over to another pose.
     #[must_use]
     pub fn or(&self, other: &Self) -> Self {
+        if self.aim.is_given() && other.from.is_some() {
+            // A named view takes the place of the other's pose.
+            let up = other.up.filter(|_| !other.is_up_local);
+            return self.or(&Self {
+                from: None,
+                at: None,
+                up,
+                is_up_local: false,
+                near: None,
+                far: None,
+                ..other.clone()
+            });
+        }
         let differs = |own: Option<Point3<f64>>, given| own.is_some() && own != given;
         let keeps_pose = !differs(self.from, other.from) && !differs(self.at, other.at);
         let keeps_eye = keeps_pose || self.from.is_none();
@@ -46,6 +117,12 @@ impl Camera {
             focus: self.focus.or(other.focus),
             near: self.near.or(other.near.filter(|_| keeps_eye)),
             far: self.far.or(other.far.filter(|_| keeps_eye)),
+            aim: Aim {
+                side: self.aim.side.or(other.aim.side),
+                azimuth: self.aim.azimuth.or(other.aim.azimuth),
+                elevation: self.aim.elevation.or(other.aim.elevation),
+            },
+            zoom: self.zoom.or(other.zoom),
         }
     }
 }
@@ -142,6 +219,8 @@ pub struct Settings {
     pub tone_mapping: Option<ToneMapping>,
     /// Whether the picture is transparent where the camera sees no shape.
     pub transparent: Option<bool>,
+    /// What is drawn behind and over the picture.
+    pub figure: Figure,
 }
 
 impl Settings {
@@ -159,6 +238,7 @@ impl Settings {
             exposure: self.exposure.or(other.exposure),
             tone_mapping: self.tone_mapping.or(other.tone_mapping),
             transparent: self.transparent.or(other.transparent),
+            figure: self.figure.or(&other.figure),
         }
     }
 }

@@ -65,6 +65,7 @@ impl Fingerprinter {
             seed,
             spd,
             transparent,
+            background,
             ao_range,
             clamp,
             spp,
@@ -93,6 +94,9 @@ impl Fingerprinter {
             tone_mapping: curve.expect("each curve has a name").0.to_owned(),
             movie: None,
             motion: None,
+            background: background.map(Into::into),
+            overlay: (!frame.overlay.is_empty())
+                .then(|| in_hexadecimal(xxh3_128(frame.overlay.description().as_bytes()))),
         }
     }
 
@@ -147,6 +151,9 @@ pub fn movie_fingerprint(
             far,
             // It changes no frame that has this `from`, `at` and `up`.
             is_up_local: _,
+            // These are the same in each frame, so the first one's view tells them.
+            aim: _,
+            zoom: _,
         } = camera;
         digest(|bytes| {
             put!(bytes, from, at, up, projection, aperture, focus);

@@ -20,7 +20,7 @@ use crate::engine::{Aov, Film, TILE_ROWS, Tile};
 use crate::formats::image::{ImageFormat, Stamp};
 use crate::formats::write::{WriteError, resolve, write_atomically};
 use crate::scene::limits::{MAX_SAMPLES, check_image_size};
-use crate::scene::{Channel, Tone, ToneMapping, Values, printable};
+use crate::scene::{Channel, OVERLAY, Tone, ToneMapping, Values, printable};
 
 /// The version of this program.
 pub const RELEASE: &str = env!("CARGO_PKG_VERSION");
@@ -71,6 +71,12 @@ pub struct Identity {
     /// A hash of where things move to, as far as the fingerprint does not tell.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub motion: Option<String>,
+    /// The colour of an opaque figure where there is no shape.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub background: Option<[f32; 3]>,
+    /// A hash of what is drawn over a figure. The first shard's part holds that among its channels.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub overlay: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -117,6 +123,8 @@ impl Identity {
             spp,
             exposure,
             tone_mapping,
+            background: self.background,
+            overlay: self.overlay.clone(),
             ..other.clone()
         })
     }
@@ -267,6 +275,7 @@ impl Saved {
             let channel = |name: &String| {
                 let name = Aov::CHANNELS
                     .into_iter()
+                    .chain(OVERLAY)
                     .find(|known| known == name)
                     .ok_or(io::ErrorKind::InvalidData)?;
                 let values = if name.starts_with("id.") {

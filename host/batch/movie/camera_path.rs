@@ -14,8 +14,10 @@ pub struct CameraPath {
     /// What the user fixes, whatever the keys say.
     pinned: Camera,
     keys: CameraKeys,
-    /// The automatic view of the whole movie.
+    /// The automatic view of the whole movie, before any zoom.
     view: View,
+    /// Whether that is a named one, which has its own up.
+    is_aimed: bool,
     vertical: Vector3<f64>,
     /// The frames of one turn about the point that is looked at.
     turn: Option<usize>,
@@ -37,11 +39,19 @@ impl CameraPath {
             is_turning: turn.is_some(),
             over_frames: (sequence.frames() > 1).then_some(&over_frames),
         };
+        let is_aimed = overrides.is_aimed(first);
+        let mut unzoomed = overrides.clone();
+        unzoomed.camera.zoom = Some(1.0);
         Ok(Self {
             pinned: overrides.camera.clone(),
             keys: first.source().camera_keys.clone(),
-            view: overrides.view_of_movie(first, motion)?,
-            vertical: first.source().conventions.up,
+            view: unzoomed.view_of_movie(first, motion)?,
+            is_aimed,
+            vertical: overrides
+                .camera
+                .up
+                .filter(|_| is_aimed)
+                .map_or(first.source().conventions.up, |up| up.normalize()),
             turn,
         })
     }
@@ -71,8 +81,12 @@ impl CameraPath {
         if let None | Some(Projection::Orthographic { height: None }) = camera.projection {
             camera.projection = Some(self.view.projection);
         }
-        // A turntable levels a file's tilted camera, unless that looks straight down or up.
+
         let is_plumb = (at - from).normalize().cross(&self.vertical).norm() < 1e-6;
+        if self.is_aimed {
+            (camera.up, camera.is_up_local) = (Some(self.view.up), is_plumb);
+        }
+        // A turntable levels a file's tilted camera, unless that looks straight down or up.
         if self.turn.is_some() && camera.is_up_local && !is_plumb {
             (camera.up, camera.is_up_local) = (Some(self.vertical), false);
         }

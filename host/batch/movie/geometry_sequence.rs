@@ -24,6 +24,8 @@ pub struct GeometrySequence {
 #[derive(Clone)]
 pub struct FrameGeometry {
     pub scene: Arc<PackedScene>,
+    /// Its time, if the file tells.
+    pub time: Option<f64>,
     /// Of the scene's source.
     digest: Arc<OnceLock<ShapeDigest>>,
     /// Present if its spheres are not where its source has them.
@@ -33,6 +35,7 @@ pub struct FrameGeometry {
 impl FrameGeometry {
     fn new(scene: PackedScene) -> Self {
         Self {
+            time: scene.source().annotations.moment.time,
             scene: Arc::new(scene),
             digest: Arc::default(),
             motion: None,
@@ -75,7 +78,8 @@ impl GeometrySequence {
         }
         let first = &self.first.scene;
         if let Some(trajectory) = &self.trajectory {
-            let (positions, spheres) = (trajectory.read(frame)?, &first.source().geometry.spheres);
+            let (positions, time) = trajectory.read_with_time(frame)?;
+            let spheres = &first.source().geometry.spheres;
             // A sphere's face is its atom.
             let center =
                 |index: usize| Point3::from(positions[spheres[index].face as usize].map(f64::from));
@@ -83,6 +87,7 @@ impl GeometrySequence {
                 let (scene, digest) = (Arc::new(moved), Arc::clone(&self.first.digest));
                 return Ok(FrameGeometry {
                     scene,
+                    time,
                     digest,
                     motion: Some(OnceLock::new()),
                 });

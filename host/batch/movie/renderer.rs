@@ -23,7 +23,7 @@ use crate::batch::warnings;
 use crate::engine::{CameraError, Frame, Overrides};
 use crate::formats::image::{ImageFormat, Stamp, read_label};
 use crate::formats::video::Video;
-use crate::scene::Channel;
+use crate::scene::{Channel, Moment};
 
 /// The frames of one turn about a still scene.
 const USUAL_TURN: usize = 120;
@@ -259,7 +259,12 @@ impl<'a> SequenceRenderer<'a> {
         let frame = movie
             .path
             .frame(number, &self.geometry.scene, &movie.overrides);
-        let frame = Arc::new(frame.map_err(|error| in_frame(job, number, error))?);
+        let mut frame = frame.map_err(|error| in_frame(job, number, error))?;
+        frame.overlay.moment = Moment {
+            frame: number,
+            time: self.geometry.time,
+        };
+        let frame = Arc::new(frame);
 
         let (mut file, mut earlier) = (None, None);
         if let Some(path) = path {
@@ -359,7 +364,8 @@ fn encode(
             progress,
         )?;
     } else {
-        picture.alpha = None;
+        // A video has no alpha channel, but a figure's background needs the coverage.
+        picture.alpha = picture.alpha.filter(|_| picture.background.is_some());
         let encoded = picture.encode(ImageFormat::Png, &mut png);
         encoded.map_err(|error| JobError::Io(error.to_string()))?;
     }

@@ -52,7 +52,7 @@ impl Task {
 pub struct RenderResult {
     /// With an alpha channel, its colours are already multiplied by it.
     pub image: Image,
-    /// The share of each pixel that shapes cover, if the background is transparent.
+    /// The share of each pixel that shapes cover, if the background is transparent or a figure's own.
     pub alpha: Option<Vec<f32>>,
     /// All samples if the task keeps its sums, and else those that were worth copying.
     pub film: Film,
@@ -180,7 +180,7 @@ impl Scheduler {
         let shared = Arc::new(Shared::new(
             frame,
             queue,
-            Framebuffer::new(settings.size, settings.transparent)?,
+            Framebuffer::new(settings.size, settings.needs_coverage())?,
         ));
         self.start_helpers(&shared);
 
@@ -250,6 +250,18 @@ impl Scheduler {
         Ok(renderer
             .aovs(scene, frame, spp)?
             .channels(wanted, &frame.scene))
+    }
+
+    /// The same, and after them those of the figure's overlay, if there is one.
+    pub fn channels(
+        &mut self,
+        frame: &Frame,
+        wanted: &[Aov],
+        spp: u32,
+    ) -> Result<Vec<Channel>, DeviceError> {
+        let mut channels = self.aovs(frame, wanted, spp)?;
+        channels.extend(self.first().scene.draw_overlay(frame)?);
+        Ok(channels)
     }
 
     fn start_helpers(&mut self, shared: &Arc<Shared>) {

@@ -172,7 +172,9 @@ impl Worker {
                     keeps_lease: next == Next::Save,
                 },
                 Next::Resolve => {
-                    let tally = self.film.resolve(samples, frame.settings.transparent)?;
+                    let tally = self
+                        .film
+                        .resolve(samples, frame.settings.needs_coverage())?;
                     let mut framebuffer = lock(&shared.framebuffer);
                     framebuffer
                         .as_mut()

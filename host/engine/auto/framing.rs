@@ -1,13 +1,18 @@
 //! Filling in what a camera leaves open, so that the scene fills the picture.
 
+use std::borrow::Cow;
+
 use nalgebra::{Point3, Vector3};
 use rayon::prelude::*;
 
+use super::aiming::{self, Sight, front};
 use super::interior;
 use super::survey::Survey;
 use crate::accel::find_subject;
-use crate::engine::camera::{Axes, CameraError, View};
-use crate::scene::{Analytic, Bounds, Camera, Geometry, Projection, Round, Scene, each_analytic};
+use crate::engine::camera::{Axes, CameraError, Frustum, View};
+use crate::scene::{
+    Analytic, Bounds, Camera, Geometry, Projection, Round, Scene, Sphere, each_analytic,
+};
 
 const DEFAULT_FOV: f64 = 40.0;
 /// In a room the camera cannot step back.
@@ -16,6 +21,9 @@ const INDOOR_FOV: f64 = 60.0;
 const FILL: f64 = 0.92;
 /// Among so few particles, or shapes of a model, none is a stray that the view may leave out.
 const FEW_SHAPES: usize = 7;
+
+/// A view that closes in on atoms takes in so many times their radius, to show what they touch.
+const SURROUNDINGS: f64 = 3.0;
 
 /// How far a frame's shapes reach towards each of five sides of the view, with and without its margin.
 pub type Reach = [f64; 10];
@@ -30,29 +38,131 @@ pub struct Motion<'a> {
     pub over_frames: Option<&'a dyn Fn(&(dyn Fn(&Scene) -> Option<Reach> + Sync)) -> Option<Reach>>,
 }
 
+/// The shares of a picture's width and height that the shapes must leave free.
+#[derive(Clone, Copy, Default)]
+pub struct Margins {
+    pub right: f64,
+    pub top: f64,
+}
+
+/// The picture that a view is for.
+#[derive(Clone, Copy)]
+pub struct Layout {
+    pub size: [u32; 2],
+    pub margins: Margins,
+    /// Whether a camera that is left open has parallel rays, and looks at the side that tells most.
+    pub is_for_paper: bool,
+}
+
+impl Layout {
+    /// Whether the direction of this camera is a named one.
+    pub fn is_aimed(&self, camera: &Camera) -> bool {
+        camera.from.is_none()
+            && (camera.aim.is_given() || (self.is_for_paper && camera.up.is_none()))
+    }
+}
+
+/// The shapes that a view is fitted to, and the part of them that must be seen: the surroundings of
+/// the scene's focus, or else the scene's own.
+fn to_be_fitted(
+    scene: &Scene,
+    subject: impl FnOnce() -> Option<Bounds>,
+) -> (Cow<'_, Geometry>, Option<Bounds>) {
+    if scene.annotations.focus.is_empty() {
+        return (Cow::Borrowed(&scene.geometry), to_be_seen(scene, subject));
+    }
+    let grown = |atom: &Sphere| Sphere {
+        radius: SURROUNDINGS * atom.radius,
+        ..*atom
+    };
+    let geometry = Geometry {
+        spheres: scene.annotations.focus.iter().map(grown).collect(),
+        ..Geometry::default()
+    };
+    let bounds = geometry.bounds();
+    (Cow::Owned(geometry), bounds)
+}
+
+/// The least and the greatest depth of what a view is fitted to.
+fn depths(survey: Survey, from: Point3<f64>, forward: Vector3<f64>) -> Option<[f64; 2]> {
+    let (geometry, bounds) = to_be_fitted(survey.scene, || survey.subject());
+    let [before, behind] = reach(&geometry, &bounds?, from, &[-forward, forward], None);
+    Some([-before, behind])
+}
+
+/// The depths over which fog thickens. A thin subject that is seen face on stays clear.
+pub fn depth_range(survey: Survey, frustum: &Frustum) -> [f64; 2] {
+    let [near, far] = depths(survey, frustum.from, frustum.axes.forward).unwrap_or([0.0, 1.0]);
+    let near = near.max(frustum.near);
+    let thickness = (far - near)
+        .max(frustum.height_at(near) / 2.0)
+        .max(f64::from(f32::MIN_POSITIVE));
+    // A focus stays clear, and what lies behind it fades.
+    let [start, end] = if survey.scene.annotations.focus.is_empty() {
+        [0.2, 1.0]
+    } else {
+        [0.7, 2.0]
+    };
+    [near + start * thickness, near + end * thickness]
+}
+
 /// The part of a scene that must be in view, given the `subject` that leaves out strays.
 fn to_be_seen(scene: &Scene, subject: impl FnOnce() -> Option<Bounds>) -> Option<Bounds> {
     let geometry = &scene.geometry;
     let is_particles = scene.particles.is_some() && geometry.triangles.is_empty();
+    // A cell, a cartoon or a surface is no stray, however large.
+    let is_composed =
+        scene.annotations.shows_cell || scene.particles.is_some_and(|it| it.added_triangles > 0);
     let is_few = (scene.conventions.is_model || is_particles)
         && geometry.triangles.len() + geometry.spheres.len() <= FEW_SHAPES;
-    if is_few { geometry.bounds() } else { subject() }
+    if is_few || (is_composed && scene.conventions.is_model) {
+        geometry.bounds()
+    } else {
+        subject()
+    }
 }
 
-/// The camera, completed for a picture of `size`. The view that suits the scene holds for a movie too,
-/// unless some frame would leave the picture.
+/// The camera, completed for a picture. The view that suits the scene holds for a movie too, unless
+/// some frame would leave the picture.
 pub fn fit_view(
     survey: Survey,
     camera: &Camera,
-    size: [u32; 2],
+    layout: Layout,
+    motion: Motion,
+) -> Result<View, CameraError> {
+    let mut view = place(survey, camera, layout, motion)?;
+    if let Some(zoom) = camera.zoom.filter(|&zoom| zoom != 1.0) {
+        view.projection = match view.projection {
+            Projection::Perspective { fov } => Projection::Perspective {
+                fov: 2.0 * libm::atan(libm::tan(fov.to_radians() / 2.0) / zoom).to_degrees(),
+            },
+            Projection::Orthographic { height } => Projection::Orthographic {
+                height: height.map(|height| height / zoom),
+            },
+        };
+    }
+    if !survey.scene.annotations.focus.is_empty() {
+        let depths = depths(survey, view.from, view.frustum()?.axes.forward);
+        view.near = depths
+            .map(|[near, _]| near)
+            .filter(|&near| near > 0.0)
+            .or(view.near);
+    }
+    Ok(view)
+}
+
+fn place(
+    survey: Survey,
+    camera: &Camera,
+    layout: Layout,
     Motion {
         is_turning,
         over_frames,
     }: Motion,
 ) -> Result<View, CameraError> {
-    let scene = survey.scene;
-    let bounds =
-        to_be_seen(scene, || survey.subject()).unwrap_or(Bounds::of_point(Point3::origin()));
+    let (scene, size) = (survey.scene, layout.size);
+    let (geometry, bounds) = to_be_fitted(scene, || survey.subject());
+    let bounds = bounds.unwrap_or(Bounds::of_point(Point3::origin()));
     let center = bounds.center();
     let width = Some(bounds.size().max())
         .filter(|&width| width > 0.0)
@@ -63,19 +173,39 @@ pub fn fit_view(
         (None, _) => center,
     };
     let up = camera.up.unwrap_or(scene.conventions.up);
-    let spindle = up.try_normalize(0.0).filter(|_| is_turning);
-    let sight = camera
-        .from
-        .map_or_else(|| three_quarter_view(up), |from| target - from);
+    let is_aimed = layout.is_aimed(camera);
+    let (sight, up, vertical) = match camera.from {
+        Some(from) => (target - from, up, up),
+        None if is_aimed => {
+            let Sight { forward, up: own } =
+                aiming::sight(scene, camera.aim, up, layout.is_for_paper);
+            // From straight above, the scene still turns about its vertical.
+            (
+                forward,
+                own,
+                if Axes::new(forward, up).is_ok() {
+                    own
+                } else {
+                    up
+                },
+            )
+        }
+        None => (three_quarter_view(up), up, up),
+    };
+    let spindle = vertical.try_normalize(0.0).filter(|_| is_turning);
     let up = match Axes::new(sight, up) {
         // Looking straight down or up shows a map, with x to the right.
         Err(CameraError::NoUp) if camera.up.is_none() => Vector3::x().cross(&sight.normalize()),
         _ => up,
     };
     let axes = Axes::new(sight, up)?;
-    let projection = camera
-        .projection
-        .unwrap_or(Projection::Perspective { fov: DEFAULT_FOV });
+    let projection =
+        camera
+            .projection
+            .unwrap_or(match layout.is_for_paper && camera.from.is_none() {
+                true => Projection::Orthographic { height: None },
+                false => Projection::Perspective { fov: DEFAULT_FOV },
+            });
     let view = View {
         from: camera.from.unwrap_or(target),
         at: target,
@@ -92,7 +222,10 @@ pub fn fit_view(
     }
 
     let aspect = f64::from(size[0]) / f64::from(size[1]);
-    if !is_turning && let Some(view) = indoors(survey, camera, &bounds, view, aspect) {
+    // A molecule's surface is closed, but no room.
+    let may_be_room =
+        !is_turning && !is_aimed && scene.triangles_as_read() == scene.geometry.triangles.len();
+    if may_be_room && let Some(view) = indoors(survey, camera, &bounds, view, aspect) {
         return Ok(view);
     }
     let whole_slope = match projection {
@@ -100,27 +233,36 @@ pub fn fit_view(
         Projection::Orthographic { .. } => 0.0,
     };
     let slope = FILL * whole_slope;
+    // The shares of the way from the middle to the right and the top edge that the shapes may take.
+    let Margins { right, top } = layout.margins;
+    let [to_right, to_top] = [right, top].map(|margin| 1.0 - 2.0 * margin);
     // The sides of the view: each is pushed in until it touches a shape.
     let sides = |slope: f64| {
         let (side, top) = (axes.forward * slope * aspect, axes.forward * slope);
         [
-            axes.right - side,
+            axes.right - side * to_right,
             -axes.right - side,
-            axes.up - top,
+            axes.up - top * to_top,
             -axes.up - top,
             -axes.forward,
         ]
     };
     let fit = |[right, left, above, below, nearest]: [f64; 5]| {
         let mut view = view;
-        let (half_width, half_height) =
-            if camera.at.is_none() && camera.from.is_none() && !is_turning {
-                view.at += (axes.right * (right - left) + axes.up * (above - below)) / 2.0;
-                ((right + left) / 2.0, (above + below) / 2.0)
-            } else {
-                (right.max(left), above.max(below))
-            };
+        let may_shift = camera.at.is_none() && camera.from.is_none() && !is_turning;
+        let (half_width, half_height) = match may_shift {
+            true => (
+                (right + left) / (1.0 + to_right),
+                (above + below) / (1.0 + to_top),
+            ),
+            false => ((right / to_right).max(left), (above / to_top).max(below)),
+        };
         let needed = half_height.max(half_width / aspect).max(1e-6 * width);
+        if may_shift {
+            let across = right - left + needed * aspect * (1.0 - to_right);
+            view.at +=
+                (axes.right * across + axes.up * (above - below + needed * (1.0 - to_top))) / 2.0;
+        }
         if lacks_height {
             let height = Some(rounded(2.0 * needed / FILL, needed));
             view.projection = Projection::Orthographic { height };
@@ -134,19 +276,13 @@ pub fn fit_view(
         }
         view
     };
-    let view = fit(reach(
-        &scene.geometry,
-        &bounds,
-        target,
-        &sides(slope),
-        spindle,
-    ));
+    let view = fit(reach(&geometry, &bounds, target, &sides(slope), spindle));
 
     let both = [sides(slope), sides(whole_slope)];
     let normals = both.as_flattened().try_into().expect("there are ten");
     let measure = |frame: &Scene| {
-        let bounds = to_be_seen(frame, || find_subject(&frame.geometry))?;
-        Some(reach(&frame.geometry, &bounds, target, normals, spindle))
+        let (geometry, bounds) = to_be_fitted(frame, || find_subject(&frame.geometry));
+        Some(reach(&geometry, &bounds?, target, normals, spindle))
     };
     let Some([a, b, c, d, e, to_edges @ ..]) = over_frames.and_then(|over| over(&measure)) else {
         return Ok(view);
@@ -155,7 +291,13 @@ pub fn fit_view(
         Projection::Orthographic { height } => height.unwrap_or_default() / 2.0,
         Projection::Perspective { .. } => 0.0,
     };
-    let margins = [half * aspect, half * aspect, half, half, 0.0];
+    let margins = [
+        half * aspect * to_right,
+        half * aspect,
+        half * to_top,
+        half,
+        0.0,
+    ];
     let is_seen =
         |side: usize| to_edges[side] <= both[1][side].dot(&(view.from - target)) + margins[side];
     Ok(if (0..5).all(is_seen) {
@@ -197,14 +339,6 @@ fn indoors(
         projection: Projection::Perspective { fov },
         ..outside
     })
-}
-
-/// The side that a model faces: +Z when Y is up, and −Y when Z is up.
-fn front(up: Vector3<f64>) -> Vector3<f64> {
-    Vector3::x()
-        .cross(&up)
-        .try_normalize(1e-9)
-        .unwrap_or(Vector3::z())
 }
 
 /// A line of sight from the front, the right and above.

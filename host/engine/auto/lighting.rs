@@ -15,6 +15,10 @@ const BACKDROP: Color = Color::new(0.035, 0.04, 0.05);
 /// The range of ambient occlusion in a room, over the room's diagonal.
 const INDOOR_OCCLUSION: f64 = 0.12;
 
+/// The same in a figure, and in one that closes in on atoms, over their radius.
+const PAPER_OCCLUSION: f64 = 0.12;
+const CLOSE_OCCLUSION: f64 = 2.0;
+
 /// The light that a scene is drawn in.
 #[derive(Clone, Debug)]
 pub struct Lighting {
@@ -31,6 +35,7 @@ impl Lighting {
         environment: Option<&Environment>,
         frustum: &Frustum,
         integrator: Integrator,
+        is_for_paper: bool,
     ) -> Self {
         let scene = survey.scene;
         let surroundings = |automatic: &dyn Fn() -> Environment| {
@@ -52,6 +57,25 @@ impl Lighting {
                 lights: scene.lights.clone(),
                 environment: surroundings(&|| surroundings_of_lit(scene, frustum, integrator)),
                 occlusion_range: None,
+            };
+        }
+        if is_for_paper {
+            let span = survey
+                .subject()
+                .map_or(1.0, |subject| subject.size().norm());
+            let focus = scene
+                .annotations
+                .focus
+                .first()
+                .map(|atom| CLOSE_OCCLUSION * atom.radius);
+            return Self {
+                lights: soft_lights(frustum, focus.is_some()),
+                environment: surroundings(&|| Environment {
+                    color: Color::repeat(if focus.is_some() { 0.85 } else { 0.62 }),
+                    ..Environment::default()
+                }),
+                occlusion_range: Some(focus.unwrap_or(PAPER_OCCLUSION * span))
+                    .filter(|&range| range > 0.0),
             };
         }
         let (shelter, span) = survey.subject().map_or((0.0, 0.0), |subject| {
@@ -111,6 +135,33 @@ fn automatic_lights(
         });
     }
     lights
+}
+
+/// White light for a figure, whose colours must match its legend: a wide key light over the camera's
+/// left shoulder, and a fill light from the front. What a close view clips away would shade all that
+/// it shows, so there the light stands in the clipping plane.
+fn soft_lights(frustum: &Frustum, is_clipped: bool) -> Vec<Light> {
+    let (axes, white) = (frustum.axes, |share: f32| Color::repeat(share * PI));
+    if is_clipped {
+        let aside = (axes.up - axes.right) * frustum.height_at(frustum.near) / 8.0;
+        let position = frustum.from + axes.forward * frustum.near + aside;
+        return vec![Light::Unattenuated {
+            position,
+            irradiance: white(0.3),
+        }];
+    }
+    vec![
+        Light::Directional {
+            direction: axes.forward + axes.right * 0.5 - axes.up * 0.7,
+            irradiance: white(0.42),
+            angle: 50.0,
+        },
+        Light::Directional {
+            direction: axes.forward,
+            irradiance: white(0.14),
+            angle: 30.0,
+        },
+    ]
 }
 
 /// What surrounds a scene that is lit automatically. The camera sees a dark backdrop.

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::path::Path;
 
-use gridray_scene::{Channel, Image, Tone};
+use gridray_scene::{Channel, Color, Image, Tone, composite, split_overlay};
 
 use super::{ImageError, ImageFormat, exr, pfm, png};
 use crate::write::Output;
@@ -15,10 +15,12 @@ pub struct Picture<'a> {
     pub image: &'a Image,
     /// For PNG and EXR.
     pub alpha: Option<&'a [f32]>,
-    /// For EXR.
+    /// For EXR, apart from a figure's overlay, which is drawn over the picture in any format.
     pub channels: &'a [Channel],
-    /// For PNG.
+    /// For PNG, and for a figure in any format.
     pub tone: Tone,
+    /// A figure's own background. The picture is then opaque, and `alpha` tells where that is seen.
+    pub background: Option<Color>,
     pub stamp: Option<super::Stamp>,
 }
 
@@ -29,12 +31,20 @@ impl<'a> From<&'a Image> for Picture<'a> {
             alpha: None,
             channels: &[],
             tone: Tone::default(),
+            background: None,
             stamp: None,
         }
     }
 }
 
 impl Picture<'_> {
+    /// If this is a figure, its colours as a display shows them, and any alpha channel that is left.
+    pub fn composite(&self) -> Option<(Image, Option<Vec<f32>>)> {
+        let (_, overlay) = split_overlay(self.channels);
+        (self.background.is_some() || overlay.is_some())
+            .then(|| composite(self.image, self.alpha, self.tone, self.background, overlay))
+    }
+
     /// Writes it atomically, in the format that the extension names.
     ///
     /// # Errors
@@ -58,6 +68,15 @@ impl Picture<'_> {
         if pixels.is_empty() || pixels.len() != *width as usize * *height as usize {
             let cause = format!("a {width}x{height} image has {} pixels", pixels.len());
             return Err(io::Error::new(io::ErrorKind::InvalidInput, cause));
+        }
+        if let Some((image, alpha)) = self.composite() {
+            let figure = Picture {
+                alpha: alpha.as_deref(),
+                channels: split_overlay(self.channels).0,
+                stamp: self.stamp,
+                ..Picture::from(&image)
+            };
+            return figure.encode(format, writer);
         }
         match format {
             ImageFormat::Png => png::encode(self, writer),

@@ -1,12 +1,15 @@
 //! Biological assemblies: copies of groups of residues.
 
+use std::collections::HashSet;
+
 use nalgebra::Matrix3;
+use rayon::prelude::*;
 
 use crate::text::{listing, quote};
 use crate::warnings::Warnings;
-use crate::{ErrorKind, LoadError, LoadOptions, Result};
-use gridray_scene::Transform;
+use crate::{ErrorKind, LoadError, LoadOptions, Result, check_counts, reserve};
 use gridray_scene::limits::MAX_COORDINATE;
+use gridray_scene::{Cone, Geometry, Sphere, Transform};
 
 #[derive(Clone)]
 pub struct Assembly {
@@ -33,6 +36,84 @@ impl Assembly {
     fn operators(&self) -> impl Iterator<Item = &Transform> {
         self.parts.iter().flat_map(|part| &part.operators)
     }
+
+    /// The copies of the part that has the most.
+    pub fn most_copies(&self) -> usize {
+        self.parts
+            .iter()
+            .map(|part| part.operators.len())
+            .max()
+            .unwrap_or(1)
+    }
+
+    /// Places the copies of each part. `shapes` gives one copy of a part with these units.
+    pub fn build(
+        &self,
+        shapes: impl Fn(&Option<Vec<String>>) -> Result<Geometry>,
+    ) -> Result<Geometry> {
+        let mut whole = Geometry::default();
+        for Part { units, operators } in &self.parts {
+            let mut one = shapes(units)?;
+            let added = one.primitive_count().saturating_mul(operators.len());
+            check_counts([added.saturating_add(whole.primitive_count()), 0, 0, 0])?;
+            copy(
+                &mut whole.spheres,
+                &std::mem::take(&mut one.spheres),
+                operators,
+                |to, sphere| Sphere {
+                    center: to.point(&sphere.center),
+                    ..*sphere
+                },
+            )?;
+            copy(
+                &mut whole.cones,
+                &std::mem::take(&mut one.cones),
+                operators,
+                |to, cone| Cone {
+                    base: to.point(&cone.base),
+                    apex: to.point(&cone.apex),
+                    ..*cone
+                },
+            )?;
+            reserve(
+                &mut whole.triangles,
+                one.triangles.len() * operators.len(),
+                "shapes of the assembly",
+            )?;
+            for operator in operators.iter().filter(|_| !one.triangles.is_empty()) {
+                let mut mesh = one.clone();
+                mesh.transform(operator);
+                whole.append_shapes(mesh);
+            }
+        }
+        Ok(whole)
+    }
+}
+
+/// For each of a structure's units, whether it is among those of a part.
+pub fn members(of_part: &Option<Vec<String>>, units: &[String]) -> Vec<bool> {
+    let names: Option<HashSet<_>> = of_part.as_ref().map(|units| units.iter().collect());
+    let is_named = |unit| names.as_ref().is_none_or(|names| names.contains(unit));
+    units.iter().map(is_named).collect()
+}
+
+/// Adds a copy of `shapes` for each operator, in parallel and in place.
+fn copy<T: Send + Sync>(
+    whole: &mut Vec<T>,
+    shapes: &[T],
+    operators: &[Transform],
+    moved: impl Fn(&Transform, &T) -> T + Sync,
+) -> Result<()> {
+    let total = shapes.len() * operators.len();
+    reserve(whole, total, "shapes of the assembly")?;
+    let shape = |index: usize| {
+        moved(
+            &operators[index / shapes.len()],
+            &shapes[index % shapes.len()],
+        )
+    };
+    whole.par_extend((0..total).into_par_iter().map(shape));
+    Ok(())
 }
 
 /// The motion whose rows each hold three factors and a shift, unless it is far from rigid.

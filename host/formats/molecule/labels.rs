@@ -4,9 +4,9 @@
 //! bead of a coarse-grained model. So the distinct labels of a frame are judged together, and a
 //! warning says how they were read unless they are all element symbols.
 
-use super::elements::Element;
 use super::residues::{is_among, is_coarse_water, is_polymer, is_water};
 use super::structure::Kind;
+use crate::elements::Element;
 use crate::text::{listing, quote, to_text};
 use crate::warnings::Warnings;
 

@@ -1,28 +1,29 @@
-//! Turning a structure into spheres and sticks.
+//! Turning a structure into a scene.
 
-use std::borrow::Cow;
-use std::collections::HashSet;
+use std::sync::Arc;
 
-use rayon::prelude::*;
-
+use super::arrange::{Reference, arrange};
 use super::assembly::{self, Assembly};
-use super::bonds;
-use super::coloring::{self, Coloring};
+use super::balls::{Balls, Sizes, UNKNOWN_RADIUS, radius_by_spacing};
+use super::bonds::{self, BondRules};
+use super::cartoon::{COIL_RADIUS, Cartoon};
+use super::cell::Setting;
+use super::coloring::Coloring;
+use super::isosurfaces::{self, translucent};
+use super::layers::{Layer, Polymers, layers};
+use super::palette::{ColorRanges, Palette, shared_range};
+use super::query::Query;
 use super::selection::{drawable, nothing_left, select};
 use super::structure::Structure;
-use crate::{LoadOptions, Result, Style, check_counts, points, reserve};
-use gridray_scene::{Cone, Geometry, Particles, Scene, Sphere, Transform};
+use super::surface::surface;
+use crate::colors::from_hex;
+use crate::warnings::Warnings;
+use crate::{LoadOptions, Result, Style, check_counts, counts};
+use gridray_scene::{AlphaMode, Geometry, Material, Particles, Scene, Sphere};
 
-/// The radius of a simulated particle over the spacing, so that neighbours just touch.
-const PARTICLE_RADIUS: f64 = 0.5;
-/// The radius, in ångströms, of an unknown atom among known ones.
-const UNKNOWN_RADIUS: f64 = 1.5;
-/// How much longer than the sum of two covalent radii a bond may be, in ångströms.
-const BOND_SLACK: f64 = 0.45;
-/// A ball's share of its atom's radius, and of the radius of a particle that is no atom.
-const BALL: [f64; 2] = [0.25, 0.5];
-/// A stick's share of the radius of the smallest ball.
-const STICK: f64 = 0.5;
+/// The van der Waals radius of carbon, in ångströms. Particles of any other unit are scaled to it.
+const TYPICAL_RADIUS: f64 = 1.7;
+const CELL_COLOR: u32 = 0x6E747C;
 
 /// The automatic choices that all frames of a movie share, so that nothing flickers. Drawing a
 /// frame uses those that are set, and sets the others that it needs.
@@ -32,253 +33,384 @@ pub struct Appearance {
     pub radius: Option<f64>,
     /// The types of particle, in the order that they take their colours.
     pub type_names: Option<Vec<String>>,
-    /// The values at the ends of the colour scale.
-    pub color_range: Option<[f64; 2]>,
+    pub color_ranges: ColorRanges,
+    /// The preset's style for what is no polymer.
+    pub style: Option<Style>,
+    /// The values at which a volume is drawn.
+    pub levels: Option<Vec<f64>>,
+    /// What each frame is fitted to.
+    pub reference: Option<Arc<Reference>>,
 }
 
-/// The shapes and materials of a structure, as an object called `name` and another for its bonds.
-/// Each shape's `face` is the index of its particle.
+impl Appearance {
+    /// The range of a column, which becomes this frame's `own` unless there is one.
+    pub fn color_range(&mut self, column: &str, own: [f64; 2]) -> [f64; 2] {
+        shared_range(&mut self.color_ranges, column, own)
+    }
+
+    /// For a still picture of a later frame, which is fitted to the first but suits itself in all else.
+    pub fn keep_only_reference(&mut self) {
+        *self = Self {
+            reference: self.reference.take(),
+            ..Self::default()
+        };
+    }
+}
+
+/// What a structure is drawn for.
+#[derive(Clone, Copy)]
+pub struct Purpose<'a> {
+    /// That of its first object, and the start of the others'.
+    pub name: &'a str,
+    pub options: &'a LoadOptions,
+    /// Whether it is a movie's frame, which may be empty.
+    pub is_frame: bool,
+    /// Whether it is one of the models of a scene file, which may hold what this one lacks.
+    pub is_included: bool,
+}
+
+/// The shapes and materials of a structure. The `face` of an atom's shapes is its index as read.
 pub fn represent(
     mut structure: Structure,
-    name: &str,
-    options: &LoadOptions,
+    purpose: Purpose,
     appearance: &mut Appearance,
 ) -> Result<Scene> {
+    let Purpose { name, options, .. } = purpose;
     check_counts([structure.positions.len(), 0, 0, 0])?;
     let mut warnings = std::mem::take(&mut structure.warnings);
     if !options.columns.is_empty() && !structure.is_table {
         warnings.add_distinct(&options.ignored("columns", "is no table of points"));
     }
-    let mut selected = drawable(&structure);
-    let count = selected.len();
-    if count == 0 {
-        return Ok(Scene::default());
-    }
-    let assemblies = std::mem::take(&mut structure.assemblies);
-    let assembly = assembly::choose(assemblies, options, &mut warnings)?;
-    let sizes = Sizes::new(&structure, &selected, options, &mut appearance.radius);
-    select(&structure, &mut selected, options, &mut warnings)?;
-    let coloring = if let Some(column) = options.color_column() {
-        let range = &mut appearance.color_range;
-        coloring::by_column(&structure, &selected, column, range, options)?
-    } else {
-        let names = structure.kinds.iter().map(|kind| kind.name.clone());
-        let names = appearance.type_names.get_or_insert_with(|| names.collect());
-        coloring::by_labels(
-            &structure,
-            assembly.is_some(),
-            names,
+    structure.assign_elements(options, &mut warnings);
+    let (mut particles, cell_as_read) = (drawable(&structure), structure.cell);
+    let count = particles.len();
+    let mut scene = Scene::default();
+    if count > 0 {
+        let assemblies = std::mem::take(&mut structure.assemblies);
+        let assembly = assembly::choose(assemblies, options, &mut warnings)?;
+        let is_sized =
+            options.radius.is_some() && !options.wants_bonds() && options.show.is_empty();
+        let fallback = match structure.has_elements() || is_sized || !structure.radii.is_empty() {
+            true => UNKNOWN_RADIUS,
+            false => *appearance
+                .radius
+                .get_or_insert_with(|| radius_by_spacing(&structure, &particles)),
+        };
+        arrange(
+            &mut structure,
             options,
+            &mut appearance.reference,
             &mut warnings,
-        )
-    };
-    let mut bonds = Vec::new();
-    if sizes.has_sticks {
-        let reach = |atom| sizes.reach(atom);
-        bonds = bonds::find(&structure, &selected, reach, &mut warnings);
-    }
-    let shapes = Shapes {
-        sizes,
-        coloring,
-        selected,
-        bonds,
-    };
-    let mut geometry = match assembly {
-        Some(assembly) => shapes.assemble(&assembly)?,
-        None => shapes.geometry(|_| true),
-    };
-    geometry.objects.push(name.to_owned());
-    if !geometry.cones.is_empty() {
-        geometry.objects.push(format!("{name} bonds"));
-    }
-    Ok(Scene {
-        particles: Some(Particles {
-            frames: structure.frames,
-            added_spheres: geometry.spheres.len() as i64 - count as i64,
-            added_cones: geometry.cones.len() as i64,
-        }),
-        geometry,
-        materials: shapes.coloring.materials,
-        warnings: warnings.into_messages(),
-        ..Scene::default()
-    })
-}
-
-struct Sizes<'a> {
-    structure: &'a Structure,
-    /// The user's radius for all.
-    fixed: Option<f64>,
-    /// The radius of a particle with neither an element nor a radius of its own.
-    fallback: f64,
-    has_elements: bool,
-    has_sticks: bool,
-}
-
-impl<'a> Sizes<'a> {
-    fn new(
-        structure: &'a Structure,
-        drawable: &[u32],
-        options: &LoadOptions,
-        shared_radius: &mut Option<f64>,
-    ) -> Self {
-        let has_elements = structure.has_elements();
-        let has_sticks = options.style == Some(Style::BallAndStick);
-        let is_sized = options.radius.is_some() && !has_sticks;
-        let fallback = if has_elements || is_sized || !structure.radii.is_empty() {
-            UNKNOWN_RADIUS
-        } else {
-            *shared_radius.get_or_insert_with(|| radius_by_spacing(structure, drawable))
-        };
-        Self {
-            structure,
-            fixed: options.radius,
+        )?;
+        if structure.is_repeated() {
+            particles = drawable(&structure);
+        }
+        let sizes = Sizes {
+            structure: &structure,
             fallback,
-            has_elements,
-            has_sticks,
-        }
-    }
-
-    fn space_filling(&self, particle: usize) -> f64 {
-        let own = self.structure.radii.get(particle).copied();
-        own.or_else(|| Some(self.structure.element(particle)?.van_der_waals_radius()))
-            .unwrap_or(self.fallback)
-    }
-
-    fn radius(&self, particle: u32) -> f64 {
-        let share = if self.has_sticks {
-            BALL[usize::from(!self.has_elements)]
-        } else {
-            1.0
+            has_elements: structure.has_elements(),
         };
-        self.fixed
-            .unwrap_or_else(|| share * self.space_filling(particle as usize))
-    }
-
-    /// A particle's share of the longest bond that it may have.
-    fn reach(&self, particle: u32) -> f64 {
-        match self.structure.element(particle as usize) {
-            Some(element) => element.covalent_radius() + BOND_SLACK / 2.0,
-            None if self.has_elements => 0.0,
-            None => 1.2 * self.space_filling(particle as usize),
-        }
-    }
-}
-
-fn radius_by_spacing(structure: &Structure, drawable: &[u32]) -> f64 {
-    let position = |&particle: &u32| structure.positions[particle as usize];
-    let positions = if drawable.len() == structure.positions.len() {
-        Cow::Borrowed(&structure.positions)
-    } else {
-        Cow::Owned(drawable.iter().map(position).collect())
-    };
-    if structure.kinds.is_empty() {
-        points::radius(&positions)
-    } else {
-        PARTICLE_RADIUS * points::nearest_distance(&positions)
-    }
-}
-
-struct Shapes<'a> {
-    sizes: Sizes<'a>,
-    coloring: Coloring,
-    selected: Vec<u32>,
-    bonds: Vec<[u32; 2]>,
-}
-
-impl Shapes<'_> {
-    /// The selected particles that are `wanted`. Each half of a bond has its atom's colour and face.
-    fn geometry(&self, wanted: impl Fn(u32) -> bool + Sync) -> Geometry {
-        let position = |particle: u32| self.sizes.structure.positions[particle as usize];
-        let sphere = |&particle: &u32| Sphere {
-            center: position(particle),
-            radius: self.sizes.radius(particle),
-            material: self.coloring.material(particle),
-            object: 0,
-            face: particle,
+        let drawing = Drawing {
+            sizes,
+            polymers: Polymers::of(&structure),
+            assembly,
+            purpose,
         };
-        let balls = self
-            .bonds
-            .as_flattened()
-            .par_iter()
-            .map(|&atom| self.sizes.radius(atom));
-        let radius = STICK * balls.reduce_with(f64::min).unwrap_or(0.0);
-        let half = |from: u32, to: u32| Cone {
-            base: position(from),
-            base_radius: radius,
-            apex: nalgebra::center(&position(from), &position(to)),
-            apex_radius: radius,
-            material: self.coloring.material(from),
-            object: 1,
-            face: from,
-        };
-        let mut particles = self.selected.clone();
-        particles.retain(|&particle| wanted(particle));
-        let bonds = self.bonds.iter().filter(|&&[a, b]| wanted(a) && wanted(b));
-        let tinted = |levels: &[f32; 256]| {
-            let tint = |&particle: &u32| {
-                let [red, green, blue] = self.sizes.structure.colors[particle as usize]
-                    .map(|level| levels[usize::from(level)]);
-                [red, green, blue, 1.0]
-            };
-            particles.par_iter().map(tint).collect()
-        };
-        Geometry {
-            sphere_colors: self.coloring.tints.map(tinted).unwrap_or_default(),
-            spheres: particles.par_iter().map(sphere).collect(),
-            cones: bonds.flat_map(|&[a, b]| [half(a, b), half(b, a)]).collect(),
-            ..Geometry::default()
-        }
+        scene = drawing.scene(particles, appearance, &mut warnings)?;
+    } else if structure.volume.is_none() {
+        return Ok(scene);
     }
 
-    fn assemble(&self, assembly: &Assembly) -> Result<Geometry> {
-        let structure = self.sizes.structure;
-        let mut whole = Geometry::default();
-        for part in &assembly.parts {
-            let names: Option<HashSet<_>> = part.units.as_ref().map(|units| units.iter().collect());
-            let is_named = |unit| names.as_ref().is_none_or(|names| names.contains(unit));
-            let units: Vec<_> = structure.units.iter().map(is_named).collect();
-            let one = self.geometry(|atom| units[structure.residue(atom as usize).unit as usize]);
-            let added = one.primitive_count().saturating_mul(part.operators.len());
-            check_counts([added.saturating_add(whole.primitive_count()), 0, 0, 0])?;
-            copy(
-                &mut whole.spheres,
-                &one.spheres,
-                &part.operators,
-                |to, sphere| Sphere {
-                    center: to.point(&sphere.center),
-                    ..*sphere
-                },
+    match &structure.volume {
+        Some(volume) => {
+            let part = isosurfaces::draw(
+                volume,
+                (name, count > 0),
+                options,
+                &mut appearance.levels,
+                &mut warnings,
             )?;
-            copy(&mut whole.cones, &one.cones, &part.operators, |to, cone| {
-                Cone {
-                    base: to.point(&cone.base),
-                    apex: to.point(&cone.apex),
-                    ..*cone
-                }
-            })?;
+            add(&mut scene, part)?;
         }
-        if whole.spheres.is_empty() {
-            return Err(nothing_left().advise("The assembly holds none of the selected chains"));
-        }
-        Ok(whole)
+        None if options.iso.is_empty() => {}
+        None => warnings.add_distinct(&options.ignored("iso", "has no volume")),
     }
+    let is_usual = |setting| {
+        let is_of_the_whole = options.zoom_to.is_none() && options.fit.is_none();
+        options.preset.is_some() && is_of_the_whole && setting != Setting::Nominal
+    };
+    if let Some(cell) = structure
+        .cell
+        .filter(|cell| options.cell.unwrap_or(is_usual(cell.setting)))
+    {
+        let geometry = Geometry {
+            cones: cell.outline(options.supercell),
+            objects: vec![format!("{name} cell")],
+            ..Geometry::default()
+        };
+        let materials = vec![Material {
+            color: from_hex(CELL_COLOR),
+            ..Material::default()
+        }];
+        add(
+            &mut scene,
+            Scene {
+                geometry,
+                materials,
+                ..Scene::default()
+            },
+        )?;
+        scene.annotations.shows_cell = true;
+    }
+
+    let Scene {
+        geometry,
+        annotations,
+        materials,
+        ..
+    } = &mut scene;
+    annotations.cell =
+        cell_as_read.map(|cell| [0, 1, 2].map(|edge| cell.edges.column(edge).into()));
+    annotations.moment.time = structure.time;
+    annotations.is_translucent = materials.iter().any(|it| it.alpha_mode == AlphaMode::Blend);
+    scene.particles = Some(Particles {
+        frames: structure.frames,
+        added_spheres: geometry.spheres.len() as i64 - count as i64,
+        added_cones: geometry.cones.len() as i64,
+        added_triangles: geometry.triangles.len(),
+    });
+    scene.warnings = warnings.into_messages();
+    if structure.is_in(Setting::Crystal) {
+        scene.conventions.up = nalgebra::Vector3::z();
+    }
+    Ok(scene)
 }
 
-/// Adds a copy of `shapes` for each operator, in parallel and in place.
-fn copy<T: Send + Sync>(
-    whole: &mut Vec<T>,
-    shapes: &[T],
-    operators: &[Transform],
-    moved: impl Fn(&Transform, &T) -> T + Sync,
+/// Sets the reference of an appearance from a first frame that is not drawn.
+pub fn fit_to(
+    mut first: Structure,
+    options: &LoadOptions,
+    appearance: &mut Appearance,
 ) -> Result<()> {
-    let total = shapes.len() * operators.len();
-    reserve(whole, total, "shapes of the assembly")?;
-    let shape = |index: usize| {
-        moved(
-            &operators[index / shapes.len()],
-            &shapes[index % shapes.len()],
-        )
-    };
-    whole.par_extend((0..total).into_par_iter().map(shape));
+    let mut unheard = Warnings::default();
+    first.assign_elements(options, &mut unheard);
+    arrange(&mut first, options, &mut appearance.reference, &mut unheard)
+}
+
+/// Adds the shapes, materials and annotations of a `part`.
+fn add(scene: &mut Scene, mut part: Scene) -> Result<()> {
+    let (present, added) = (counts(scene), counts(&part));
+    check_counts(std::array::from_fn(|k| present[k] + added[k]))?;
+    let first = scene.materials.len() as u32;
+    if first > 0 {
+        part.geometry.relabel(|material, _, _| *material += first);
+    }
+    scene.materials.append(&mut part.materials);
+    scene.geometry.append(part.geometry);
+    scene.annotations.append(part.annotations);
     Ok(())
+}
+
+/// The particles of a structure, once they are in their places.
+struct Drawing<'a> {
+    sizes: Sizes<'a>,
+    polymers: Polymers<'a>,
+    assembly: Option<Assembly>,
+    purpose: Purpose<'a>,
+}
+
+impl Drawing<'_> {
+    fn scene(
+        &self,
+        drawable: Vec<u32>,
+        appearance: &mut Appearance,
+        warnings: &mut Warnings,
+    ) -> Result<Scene> {
+        let (
+            structure,
+            Purpose {
+                options,
+                is_frame,
+                is_included,
+                ..
+            },
+        ) = (self.sizes.structure, self.purpose);
+        let query = Query {
+            structure,
+            drawable: &drawable,
+            may_be_empty: is_frame,
+        };
+        let selected = select(&query, options, warnings)?;
+        let layers = layers(
+            &query,
+            &self.polymers,
+            selected,
+            options,
+            &mut appearance.style,
+        )?;
+        let names = structure.kinds.iter().map(|kind| kind.name.clone());
+        let palette = Palette {
+            type_names: appearance.type_names.get_or_insert_with(|| names.collect()),
+            is_assembly: self.assembly.is_some(),
+            polymers: &self.polymers,
+            layers: &layers,
+            structure,
+            options,
+        };
+        let mut scene = Scene::default();
+        for layer in &layers {
+            let coloring = palette.coloring(layer, &mut appearance.color_ranges, warnings)?;
+            let part = self.layer(layer, coloring, scene.geometry.objects.is_empty(), warnings)?;
+            add(&mut scene, part)?;
+        }
+        if scene.geometry.primitive_count() == 0 && !(is_frame && options.colors_follow_positions())
+        {
+            return Err(match self.assembly {
+                Some(_) => nothing_left().advise("The assembly holds none of the selected chains"),
+                None => nothing_left(),
+            });
+        }
+
+        let first_range = appearance.color_ranges.first().map(|it| it.1);
+        scene.annotations.color_range = first_range.map(|own| options.color_range.unwrap_or(own));
+        let of_scales = [
+            ("color_range", options.color_range.is_some()),
+            ("colormap", options.colormap.is_some()),
+        ];
+        for (key, _) in of_scales.iter().filter(|it| it.1 && first_range.is_none()) {
+            warnings.add_distinct(&options.ignored(key, "is not coloured by a column"));
+        }
+        if !options.bonds.is_empty()
+            && !options.whole
+            && !layers.iter().any(|it| it.show.style.has_bonds())
+        {
+            warnings.add_distinct(&options.ignored("bond", "is drawn without sticks"));
+        }
+        match options
+            .zoom_to
+            .as_ref()
+            .map(|it| query.particles(it, &options.name("zoom_to")))
+        {
+            Some(Err(error)) if is_included => warnings.add_distinct(&error.into_cause()),
+            Some(focus) => scene.annotations.focus = self.atoms(&focus?, None),
+            None => {}
+        }
+        Ok(scene)
+    }
+
+    /// Particles at their full size, or at one `radius`.
+    fn atoms(&self, particles: &[u32], radius: Option<f64>) -> Vec<Sphere> {
+        let sphere = |&face: &u32| Sphere {
+            center: self.sizes.structure.positions[face as usize],
+            radius: radius.unwrap_or_else(|| self.sizes.space_filling(face)),
+            material: 0,
+            object: 0,
+            face,
+        };
+        particles.iter().map(sphere).collect()
+    }
+
+    fn layer(
+        &self,
+        layer: &Layer,
+        mut coloring: Coloring,
+        is_first: bool,
+        warnings: &mut Warnings,
+    ) -> Result<Scene> {
+        let (structure, show, name) = (self.sizes.structure, &layer.show, self.purpose.name);
+        let mut bonds = Vec::new();
+        if show.style.has_bonds() && !layer.atoms.is_empty() {
+            let rules = BondRules::new(self.sizes, self.purpose.options, warnings);
+            bonds = bonds::find(structure, &layer.atoms, &rules, warnings);
+            if bonds.is_empty() && !layer.is_automatic && structure.volume.is_none() {
+                warnings.add("no atoms are near enough to be bonded, so there are no sticks");
+            }
+        }
+        let copies = self.assembly.as_ref().map_or(1, Assembly::most_copies);
+        let total = layer.atoms.len().saturating_mul(copies);
+        let shapes = |atoms: &[u32]| match show.style {
+            Style::Cartoon => {
+                let cartoon = Cartoon {
+                    backbones: self.polymers.backbones(),
+                    secondary: self.polymers.secondary(),
+                    coloring: &coloring,
+                    thickness: show.radius.map_or(1.0, |radius| radius / COIL_RADIUS),
+                    residues: total,
+                    structure,
+                };
+                cartoon.geometry(atoms)
+            }
+            Style::Surface => self.surface(&self.atoms(atoms, show.radius), total, &coloring),
+            _ => Ok(Balls {
+                sizes: self.sizes,
+                show,
+                coloring: &coloring,
+                bonds: &bonds,
+            }
+            .geometry(atoms)),
+        };
+        let mut geometry = match &self.assembly {
+            Some(assembly) => assembly.build(|units| {
+                let mut atoms = layer.atoms.clone();
+                let is_member = assembly::members(units, &structure.units);
+                atoms.retain(|&atom| is_member[structure.residue(atom as usize).unit as usize]);
+                shapes(&atoms)
+            })?,
+            None => shapes(&layer.atoms)?,
+        };
+
+        if structure.is_repeated() {
+            geometry.relabel(|_, _, face| *face = structure.source_of(*face));
+        }
+        let name = if is_first {
+            name.to_owned()
+        } else {
+            format!("{name} {}", show.style.name())
+        };
+        let of_bonds =
+            (show.style.has_bonds() && !geometry.cones.is_empty()).then(|| format!("{name} bonds"));
+        geometry.objects = [name].into_iter().chain(of_bonds).collect();
+        if !geometry.colors.is_empty() {
+            // The vertices have the colours.
+            coloring.materials.truncate(1);
+            coloring.materials[0].color.fill(1.0);
+        }
+        let materials = coloring
+            .materials
+            .into_iter()
+            .map(|it| translucent(it, show.alpha.unwrap_or(1.0)));
+        let mut scene = Scene {
+            geometry,
+            materials: materials.collect(),
+            ..Scene::default()
+        };
+        scene.annotations.legends.extend(coloring.legend);
+        Ok(scene)
+    }
+
+    fn surface(&self, atoms: &[Sphere], total: usize, coloring: &Coloring) -> Result<Geometry> {
+        let mean = atoms.iter().map(|atom| atom.radius).sum::<f64>() / atoms.len() as f64;
+        let unit = if self.sizes.has_elements || mean == 0.0 {
+            1.0
+        } else {
+            mean / TYPICAL_RADIUS
+        };
+        let color = |atom: u32| {
+            let plain = || {
+                coloring.materials[coloring.material(atom) as usize]
+                    .color
+                    .push(1.0)
+                    .into()
+            };
+            coloring
+                .tint(self.sizes.structure, atom)
+                .unwrap_or_else(plain)
+        };
+        surface(
+            atoms,
+            total,
+            unit,
+            (!coloring.is_uniform()).then_some(&color),
+        )
+    }
 }

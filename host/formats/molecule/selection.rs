@@ -1,6 +1,6 @@
-//! Choosing particles by element, chain and residue.
+//! Choosing the particles to draw.
 
-use super::elements::Element;
+use super::query::Query;
 use super::residues::{is_coarse_water, is_water};
 use super::structure::{Kind, Residue, Structure};
 use crate::text::{listing, quote};
@@ -21,13 +21,13 @@ pub fn drawable(structure: &Structure) -> Vec<u32> {
     all
 }
 
-/// Keeps those of the `particles` that pass every selection of the options.
-pub fn select(
-    structure: &Structure,
-    particles: &mut Vec<u32>,
-    options: &LoadOptions,
-    warnings: &mut Warnings,
-) -> Result<()> {
+/// The particles that pass every selection of the options, in order.
+pub fn select(query: &Query, options: &LoadOptions, warnings: &mut Warnings) -> Result<Vec<u32>> {
+    let structure = query.structure;
+    let mut particles = match &options.select {
+        Some(selection) => query.particles(selection, &options.name("select"))?,
+        None => query.drawable.to_vec(),
+    };
     let Structure {
         kinds,
         residues,
@@ -40,6 +40,7 @@ pub fn select(
 
     let real = kinds.iter().filter(|kind| !kind.is_virtual);
     let symbols = real.map(|kind| kind.element.map_or(kind.name.as_str(), |e| e.symbol()));
+    let is_kind = |term: &str, kind: &Kind| kind.is_named(term);
     if let Some(kept) = selector.pick("element", &options.elements, kinds, symbols, is_kind)? {
         particles.retain(|&at| kept[structure.kind_of[at as usize] as usize]);
     }
@@ -50,7 +51,7 @@ pub fn select(
         particles.retain(|&at| kept[structure.residue(at as usize).chain as usize]);
     }
     let is_residue = |term: &str, residue: &Residue| {
-        name_of(residue).eq_ignore_ascii_case(term) || has_number(term, residue)
+        name_of(residue).eq_ignore_ascii_case(term) || residue.has_number(term)
     };
     let terms = &options.residues;
     if let Some(kept) = selector.pick("residue", terms, residues, residue_names, is_residue)? {
@@ -67,10 +68,19 @@ pub fn select(
             warnings.add_distinct(&options.ignored("hide_water", "names no residue as water"));
         }
     }
-    if particles.is_empty() {
+    let must_have_some = !(query.may_be_empty && options.colors_follow_positions());
+    if particles.is_empty() && must_have_some {
         return Err(nothing_left());
     }
-    Ok(())
+    if let Some(slice) = options.slice {
+        particles.retain(|&at| slice.keeps(&structure.positions[at as usize]));
+        if particles.is_empty() && must_have_some {
+            let cause = format!("{} leaves no atom", options.name("slice"));
+            let advice = "It keeps those with n·p ≤ D; `gridray info` prints their bounds";
+            return Err(LoadError::new(ErrorKind::Lacking, cause).advise(advice));
+        }
+    }
+    Ok(particles)
 }
 
 pub fn nothing_left() -> LoadError {
@@ -116,33 +126,5 @@ impl Selector<'_> {
         }
         let is_kept = |item| terms.iter().any(|term| matches(term.trim(), item));
         Ok(Some(items.iter().map(is_kept).collect()))
-    }
-}
-
-/// A symbol means its element, so `Ca` does not match a carbon named `CA`, though `CA` does.
-fn is_kind(term: &str, kind: &Kind) -> bool {
-    match Element::from_symbol(term.as_bytes()) {
-        Some(element) => kind.element == Some(element) || kind.name == term,
-        None => kind.name.eq_ignore_ascii_case(term),
-    }
-}
-
-/// Whether `term` is the residue's number, or a range such as `-3-20` that holds it. A number
-/// without an insertion code takes in all codes.
-fn has_number(term: &str, residue: &Residue) -> bool {
-    let bound = |text: &str, default_code: u8| {
-        let (number, code) = match text.as_bytes().last()? {
-            code if code.is_ascii_alphabetic() => (&text[..text.len() - 1], *code),
-            _ => (text, default_code),
-        };
-        Some((number.parse::<i64>().ok()?, code.to_ascii_uppercase()))
-    };
-    let dash = term.match_indices('-').find(|&(at, _)| at > 0);
-    let (first, last) = dash.map_or((term, term), |(at, _)| (&term[..at], &term[at + 1..]));
-    match (bound(first, 0), bound(last, u8::MAX), residue.number) {
-        (Some(first), Some(last), Some(number)) => {
-            (first..=last).contains(&(number, residue.insertion))
-        }
-        _ => false,
     }
 }

@@ -40,10 +40,11 @@ impl Columns {
         request: Request,
     ) -> Result<Structure> {
         let id = self.names.iter().find(|(name, _)| name == "id");
-        let Some((_, id)) = id.filter(|_| request.options.trajectory.is_some()) else {
+        let needs_order = request.options.trajectory.is_some() || request.options.fit.is_some();
+        let Some((_, id)) = id.filter(|_| needs_order) else {
             return self.read_in_order(lines.take(count), count, request);
         };
-        // LAMMPS writes a dump in any order, but DCD and XTC in that of `id`.
+        // LAMMPS writes each frame of a dump in any order, but DCD and XTC in that of `id`.
         let with_id = |line: Span<'a>| {
             let word = line.words().nth(id.start);
             Ok((
@@ -63,17 +64,26 @@ impl Columns {
         count: usize,
         request: Request,
     ) -> Result<Structure> {
-        let wanted = (self.names.iter()).find(|(name, _)| request.wants_column(name));
-        let wanted = wanted.map_or(0..0, |(_, range)| range.clone());
+        let (mut values, wanted) = request.columns(|wanted| {
+            let (_, range) =
+                (self.names.iter()).find(|(name, _)| name.eq_ignore_ascii_case(wanted))?;
+            // Types may be words, and are known as kinds.
+            Some(range.clone())
+                .filter(|range| wanted != "type" || self.roles[range.start] != Role::Kind)
+        });
         let last_used = self.roles.iter().rposition(|&role| role != Role::Unused);
-        let roles = &self.roles[..wanted.end.max(last_used.map_or(0, |last| last + 1))];
+        let ends = wanted
+            .iter()
+            .map(|range| range.end)
+            .chain(last_used.map(|last| last + 1));
+        let roles = &self.roles[..ends.max().unwrap_or(0)];
         let has_colors = roles.contains(&Role::Color(0));
 
         let (mut structure, mut kinds) = (Structure::default(), Interner::default());
         let mut colors = Vec::new();
         reserve(&mut structure.positions, count, "particles")?;
         for line in lines {
-            let (mut position, mut color, mut value) = (Point3::origin(), [0.0; 3], 0.0);
+            let (mut position, mut color) = (Point3::origin(), [0.0; 3]);
             let mut words = line.words();
             for (index, &role) in roles.iter().enumerate() {
                 let word = words.next().ok_or_else(|| too_short(line, roles.len()))?;
@@ -85,21 +95,22 @@ impl Columns {
                     Role::Diameter => structure.radii.push(size(word)? / 2.0),
                     Role::Color(channel) => color[channel] = word.number("a colour")? as f32,
                 }
-                if wanted.contains(&index) {
-                    let number = word.any_number("a number to colour by")?;
-                    value = if wanted.len() == 1 {
-                        number
-                    } else {
-                        libm::hypot(value, number)
-                    };
+                for (column, range) in values
+                    .iter_mut()
+                    .zip(&wanted)
+                    .filter(|it| it.1.contains(&index))
+                {
+                    let number = word.any_number("a number to colour or select by")?;
+                    match column.values.last_mut().filter(|_| index > range.start) {
+                        Some(length) => *length = libm::hypot(*length, number),
+                        None => column.values.push(number),
+                    }
                 }
             }
             structure.positions.push(position);
             colors.extend(has_colors.then_some(color));
-            structure
-                .values
-                .extend((!wanted.is_empty()).then_some(value));
         }
+        structure.values = values;
 
         structure.colors = colors::to_bytes(colors.iter().copied());
         let kinds = kinds_of_labels(&kinds.values, self.labels, &mut structure.warnings);

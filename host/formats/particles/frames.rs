@@ -20,7 +20,7 @@ pub type Indexer = fn(&mut Scanner) -> FrameIndex;
 /// The start of a line.
 #[derive(Clone, Copy, Default)]
 pub struct Mark {
-    offset: u64,
+    pub offset: u64,
     pub lines_before: usize,
 }
 
@@ -245,7 +245,7 @@ pub struct Scanner<'a> {
 }
 
 impl<'a> Scanner<'a> {
-    fn new(buffer: Cow<'a, [u8]>, stream: Option<Box<dyn Read + Send>>) -> Self {
+    pub fn new(buffer: Cow<'a, [u8]>, stream: Option<Box<dyn Read + Send>>) -> Self {
         Self {
             buffer,
             stream,

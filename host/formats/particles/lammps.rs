@@ -6,7 +6,7 @@ use super::columns::{Columns, Role};
 use super::frames::{self, Ending, FrameHeader, FrameIndex, Scanner};
 use super::lines::{Lines, Span};
 use super::request::Request;
-use crate::molecule::{Labels, Structure};
+use crate::molecule::{Cell, Labels, Structure};
 use crate::range::{out_of_range, stray_coordinate};
 use crate::text::to_text;
 use crate::{LoadError, Place, Result};
@@ -92,11 +92,18 @@ fn count(line: Span) -> Option<usize> {
 /// Reads the frame that starts at `lines`, whose header [`index`] has checked.
 fn read_frame(lines: Lines, request: Request) -> Result<Structure> {
     let mut lines = lines.filled();
-    let (mut declared, mut bounds) = (None, None);
+    let (mut declared, mut bounds, mut times) = (None, None, [None; 2]);
     let header = loop {
         let line = lines.next().expect("the frame has `ITEM: ATOMS`");
         match item(line).unwrap_or_default() {
             item if item.starts_with(b"ATOMS") => break line,
+            item @ (b"TIME" | b"TIMESTEP") => {
+                let value = lines
+                    .clone()
+                    .next()
+                    .and_then(|line| line.words().next()?.number("a time").ok());
+                times[usize::from(item != b"TIME")] = value;
+            }
             item if item.starts_with(b"BOX BOUNDS") => bounds = Some((line, lines.clone())),
             item if item.starts_with(b"NUMBER OF ATOMS") => {
                 let line = lines.clone().find(|&line| !is_comment(line));
@@ -107,6 +114,25 @@ fn read_frame(lines: Lines, request: Request) -> Result<Structure> {
     };
     let (columns, is_scaled) = columns(header)?;
     let mut structure = columns.read(lines, declared.unwrap_or(0), request)?;
+    structure.time = times[0].or(times[1]);
+    structure.cell = bounds.clone().and_then(|(title, lines)| {
+        let Transform {
+            linear,
+            translation,
+        } = cell(title, lines).ok()?;
+        // The title ends in a pair of letters for each axis, of which `pp` is periodic.
+        let flags = Vec::from_iter(
+            title
+                .words()
+                .filter(|word| word.bytes.len() == 2 && b"pfsm".contains(&word.bytes[0])),
+        );
+        let is_periodic = [0, 1, 2].map(|axis| flags.get(axis).is_none_or(|it| it.bytes == b"pp"));
+        Some(
+            Cell::from_edges(linear.into())?
+                .at(translation.into())
+                .repeating(is_periodic),
+        )
+    });
     if is_scaled {
         let missing = || header.error("scaled coordinates need `ITEM: BOX BOUNDS`");
         let (title, lines) = bounds.ok_or_else(missing)?;

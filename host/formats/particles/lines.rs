@@ -115,6 +115,35 @@ impl<'a> Span<'a> {
         }
     }
 
+    /// The whole span as a whole number of 0 or more.
+    pub fn count(self, what: &str) -> Result<usize> {
+        let count = self.integer().and_then(|count| count.try_into().ok());
+        count.ok_or_else(|| self.unexpected(what))
+    }
+
+    /// The whole span as a whole number, without its sign.
+    pub fn magnitude(self, what: &str) -> Result<usize> {
+        let integer = self.integer().ok_or_else(|| self.unexpected(what))?;
+        Ok(integer.unsigned_abs() as usize)
+    }
+
+    /// It is empty in a blank span.
+    pub fn first_word(self) -> Self {
+        self.words().next().unwrap_or(self.columns(1, 0))
+    }
+
+    /// The first words as finite numbers of sane size, which together are `what`.
+    pub fn numbers<const N: usize>(self, what: &str) -> Result<[f64; N]> {
+        let (mut numbers, mut words) = ([0.0; N], self.words());
+        for number in &mut numbers {
+            let word = words.next().filter(|word| word.try_number().is_some());
+            *number = word
+                .ok_or_else(|| self.unexpected(what))?
+                .number("a number")?;
+        }
+        Ok(numbers)
+    }
+
     #[cold]
     pub fn error(self, cause: impl Into<String>) -> LoadError {
         self.locate(LoadError::malformed(cause))
@@ -161,6 +190,20 @@ impl<'a> Lines<'a> {
     /// The next line that is not blank.
     pub fn next_filled(&mut self) -> Option<Span<'a>> {
         self.find(|line| !line.is_blank())
+    }
+
+    /// The next line that is not blank, which must be there to hold `what`.
+    pub fn require(&mut self, what: &str) -> Result<Span<'a>> {
+        self.next_filled().ok_or_else(|| {
+            let end = self.file.trim_ascii_end().len();
+            let error =
+                Span::new(self.file, end, end).error(format!("the file ends before {what}"));
+            error.advise("Check that it was saved completely")
+        })
+    }
+
+    pub fn bytes_left(&self) -> usize {
+        self.file.len().saturating_sub(self.at)
     }
 
     /// The lines that are not blank.

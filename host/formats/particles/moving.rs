@@ -43,12 +43,21 @@ impl MovingStructure {
         })
     }
 
+    pub fn has_volume(&self) -> bool {
+        self.structure.volume.is_some()
+    }
+
     pub fn at(&self, frame: usize) -> Result<Structure> {
         let frame = self.trajectory.read_frame(frame)?;
         let point = |position: [f32; 3]| Point3::from(position.map(f64::from));
         Ok(Structure {
             positions: frame.positions.into_iter().map(point).collect(),
-            cell: frame.cell.or(self.structure.cell),
+            // A trajectory's box has no origin of its own.
+            cell: match (frame.cell, self.structure.cell) {
+                (Some(cell), Some(own)) => Some(cell.at(own.origin).repeating(own.is_periodic)),
+                (cell, own) => cell.or(own),
+            },
+            time: frame.time,
             ..self.structure.clone()
         })
     }

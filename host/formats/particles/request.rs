@@ -1,7 +1,7 @@
 //! What a reader of atoms or points is asked for.
 
-use crate::molecule::Structure;
-use crate::{LoadOptions, Result, Style};
+use crate::molecule::{Column, Structure};
+use crate::{LoadOptions, Result};
 
 /// Reads one frame from a file's text.
 pub type StructureReader = fn(&[u8], Request) -> Result<Structure>;
@@ -15,13 +15,20 @@ pub struct Request<'a> {
 }
 
 impl Request<'_> {
-    /// Whether the values of the column `name` are wanted.
-    pub fn wants_column(&self, name: &str) -> bool {
-        (self.options.color_column()).is_some_and(|wanted| wanted.eq_ignore_ascii_case(name))
+    /// An empty column for each wanted name that `find` knows, and what `find` gives for each.
+    pub fn columns<T>(&self, find: impl Fn(&str) -> Option<T>) -> (Vec<Column>, Vec<T>) {
+        let column = |name: &str| Column {
+            name: name.to_owned(),
+            values: Vec::new(),
+        };
+        let names = self.options.wanted_columns().into_iter();
+        names
+            .filter_map(|name| Some((column(name), find(name)?)))
+            .unzip()
     }
 
     pub fn wants_bonds(&self) -> bool {
-        self.options.style == Some(Style::BallAndStick)
+        self.options.wants_bonds()
     }
 
     pub fn wants_assembly(&self) -> bool {

@@ -1,10 +1,13 @@
-//! What PDB and mmCIF share: each atom's place in its macromolecule, and the assemblies' operators.
+//! What PDB, mmCIF and GRO share: each atom's place in its macromolecule, and the assemblies' operators.
 
 use std::collections::HashMap;
 
 use super::lines::Span;
 use crate::Result;
-use crate::molecule::{AtomLabel, Interner, Residue, Structure, kinds_of_atoms, rigid_motion};
+use crate::molecule::{
+    AtomLabel, Interner, Residue, Secondary, SecondaryRecord, Structure, kinds_of_atoms,
+    rigid_motion,
+};
 use crate::text::to_text;
 use gridray_scene::Transform;
 
@@ -72,14 +75,58 @@ impl<'a> Sites<'a> {
 
     pub fn finish(self, structure: &mut Structure) {
         let kinds = kinds_of_atoms(&self.labels.values, &mut structure.warnings);
+        let mut names = Interner::default();
+        let name_of = Vec::from_iter(self.labels.values.iter().map(|it| names.index(it.name)));
+        structure.name_of = structure
+            .kind_of
+            .iter()
+            .map(|&it| name_of[it as usize])
+            .collect();
         structure.set_kinds(kinds);
         let strings = |names: Interner<&[u8]>| {
             Vec::from_iter(names.values.iter().map(|name| to_text(name).into_owned()))
         };
+        structure.names = strings(names);
         structure.residue_names = strings(self.residues);
         structure.chains = strings(self.chains);
         structure.units = strings(self.units);
     }
+}
+
+/// A helix or a strand, from its chain, and the number and insertion code of its first and last residue.
+pub fn secondary_record(
+    kind: Secondary,
+    chain: &[u8],
+    ends: [(Option<i64>, &[u8]); 2],
+) -> Option<SecondaryRecord> {
+    let [first, last] =
+        ends.map(|(number, code)| Some((number?, code.first().map_or(0, u8::to_ascii_uppercase))));
+    Some(SecondaryRecord {
+        kind,
+        chain: to_text(chain).into(),
+        first: first?,
+        last: last?,
+    })
+}
+
+/// The name that files give to a column that VMD calls `beta`.
+pub fn column_name(name: &str) -> String {
+    if name == "beta" {
+        "bfactor".to_owned()
+    } else {
+        name.to_ascii_lowercase()
+    }
+}
+
+/// The time that GROMACS writes into a title, as in `Protein in water t= 10.0 step= 5000`.
+pub fn time_in_title(title: Span) -> Option<f64> {
+    let words = title.split(|byte| byte <= b' ' || byte == b'=');
+    let is_marked = memchr::memmem::find(title.bytes, b"t=").is_some();
+    let time = words
+        .skip_while(|word| word.bytes != b"t")
+        .nth(1)?
+        .try_number();
+    time.filter(|time| is_marked && time.is_finite())
 }
 
 /// The motion of one copy in an assembly, from the `rows` of the matrix at `place`.

@@ -6,7 +6,7 @@ use super::lines::{Lines, Span};
 use super::request::Request;
 use super::table;
 use crate::Result;
-use crate::molecule::{Labels, Structure};
+use crate::molecule::{Cell, Labels, Structure};
 use crate::text::to_text;
 
 /// No real file comes near this, and it keeps a wrong count from taking memory.
@@ -81,11 +81,36 @@ fn is_between_frames(line: Span) -> bool {
 fn read_frame(mut lines: Lines, request: Request) -> Result<Structure> {
     let count = lines.find_map(count).expect("the frame has a count");
     let comment = lines.next().unwrap_or(Span::of(&[]));
-    let columns = match properties(comment) {
+    let columns = match value_of(comment, "properties", |value| value.bytes.contains(&b':')) {
         Some(properties) => declared_columns(properties)?,
         None => plain_columns(comment, lines.clone().next_filled()),
     };
-    columns.read(lines.filled(), count, request)
+    let time = value_of(comment, "time", is_number).and_then(Span::try_number);
+    Ok(Structure {
+        cell: cell(comment),
+        time: time.filter(|time| time.is_finite()),
+        ..columns.read(lines.filled(), count, request)?
+    })
+}
+
+/// The cell of an extended XYZ file, from `Lattice`, `Origin` and `pbc`.
+fn cell(comment: Span) -> Option<Cell> {
+    let words =
+        |key| Some(value_of(comment, key, |_| true)?.split(|byte| byte <= b' ' || byte == b','));
+    let numbers = |key| {
+        words(key)?
+            .map(|word| word.number("a length").ok())
+            .collect::<Option<Vec<_>>>()
+    };
+    let cell = Cell::from_edges(numbers("lattice")?.as_chunks().0.try_into().ok()?)?;
+    let origin = numbers("origin").and_then(|it| <[f64; 3]>::try_from(it).ok());
+    let flags = words("pbc")
+        .map(|words| Vec::from_iter(words.map(|it| !matches!(it.bytes[0], b'F' | b'f' | b'0'))));
+    let is_periodic = flags.and_then(|it| it.try_into().ok()).unwrap_or([true; 3]);
+    Some(
+        cell.at(origin.unwrap_or_default().into())
+            .repeating(is_periodic),
+    )
 }
 
 fn is_atom(line: Span) -> bool {
@@ -122,12 +147,12 @@ fn count(line: Span) -> Option<usize> {
     (!words.next().is_some_and(is_numeric)).then_some(count)
 }
 
-/// The value of the key `Properties` in a comment line of `key=value` pairs.
-fn properties(comment: Span) -> Option<Span> {
+/// The first value of a key that `fits`, in a comment line of `key=value` pairs.
+fn value_of<'a>(comment: Span<'a>, wanted: &str, fits: fn(Span) -> bool) -> Option<Span<'a>> {
     let (mut rest, mut key, mut is_value) = (comment.columns(1, usize::MAX), &[][..], false);
     while !rest.bytes.is_empty() {
         let (token, length) = first_token(rest);
-        if is_value && key.eq_ignore_ascii_case(b"properties") && token.bytes.contains(&b':') {
+        if is_value && key.eq_ignore_ascii_case(wanted.as_bytes()) && fits(token) {
             return Some(token);
         }
         is_value = rest.bytes[0] == b'=';

@@ -3,7 +3,7 @@
 use super::body::Body;
 use super::color::ColorColumns;
 use super::header::{Element, Property, Scalar};
-use super::reader::{Reader, warn_of_unused};
+use super::reader::{Reader, find_column, warn_of_unused};
 use crate::polygon::{self, Corner, Label};
 use crate::{LoadError, Result, check_counts, huge_pages, uv};
 use gridray_scene::{NO_INDEX, NO_UVS, WHITE};
@@ -48,7 +48,9 @@ impl Reader {
     pub(super) fn faces<'a>(&mut self, element: &Element, body: &mut impl Body<'a>) -> Result<()> {
         let is_strip = element.name == "tristrips";
         let columns = Columns::find(element, is_strip)?;
-        warn_of_unused(element, &columns.used(), &mut self.warnings);
+        let wanted = (self.face_column.as_ref()).and_then(|it| find_column(element, &it.name));
+        let used = Vec::from_iter(columns.used().into_iter().chain(wanted));
+        warn_of_unused(element, &used, &mut self.warnings);
         check_counts([element.count, 0, 0, 0])?;
         // Only a hint: a failure here need not be one later, since the faces may be empty.
         huge_pages::try_reserve(&mut self.geometry.triangles, element.count).ok();
@@ -96,6 +98,11 @@ impl Reader {
             } else {
                 self.add_uvs(&uvs, corners.len());
                 self.polygon(&corners, material);
+            }
+            if let Some((column, place)) = self.face_column.as_mut().zip(wanted) {
+                column
+                    .values
+                    .resize(self.geometry.triangles.len(), values[place]);
             }
             if let Some(color) = &columns.color {
                 let triangles = self.geometry.triangles.len() - first_triangle;

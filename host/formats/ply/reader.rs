@@ -5,13 +5,16 @@ use nalgebra::Point3;
 use super::body::Body;
 use super::header::{Element, Header};
 use crate::assets::{Asset, Assets};
+use crate::colormap::{ColorScale, range_of};
 use crate::model_images::{self, Encoded};
+use crate::molecule::{Column, no_column};
+use crate::options::axis_named;
 use crate::particles::{self, PointColumns};
 use crate::piles::keep;
 use crate::text::quote;
 use crate::warnings::Warnings;
 use crate::{LoadError, Result, Source, check_counts, colors, points, polygon};
-use gridray_scene::{Geometry, Material, Rgba, Scene, Texture, WHITE};
+use gridray_scene::{Annotations, Geometry, Material, Rgba, Scene, Texture, WHITE};
 
 pub const NORMAL: [&str; 3] = ["nx", "ny", "nz"];
 
@@ -27,9 +30,11 @@ pub struct Reader {
     pub next_face: u32,
     pub vertex_uvs: Vec<[f32; 2]>,
     pub triangle_colors: Vec<Rgba>,
-    /// The vertex property that points are coloured by.
-    pub value_column: Option<usize>,
+    /// The vertex property of each of the wanted columns.
+    pub value_columns: Vec<usize>,
     pub point_columns: PointColumns,
+    /// The property to colour by, if the vertices lack it, and its value on each triangle.
+    pub face_column: Option<Column>,
     /// Whether a vertex has a coordinate that is not finite.
     pub has_holes: bool,
 }
@@ -46,23 +51,26 @@ impl Reader {
             ));
         }
         check_counts([0, element.count, 0, 0])?;
-        let has_faces = |it: &Element| it.count > 0 && matches!(&*it.name, "face" | "tristrips");
-        let wanted = (source.options.color_column())
-            .filter(|_| !header.elements.iter().any(has_faces))
-            .map(str::to_ascii_lowercase);
-        // CloudCompare puts `scalar_` before the names that it shows.
-        let find = |name: String| {
-            element
-                .scalar(&name)
-                .or(element.scalar(&format!("scalar_{name}")))
+        let wanted = source.options.wanted_columns().into_iter();
+        let column = |name: &str| Column {
+            name: name.to_owned(),
+            values: Vec::new(),
         };
-        let scalars = element.properties.iter().filter(|it| it.length.is_none());
+        let found = wanted.filter_map(|name| Some((column(name), find_column(element, name)?)));
+        let (values, value_columns) = found.unzip();
+        let of_faces =
+            (source.options.color_column()).filter(|name| find_column(element, name).is_none());
+        let properties = header.elements.iter().flat_map(|it| &it.properties);
+        let names = properties
+            .filter(|it| it.length.is_none())
+            .map(|it| it.name.clone());
         Ok(Self {
-            value_column: wanted.and_then(find),
+            value_columns,
             point_columns: PointColumns {
-                names: scalars.map(|property| property.name.clone()).collect(),
-                values: Vec::new(),
+                names: names.collect(),
+                values,
             },
+            face_column: of_faces.map(column),
             vertex_count: element.count,
             texture_count: header.textures.len() as u32,
             has_normals: element.scalars(NORMAL).is_some(),
@@ -101,11 +109,17 @@ impl Reader {
         // They are among the scene's files even if no face can use them.
         let find = |name: &String| assets.find(&[name]);
         let files: Vec<_> = header.textures.iter().map(find).collect();
-        let mut textures = Vec::new();
+        let (mut textures, mut annotations) = (Vec::new(), Annotations::default());
         let are_points = self.geometry.triangles.is_empty();
         if are_points {
             self.finish_points(source.stem())?;
         } else {
+            if self.has_holes {
+                self.remove_holes();
+            }
+            if let Some(name) = source.options.color_column() {
+                annotations = self.color_by(name, source)?;
+            }
             self.finish_mesh(source.stem())?;
             if !self.geometry.uvs.is_empty() {
                 textures = load_textures(&header.textures, files, assets, &mut self.warnings)?;
@@ -131,6 +145,7 @@ impl Reader {
         let scene = Scene {
             geometry,
             materials,
+            annotations,
             warnings: warnings.into_messages(),
             ..Scene::default()
         };
@@ -150,7 +165,7 @@ impl Reader {
         let is_placed: Vec<_> = geometry.positions.iter().map(is_finite).collect();
         keep(&mut geometry.positions, &is_placed);
         keep(&mut geometry.colors, &is_placed);
-        keep(&mut self.point_columns.values, &is_placed);
+        (self.point_columns.values.iter_mut()).for_each(|it| keep(&mut it.values, &is_placed));
         let holes = is_placed.len() - geometry.positions.len();
         self.warnings.add_distinct(&points::without_position(holes));
         points::into_spheres(geometry, name)?;
@@ -171,6 +186,7 @@ impl Reader {
         keep(&mut geometry.triangles, &is_kept);
         keep(&mut geometry.uvs, &is_kept);
         keep(&mut self.triangle_colors, &is_kept);
+        (self.face_column.iter_mut()).for_each(|it| keep(&mut it.values, &is_kept));
         // The vertices stay, unused, so that the others keep their indices.
         let holes = geometry.positions.iter_mut().filter(|it| !is_finite(it));
         holes.for_each(|position| *position = Point3::origin());
@@ -178,10 +194,50 @@ impl Reader {
             .add("some vertices are not finite, so their faces are left out");
     }
 
+    /// Colours a mesh by a property of its vertices or faces, in place of its own colours and textures.
+    fn color_by(&mut self, name: &str, source: &Source) -> Result<Annotations> {
+        let (geometry, options) = (&mut self.geometry, source.options);
+        let coordinates = |axis: usize| geometry.positions.iter().map(|it| it[axis]).collect();
+        let column = self
+            .point_columns
+            .values
+            .drain(..)
+            .find(|it| it.name == name);
+        let of_vertices = axis_named(name)
+            .map(coordinates)
+            .or(column.map(|it| it.values));
+        let are_faces = of_vertices.is_none();
+        let values: Vec<f64> = of_vertices
+            .or(self.face_column.take().map(|it| it.values))
+            .unwrap_or_default();
+        let choices = self.point_columns.names.iter().map(String::as_str);
+        let own = range_of(values.iter().copied()).ok_or_else(|| no_column(name, choices))?;
+        let range = options
+            .color_range
+            .unwrap_or_else(|| source.appearance().color_range(name, own));
+        let scale = ColorScale::new(options.colormap.unwrap_or_default(), range);
+        let colors = values
+            .iter()
+            .map(|&value| scale.colors[scale.index(value) as usize].push(1.0).into());
+        (
+            geometry.uvs,
+            geometry.colors,
+            self.vertex_uvs,
+            self.triangle_colors,
+        ) = Default::default();
+        *(if are_faces {
+            &mut self.triangle_colors
+        } else {
+            &mut geometry.colors
+        }) = colors.collect();
+        Ok(Annotations {
+            legends: vec![scale.legend(name)],
+            color_range: Some(range),
+            ..Annotations::default()
+        })
+    }
+
     fn finish_mesh(&mut self, name: String) -> Result<()> {
-        if self.has_holes {
-            self.remove_holes();
-        }
         let geometry = &mut self.geometry;
         geometry.objects.push(name);
         if geometry.uvs.is_empty() && !self.vertex_uvs.is_empty() {
@@ -208,6 +264,12 @@ impl Reader {
         }
         Ok(())
     }
+}
+
+/// CloudCompare puts `scalar_` before the names that it shows.
+pub fn find_column(element: &Element, name: &str) -> Option<usize> {
+    let name = name.to_ascii_lowercase();
+    (element.scalar(&name)).or(element.scalar(&format!("scalar_{name}")))
 }
 
 fn is_finite(point: &Point3<f64>) -> bool {

@@ -67,7 +67,7 @@ impl Reader {
     ) -> Result<()> {
         let columns = Columns::find(element)?;
         let mut used = columns.used();
-        used.extend(self.value_column);
+        used.extend(&self.value_columns);
         warn_of_unused(element, &used, &mut self.warnings);
         let count_if = |is_present: bool| usize::from(is_present) * element.count;
         let geometry = &mut self.geometry;
@@ -134,8 +134,13 @@ impl Reader {
             if let Some(color) = &columns.color {
                 color.decode(block, &mut geometry.colors);
             }
-            if let Some(column) = self.value_column {
-                block.decode([column], &mut self.point_columns.values, |[value]| value);
+            for (column, &place) in self
+                .point_columns
+                .values
+                .iter_mut()
+                .zip(&self.value_columns)
+            {
+                block.decode([place], &mut column.values, |[value]| value);
             }
             body.advance(block.bytes.len());
         }
@@ -173,9 +178,14 @@ impl Reader {
             if let Some(color) = &columns.color {
                 self.geometry.colors.push(color.read(value));
             }
-            self.point_columns
+            for (column, &place) in self
+                .point_columns
                 .values
-                .extend(self.value_column.map(value));
+                .iter_mut()
+                .zip(&self.value_columns)
+            {
+                column.values.push(value(place));
+            }
             self.end_record(body);
         }
         Ok(())

@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 
 use super::textures::Images;
-use super::value::{Table, Value, suggest};
+use super::value::{Table, Value};
 use crate::Result;
 use crate::text::quote;
+use crate::text::suggest;
 use gridray_scene::{AlphaMode, Color, Material, Textures};
 
 /// The materials of the scene so far. One is added when it is first used.

@@ -24,7 +24,7 @@ use super::warnings::Warnings;
 use super::{ErrorKind, LoadError, LoadOptions, Result, Source, check_counts, counts};
 use gridray_scene::limits::MAX_COORDINATE;
 use gridray_scene::pattern::Pattern;
-use gridray_scene::{Camera, CameraKeys, Scene, Settings};
+use gridray_scene::{Camera, CameraKeys, Preset, Scene, Settings};
 
 const VERSION: u32 = 1;
 /// The top-level keys that occur once.
@@ -52,10 +52,12 @@ pub fn read(source: &Source) -> Result<Scene> {
     let (environment, backdrop) = root.or("environment", (None, None), |value| {
         view::environment(value, &images)
     })?;
+    let settings = root.or("render", Settings::default(), view::settings)?;
     let mut reader = Reader {
+        preset: settings.figure.preset,
         source,
         scene: Scene {
-            settings: root.or("render", Settings::default(), view::settings)?,
+            settings,
             camera: camera_keys
                 .at(source.options.frame.unwrap_or(0))
                 .or(&camera),
@@ -101,6 +103,8 @@ fn check_version(value: Value) -> Result<()> {
 
 struct Reader<'a> {
     source: &'a Source<'a>,
+    /// That of `[render]`, which holds for each model.
+    preset: Option<Preset>,
     scene: Scene,
     materials: Materials<'a>,
     warnings: Warnings,
@@ -159,6 +163,7 @@ impl Reader<'_> {
             if part.geometry.transform(&transform) > 0 {
                 self.warnings.add("spheres and cones that a scale stretches out of round are drawn as smooth meshes");
             }
+            part.annotations.transform(&transform);
             part.lights = part
                 .lights
                 .iter()
@@ -181,6 +186,7 @@ impl Reader<'_> {
             )));
         }
         self.scene.add_particles(part.particles);
+        self.scene.annotations.append(part.annotations);
         self.scene.geometry.append(part.geometry);
         self.scene.lights.append(&mut part.lights);
         Ok(())
@@ -193,13 +199,15 @@ impl Reader<'_> {
         }))
     }
 
-    fn copies(&self, part: Scene, Pattern { count, place }: &Pattern) -> Result<Scene> {
+    fn copies(&self, mut part: Scene, Pattern { count, place }: &Pattern) -> Result<Scene> {
         self.check_room(&part, *count)?;
         let lights = part
             .lights
             .iter()
             .flat_map(|light| (0..*count).map(|copy| light.transformed(&place(copy).transform())))
             .collect();
+        // A view closes in on the first copy.
+        part.annotations.transform(&place(0).transform());
         let geometry = part.geometry.copies(*count, place).map_err(|_| {
             LoadError::new(
                 ErrorKind::Limit,
@@ -209,6 +217,7 @@ impl Reader<'_> {
         Ok(Scene {
             geometry,
             lights,
+            annotations: part.annotations,
             particles: part.particles.map(|particles| particles.times(*count)),
             ..Scene::default()
         })

@@ -16,12 +16,21 @@ impl Reader<'_> {
             .source
             .chain_to(&path)
             .map_err(|error| error.at(file.place()))?;
-        let keys = particles::options(table, folder)?;
+        let mut keys = particles::options(table, folder)?;
+        keys.preset = keys.preset.or(self.preset);
         let options = self.source.options.for_model(&keys);
         let mut model = (self.source.include)(&path, &chain, &options)?;
         keys.check_use(&mut model)
             .map_err(|error| error.at(table.place()))?;
 
+        // A model's preset is the scene's too, unless that has its own.
+        let (figure, preset) = (
+            &mut self.scene.settings.figure,
+            model.settings.figure.preset.take(),
+        );
+        figure.preset = figure
+            .preset
+            .or(preset.filter(|_| options.preset.is_some()));
         for warning in &model.warnings {
             self.warnings.add_distinct(&format!("{name}: {warning}"));
         }
@@ -35,6 +44,9 @@ impl Reader<'_> {
         self.scene.files.append(&mut model.files);
         self.scene.numbered_files = self.scene.numbered_files.max(model.numbered_files);
         let keeps_colors = options.color_by.is_some() && model.particles.is_some();
+        if replacement.is_some() && !keeps_colors && model.geometry.colors.is_empty() {
+            model.annotations.legends.clear();
+        }
         self.add_materials(&mut model, replacement, keeps_colors);
         if let Some(prefix) = table.optional("name", Value::string)? {
             for object in &mut model.geometry.objects {
@@ -65,6 +77,9 @@ impl Reader<'_> {
             ..finish.clone()
         }));
         geometry.relabel(|material, _, _| *material += first);
-        (geometry.triangles.iter_mut()).for_each(|triangle| triangle.material = replacement);
+        // The meshes of a nested scene are no particles, but cartoons and surfaces are.
+        if model.particles.is_some_and(|it| it.added_triangles == 0) {
+            (geometry.triangles.iter_mut()).for_each(|triangle| triangle.material = replacement);
+        }
     }
 }

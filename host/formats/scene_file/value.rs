@@ -2,13 +2,14 @@
 
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
+use std::str::FromStr;
 
 use nalgebra::{Point3, Vector3};
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use crate::text::{DECIMAL_COMMA_ADVICE, has_decimal_comma, line_at, quote};
-use crate::{ErrorKind, LoadError, Place, Result, files};
+use crate::text::{DECIMAL_COMMA_ADVICE, has_decimal_comma, line_at, quote, suggest};
+use crate::{ErrorKind, LoadError, Place, Result, colors, files};
 use gridray_scene::Color;
 use gridray_scene::limits::MAX_COORDINATE;
 
@@ -115,6 +116,21 @@ impl<'a> Value<'a> {
             .get_ref()
             .as_str()
             .ok_or_else(|| self.must_be("text in quotes"))
+    }
+
+    /// Text, read as the flag of the same name reads it.
+    pub fn parsed<T: FromStr<Err = String>>(self) -> Result<T> {
+        let parsed = self.string()?.parse();
+        parsed.map_err(|cause| self.error(format!("in `{}`: {cause}", self.key)))
+    }
+
+    /// A colour in sRGB: a name, `#rrggbb`, or three numbers.
+    pub fn display_color(self) -> Result<Color> {
+        match self.string() {
+            Ok(text) => colors::parse_color(text).map_err(|cause| self.error(cause)),
+            Err(_) => colors::from_srgb(self.one_or_three(Self::number)?)
+                .ok_or_else(|| self.must_be("from 0 to 1, or from 0 to 255")),
+        }
     }
 
     /// The file that this names, relative to `folder`.
@@ -253,19 +269,6 @@ pub struct Table<'a> {
     key: &'a str,
     offset: usize,
     table: &'a DeTable<'a>,
-}
-
-/// Advice for an unknown name: the nearest known one, or else all of them.
-pub fn suggest(name: &str, known: &[&str]) -> String {
-    let name = name.to_lowercase();
-    let likeness =
-        |known: &&&str| (1000.0 * strsim::jaro_winkler(&name, &known.to_lowercase())) as u32;
-    match known.iter().max_by_key(likeness) {
-        Some(nearest) if likeness(&nearest) >= 700 => {
-            format!("Did you mean {}?", quote(nearest.as_bytes()))
-        }
-        _ => format!("The choices are {}", known.join(", ")),
-    }
 }
 
 impl<'a> Table<'a> {

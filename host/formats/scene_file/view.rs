@@ -4,10 +4,11 @@ use super::textures::Images;
 use super::value::{Table, Value};
 use crate::Result;
 use gridray_scene::limits::{
-    MAX_DEPTH, MAX_EXPOSURE, MAX_IMAGE_SIDE, MAX_SAMPLES, check_image_size,
+    MAX_DEPTH, MAX_EXPOSURE, MAX_IMAGE_SIDE, MAX_SAMPLES, MAX_ZOOM, check_image_size,
 };
 use gridray_scene::{
-    Camera, Color, Environment, Integrator, Light, Projection, Settings, ToneMapping,
+    Aim, Camera, Color, Environment, Figure, Integrator, Light, Preset, Projection, Settings, Side,
+    ToneMapping,
 };
 
 pub fn settings(value: Value) -> Result<Settings> {
@@ -22,6 +23,12 @@ pub fn settings(value: Value) -> Result<Settings> {
         "exposure",
         "tone_mapping",
         "transparent",
+        "preset",
+        "background",
+        "outline",
+        "fog",
+        "legend",
+        "label",
     ])?;
     Ok(Settings {
         size: table.optional("size", |value| {
@@ -41,10 +48,21 @@ pub fn settings(value: Value) -> Result<Settings> {
         })?,
         tone_mapping: table.optional("tone_mapping", |value| value.choice(&ToneMapping::NAMES))?,
         transparent: table.optional("transparent", Value::flag)?,
+        figure: Figure {
+            preset: table.optional("preset", |value| value.choice(&Preset::NAMES))?,
+            background: table.optional("background", Value::display_color)?,
+            outline: table.optional("outline", Value::flag)?,
+            fog: table.optional("fog", Value::flag)?,
+            legend: table.optional("legend", Value::flag)?,
+            label: table.optional("label", Value::string)?.map(String::from),
+        },
     })
 }
 
 pub fn camera(value: Value) -> Result<Camera> {
+    if let Some(misplaced) = value.table()?.get("zoom_to") {
+        return Err(misplaced.error("`zoom_to` selects atoms, so it is a key of their model"));
+    }
     let table = value.table()?.allow(&[
         "from",
         "at",
@@ -56,8 +74,34 @@ pub fn camera(value: Value) -> Result<Camera> {
         "focus",
         "key",
         "smooth",
+        "view",
+        "azimuth",
+        "elevation",
+        "zoom",
     ])?;
-    camera_in(table)
+    let aim = Aim {
+        side: table.optional("view", |value| value.choice(&Side::NAMES))?,
+        azimuth: table.optional("azimuth", Value::number)?,
+        elevation: table.optional("elevation", |value| {
+            value.number_that("from -90 to 90 degrees", |it| it.abs() <= 90.0)
+        })?,
+    };
+    if let Some(from) = table.get("from").filter(|_| aim.is_given()) {
+        return Err(
+            from.error("a camera has either a `from`, or a `view`, `azimuth` and `elevation`")
+        );
+    }
+    let (zooms, what) = (
+        1.0 / MAX_ZOOM..=MAX_ZOOM,
+        format!("a factor from {:e} to {MAX_ZOOM:e}", 1.0 / MAX_ZOOM),
+    );
+    Ok(Camera {
+        aim,
+        zoom: table.optional("zoom", |value| {
+            value.number_that(&what, |it| zooms.contains(&it))
+        })?,
+        ..camera_in(table)?
+    })
 }
 
 pub fn camera_in(table: Table) -> Result<Camera> {

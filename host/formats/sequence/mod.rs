@@ -60,7 +60,9 @@ impl SceneSequence {
     /// # Errors
     /// That frame of a file cannot be read or is malformed.
     pub fn read(&self, frame: usize) -> Result<Scene> {
-        self.load(frame, &self.path, &[], &self.options)
+        let mut scene = self.load(frame, &self.path, &[], &self.options)?;
+        scene.annotations.moment.frame = self.options.frame.unwrap_or(frame);
+        Ok(scene)
     }
 
     /// Joins what `measure` gives for each frame, such as the box that a camera must see.

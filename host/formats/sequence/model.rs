@@ -8,7 +8,7 @@ use crate::format::{Format, Reader};
 use crate::load::{Loader, load_still};
 use crate::molecule::Appearance;
 use crate::particles::{IndexedFile, MovingStructure};
-use crate::{LoadOptions, Result, Style, Trajectory, files, numbered, text};
+use crate::{LoadOptions, Result, Style, Trajectory, colormap, files, numbered, text};
 use gridray_scene::Scene;
 
 /// One model of a scene over time.
@@ -67,8 +67,9 @@ impl ModelSequence {
         let mut first = None;
         for frame in 0..self.frames {
             let scene;
+            self.appearance.keep_only_reference();
             (scene, self.appearance) =
-                self.read_with(frame, &self.options, Appearance::default())?;
+                self.read_with(frame, &self.options, self.appearance.clone())?;
             let has_shapes = scene.geometry.primitive_count() > 0;
             first = first.or(Some(scene));
             if has_shapes {
@@ -78,14 +79,24 @@ impl ModelSequence {
         self.appearance.type_names.get_or_insert_default();
         // A trajectory changes no column but the coordinates.
         let is_constant = matches!(self.source, FrameSource::Trajectory(_))
-            && self.options.color_axis().is_none();
-        let Some(own) = self.appearance.color_range.filter(|_| !is_constant) else {
+            && !self.options.colors_follow_positions();
+        if is_constant
+            || self.options.color_range.is_some()
+            || self.appearance.color_ranges.is_empty()
+        {
             return Ok(first);
-        };
+        }
         drop(first);
-        self.appearance.color_range = None;
+        let own = std::mem::take(&mut self.appearance.color_ranges);
+        // Spheres are the quickest to make, and stand for the same atoms as any style but a cartoon.
         let plain = LoadOptions {
-            style: None,
+            style: (self.options.style).map(|it| {
+                if it == Style::Cartoon {
+                    it
+                } else {
+                    Style::SpaceFilling
+                }
+            }),
             assembly: None,
             ..self.options.clone()
         };
@@ -94,11 +105,20 @@ impl ModelSequence {
             let (scene, seen) = self
                 .read_with(frame, &plain, self.appearance.clone())
                 .ok()?;
-            Some((scene.round_shapes_as_read()[0], seen.color_range?))
+            let size = scene.round_shapes_as_read()[0].max(scene.geometry.positions.len());
+            Some((size, seen.color_ranges))
         };
-        let join = |a: [f64; 2], b: [f64; 2]| [a[0].min(b[0]), a[1].max(b[1])];
-        let range = survey(self.frames, measure, join).map_or(own, |range| join(range, own));
-        self.appearance.color_range = Some(range);
+        let join = |mut all: Vec<(String, _)>, more: Vec<(String, _)>| {
+            for (name, range) in more {
+                match all.iter_mut().find(|it| it.0 == name) {
+                    Some((_, known)) => *known = colormap::union(*known, range),
+                    None => all.push((name, range)),
+                }
+            }
+            all
+        };
+        self.appearance.color_ranges =
+            join(own, survey(self.frames, measure, join).unwrap_or_default());
         Ok(None)
     }
 
@@ -107,10 +127,7 @@ impl ModelSequence {
         let FrameSource::Trajectory(moving) = &self.source else {
             return None;
         };
-        let options = &self.options;
-        let only_spheres_move = options.style != Some(Style::BallAndStick)
-            && options.assembly.is_none()
-            && options.color_axis().is_none();
+        let only_spheres_move = self.options.moves_only_spheres() && !moving.has_volume();
         (self.frames > 1 && only_spheres_move).then(|| Arc::clone(&moving.trajectory))
     }
 

@@ -10,10 +10,15 @@ use crate::random_access::RandomAccessFile;
 const HEADER_BYTES: u64 = 84;
 /// The places among those numbers.
 const FIXED_ATOMS: usize = 8;
+const FIRST_STEP: usize = 1;
+const STEPS_PER_FRAME: usize = 2;
+const TIME_STEP: usize = 9;
 const HAS_CELL: usize = 10;
 const HAS_FOURTH_AXIS: usize = 11;
 const CHARMM_VERSION: usize = 19;
 /// Six doubles.
+/// CHARMM's unit of time.
+const PICOSECONDS_PER_AKMA: f64 = 0.048_888_21;
 const CELL_BYTES: u64 = 48;
 const TITLE_LINE_BYTES: u64 = 80;
 
@@ -88,6 +93,8 @@ struct Dcd {
     /// The bytes of a frame before its coordinates.
     cell: u64,
     axes: u64,
+    /// The time of the first frame and that between two, in picoseconds.
+    clock: Option<[f64; 2]>,
 }
 
 pub fn open(
@@ -137,7 +144,10 @@ pub fn open(
     }
     // X-PLOR has no version, and keeps its time step where CHARMM has the flags.
     let has = |flag: usize| u64::from(header[CHARMM_VERSION] != 0 && header[flag] != 0);
+    let step = f64::from(f32::from_bits(header[TIME_STEP])) * PICOSECONDS_PER_AKMA;
     let layout = Dcd {
+        clock: (has(TIME_STEP) > 0)
+            .then(|| [FIRST_STEP, STEPS_PER_FRAME].map(|it| f64::from(header[it]) * step)),
         dialect,
         atoms: atoms.into(),
         free,
@@ -200,6 +210,7 @@ impl Layout for Dcd {
         let bytes = file.read(start - self.cell..start + 3 * each)?;
         let (cell, bytes) = bytes.split_at(self.cell as usize);
         let cell = self.unit_cell(cell);
+        let time = self.clock.map(|[first, each]| first + frame as f64 * each);
         let axis = |axis: u64| -> Result<&[[u8; 4]]> {
             let record = &bytes[(axis * each) as usize..][..each as usize];
             let contents = self.dialect.contents(record, start + axis * each)?;
@@ -210,12 +221,20 @@ impl Layout for Dcd {
         let stored = triples.map(|((x, y), z)| [number(x), number(y), number(z)]);
         let Some(free) = self.free.as_ref().filter(|_| frame > 0) else {
             let positions = stored.collect();
-            return Ok(Frame { positions, cell });
+            return Ok(Frame {
+                positions,
+                cell,
+                time,
+            });
         };
         let mut positions = self.read(file, 0)?.positions;
         for (&atom, position) in free.iter().zip(stored) {
             positions[atom as usize] = position;
         }
-        Ok(Frame { positions, cell })
+        Ok(Frame {
+            positions,
+            cell,
+            time,
+        })
     }
 }

@@ -21,6 +21,8 @@ pub struct Extent {
 pub struct Frame {
     pub positions: Vec<[f32; 3]>,
     pub cell: Option<Cell>,
+    /// In picoseconds.
+    pub time: Option<f64>,
 }
 
 pub fn damaged(offset: u64, cause: impl Into<String>) -> LoadError {

@@ -84,14 +84,30 @@ impl Trajectory {
         Ok(self.read_frame(frame)?.positions)
     }
 
-    /// Like [`Trajectory::read`], with the frame's cell.
+    /// Like [`Trajectory::read`], with the frame's time in picoseconds, if the file tells.
+    ///
+    /// # Errors
+    /// As for [`Trajectory::read`].
+    pub fn read_with_time(&self, frame: usize) -> Result<(Vec<[f32; 3]>, Option<f64>)> {
+        self.read_frame(frame).map(|it| (it.positions, it.time))
+    }
+
+    /// Like [`Trajectory::read`], with all that the frame holds.
     pub(crate) fn read_frame(&self, frame: usize) -> Result<Frame> {
         let read = || {
             check_frame(frame, self.frames())?;
-            let Frame { positions, cell } = self.layout.read(&self.file, frame)?;
+            let Frame {
+                positions,
+                cell,
+                time,
+            } = self.layout.read(&self.file, frame)?;
             let is_sane = |value: &f32| value.abs() < MAX_COORDINATE as f32;
             match positions.as_flattened().iter().position(|x| !is_sane(x)) {
-                None => Ok(Frame { positions, cell }),
+                None => Ok(Frame {
+                    positions,
+                    cell,
+                    time: time.filter(|time| time.is_finite()),
+                }),
                 Some(at) => Err(LoadError::malformed(out_of_range(
                     &format!("a coordinate of atom {} in frame {frame}", at / 3 + 1),
                     positions[at / 3][at % 3].into(),

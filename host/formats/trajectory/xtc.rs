@@ -13,6 +13,7 @@ const MAGIC: i32 = 1995;
 const LARGE_MAGIC: i32 = 2023;
 /// The magic number, the atoms, the step, the time, the box, and the atoms again.
 const HEADER_BYTES: usize = 56;
+const TIME_OFFSET: usize = 12;
 const BOX_OFFSET: usize = 16;
 /// With the precision, two corners and the first size of a small step.
 const PACKED_HEADER_BYTES: usize = HEADER_BYTES + 32;
@@ -93,6 +94,7 @@ impl Layout for Xtc {
         Ok(Frame {
             positions: positions.ok_or_else(|| damaged(start, cause()))?,
             cell: Cell::from_edges([0, 1, 2].map(|edge| edges[edge].map(f64::from))),
+            time: word(&bytes, TIME_OFFSET).map(|bits| f32::from_bits(bits as u32).into()),
         })
     }
 }

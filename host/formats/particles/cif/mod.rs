@@ -1,7 +1,9 @@
-//! PDBx/mmCIF.
+//! CIF: PDBx/mmCIF for macromolecules, and the core dictionary for crystals.
 
 mod assemblies;
 mod connections;
+mod crystal;
+mod symmetry;
 mod syntax;
 
 use std::collections::HashSet;
@@ -12,17 +14,20 @@ use self::connections::{AtomKey, KeyColumns};
 use self::syntax::{Category, Parser, Table, number, text};
 use super::frames::{FrameIndex, Scanner};
 use super::request::Request;
-use super::sites::{Site, Sites};
+use super::sites::{Site, Sites, column_name, secondary_record};
 use crate::Result;
-use crate::molecule::{AtomLabel, Cell, Interner, Structure};
+use crate::molecule::{AtomLabel, Cell, Interner, Secondary, SecondaryRecord, Setting, Structure};
 
 pub fn read(text: &[u8], request: Request) -> Result<Structure> {
     let mut parser = Parser::new(text)?;
     let (mut structure, mut keys) = (Structure::default(), Vec::new());
     let (mut bonds, mut parts, mut operators, mut other_atoms) = (None, None, None, None);
-    let mut cell = None;
+    let (mut cell, mut helices, mut strands) = (None, None, None);
     while let Some(category) = parser.category()? {
         let table = match category.name.as_str() {
+            _ if structure.frames == 0 && crystal::has_sites(&category) => {
+                return crystal::read(text, request);
+            }
             "_atom_site" if structure.frames > 0 => {
                 structure
                     .warnings
@@ -35,6 +40,8 @@ pub fn read(text: &[u8], request: Request) -> Result<Structure> {
             }
             "_struct_conn" if request.wants_bonds() => &mut bonds,
             "_cell" => &mut cell,
+            "_struct_conf" => &mut helices,
+            "_struct_sheet_range" => &mut strands,
             "_pdbx_struct_assembly_gen" => &mut parts,
             "_pdbx_struct_oper_list" => &mut operators,
             name if name.starts_with("_atom_site_") || name == "_chem_comp_atom" => {
@@ -47,10 +54,15 @@ pub fn read(text: &[u8], request: Request) -> Result<Structure> {
         table.get_or_insert((category, rows));
     }
     if let Some(place) = other_atoms.filter(|_| structure.frames == 0) {
-        let cause = "this CIF describes a small molecule or a crystal, and only mmCIF is read";
-        return Err(place.error(cause).advise("Convert it to XYZ or PDB"));
+        let cause = "this CIF has neither the atoms of a macromolecule nor the fractional coordinates of a crystal";
+        return Err(place.error(cause).advise("Convert it to SDF, XYZ or PDB"));
     }
     structure.cell = cell.as_ref().and_then(read_cell);
+    structure.secondary = helices
+        .iter()
+        .chain(&strands)
+        .flat_map(read_secondary)
+        .collect();
     if let Some(table) = bonds {
         connections::add(&mut structure, &table, &keys);
     }
@@ -73,7 +85,37 @@ fn read_cell((category, rows): &Table) -> Option<Cell> {
         "angle_gamma",
     ];
     let value = |name| number(rows.first()?[category.find(name)?]).try_number();
-    Cell::from_parameters(names.map(|name| value(name).unwrap_or(0.0)))
+    let cell = Cell::from_parameters(names.map(|name| value(name).unwrap_or(0.0)))?;
+    Some(cell.in_setting(Setting::Nominal))
+}
+
+/// `_struct_conf` lists helices, and in a predicted model also strands and turns.
+fn read_secondary((category, rows): &Table) -> Vec<SecondaryRecord> {
+    let either = |end: &str, name: &str| {
+        ["auth", "label"]
+            .iter()
+            .find_map(|scheme| category.find(&format!("{end}_{scheme}_{name}")))
+    };
+    let (kind, chain) = (category.find("conf_type_id"), either("beg", "asym_id"));
+    let ends = ["beg", "end"].map(|end| {
+        (
+            either(end, "seq_id"),
+            category.find(&format!("pdbx_{end}_PDB_ins_code")),
+        )
+    });
+    let record = |row: &Vec<_>| {
+        let kind = match text(row, kind) {
+            [b'H', b'E', b'L', b'X', ..] => Secondary::Helix,
+            b"STRN" | b"" => Secondary::Strand,
+            _ => return None,
+        };
+        let ends =
+            ends.map(|(number, code)| (number.and_then(|it| row[it].integer()), text(row, code)));
+        secondary_record(kind, text(row, chain), ends)
+    };
+    // Polyproline helices have no hydrogen bonds, and are drawn as coil.
+    let drawn = rows.iter().filter(|row| text(row, kind) != b"HELX_LH_PP_P");
+    drawn.filter_map(record).collect()
 }
 
 fn atoms<'a>(
@@ -94,12 +136,11 @@ fn atoms<'a>(
     let name = either("label_atom_id", "auth_atom_id");
     let (insertion, alternate) = (find("pdbx_PDB_ins_code"), find("label_alt_id"));
     let (symbol, model) = (find("type_symbol"), find("pdbx_PDB_model_num"));
-    let column = (request.options.color_column()).and_then(|name| {
-        match name.eq_ignore_ascii_case("bfactor") {
-            true => find("B_iso_or_equiv"),
-            false => category.find(name),
-        }
+    let (mut values, wanted) = request.columns(|name| match column_name(name).as_str() {
+        "bfactor" => find("B_iso_or_equiv"),
+        name => category.find(name),
     });
+    let wants_bonds = request.wants_bonds();
 
     let key_columns = KeyColumns::of_atoms(category);
 
@@ -128,14 +169,18 @@ fn atoms<'a>(
         let position = Point3::new(coordinate(x)?, coordinate(y)?, coordinate(z)?);
         if sites.add(&mut structure, &site) {
             structure.positions.push(position);
-            let value = column.map(|column| number(row[column]).try_number().unwrap_or(f64::NAN));
-            structure.values.extend(value);
-            if request.wants_bonds() {
+            for (column, &place) in values.iter_mut().zip(&wanted) {
+                column
+                    .values
+                    .push(number(row[place]).try_number().unwrap_or(f64::NAN));
+            }
+            if wants_bonds {
                 keys.push(key_columns.key(&row));
             }
         }
     }
     sites.finish(&mut structure);
+    structure.values = values;
     let known = [("occupancy", "occupancy"), ("bfactor", "B_iso_or_equiv")];
     let present = known.iter().filter(|(_, column)| find(column).is_some());
     structure.columns = present.map(|&(name, _)| name.to_owned()).collect();

@@ -18,6 +18,10 @@ enum Kind {
 pub struct Category<'a> {
     pub name: String,
     pub columns: Vec<String>,
+    /// The whole tag of each column, with `_` for its dot, as the core dictionary spells it.
+    pub tags: Vec<String>,
+    /// The headings of blocks and frames that come before it.
+    pub block: usize,
     /// Its first tag.
     pub place: Span<'a>,
 }
@@ -67,6 +71,7 @@ pub struct Parser<'a> {
     single: Vec<Span<'a>>,
     /// The columns of the loop that is being read, or 0.
     width: usize,
+    headings: usize,
 }
 
 impl<'a> Parser<'a> {
@@ -78,6 +83,7 @@ impl<'a> Parser<'a> {
             token: Span::new(text, 0, 0),
             single: Vec::new(),
             width: 0,
+            headings: 0,
         };
         parser.advance()?;
         Ok(parser)
@@ -88,6 +94,7 @@ impl<'a> Parser<'a> {
         self.single.clear();
         self.width = 0;
         while matches!(self.kind, Kind::Value | Kind::Heading) {
+            self.headings += usize::from(self.kind == Kind::Heading);
             self.advance()?;
         }
         let is_loop = self.kind == Kind::Loop;
@@ -100,10 +107,15 @@ impl<'a> Parser<'a> {
         let mut category = Category {
             name: self.tag().0,
             columns: Vec::new(),
+            tags: Vec::new(),
+            block: self.headings,
             place: self.token,
         };
         while self.kind == Kind::Tag && (is_loop || self.tag().0 == category.name) {
             category.columns.push(self.tag().1);
+            category
+                .tags
+                .push(to_text(self.token.bytes).to_lowercase().replace('.', "_"));
             let tag = self.advance()?;
             if !is_loop {
                 if self.kind != Kind::Value {

@@ -9,9 +9,11 @@ use nalgebra::Point3;
 use super::frames::{Ending, FrameIndex, LAST_FRAME_CUT, Mark, Scanner, cut_short};
 use super::lines::{Lines, Span};
 use super::request::Request;
-use super::sites::{Site, Sites};
+use super::sites::{Site, Sites, column_name, secondary_record, time_in_title};
 use crate::Result;
-use crate::molecule::{AtomLabel, Cell, Structure, is_among, is_polymer};
+use crate::molecule::{
+    AtomLabel, Cell, Secondary, SecondaryRecord, Setting, Structure, is_among, is_polymer,
+};
 
 /// The numbers that can be coloured by, with their first and last columns.
 const COLUMNS: [(&str, usize, usize); 2] = [("occupancy", 55, 60), ("bfactor", 61, 66)];
@@ -39,7 +41,9 @@ fn read_models(text: &[u8], request: Request, are_copies: bool) -> Result<Struct
     let (mut models, mut site_reader) = (Models::default(), SiteReader::default());
     let (mut serials, mut connections, mut remarks) = (Vec::new(), Vec::new(), Vec::new());
     let mut cell = None;
-    let column = COLUMNS.iter().find(|(name, ..)| request.wants_column(name));
+    let (mut values, wanted) =
+        request.columns(|name| COLUMNS.iter().find(|it| it.0 == column_name(name)));
+    let wants_bonds = request.wants_bonds();
     for line in Lines::new(text) {
         let record = line.columns(1, 6).bytes;
         if models.meet(line, record) {
@@ -50,18 +54,20 @@ fn read_models(text: &[u8], request: Request, are_copies: bool) -> Result<Struct
             let coordinate = |first| line.columns(first, first + 7).number("a coordinate");
             let position = Point3::new(coordinate(31)?, coordinate(39)?, coordinate(47)?);
             structure.positions.push(position);
-            if let Some(&(_, first, last)) = column {
+            for (column, &&(_, first, last)) in values.iter_mut().zip(&wanted) {
                 let value = line.columns(first, last).try_number();
-                structure.values.push(value.unwrap_or(f64::NAN));
+                column.values.push(value.unwrap_or(f64::NAN));
             }
-            if request.wants_bonds() {
+            if wants_bonds {
                 serials.push((models.count, line.columns(7, 11).bytes));
             }
             continue;
         }
         match record {
-            b"CONECT" if request.wants_bonds() => connections.push((models.count, line)),
+            b"CONECT" if wants_bonds => connections.push((models.count, line)),
             b"CRYST1" if cell.is_none() || models.count <= request.frame => cell = Some(line),
+            b"HELIX" | b"SHEET" => structure.secondary.extend(read_secondary(line)),
+            b"TITLE" if models.count <= request.frame => structure.time = time_in_title(line),
             b"REMARK" if line.columns(7, 10).bytes == b"350" => remarks.push(line),
             _ => {}
         }
@@ -77,7 +83,7 @@ fn read_models(text: &[u8], request: Request, are_copies: bool) -> Result<Struct
     }
     sites.finish(&mut structure);
     structure.columns = COLUMNS.map(|(name, ..)| name.to_owned()).into();
-    structure.cell = cell.and_then(read_cell);
+    (structure.cell, structure.values) = (cell.and_then(read_cell), values);
     connect(&mut structure, &serials, &connections);
     match biomt::assemblies(&remarks) {
         _ if are_copies => {}
@@ -87,9 +93,9 @@ fn read_models(text: &[u8], request: Request, are_copies: bool) -> Result<Struct
     Ok(structure)
 }
 
-/// A frame runs from the first `CRYST1` or atom after the frame before.
+/// A frame runs from the first `TITLE`, `CRYST1` or atom after the frame before.
 pub fn index(scanner: &mut Scanner) -> FrameIndex {
-    const SHARED: [&[u8]; 3] = [b"REMARK 350", b"CRYST1", b"CONECT"];
+    const SHARED: [&[u8]; 5] = [b"REMARK 350", b"CRYST1", b"CONECT", b"HELIX ", b"SHEET "];
     let mut index = FrameIndex {
         shared: SHARED.map(|record| (Some(record), Vec::new())).into(),
         ..FrameIndex::default()
@@ -105,6 +111,8 @@ pub fn index(scanner: &mut Scanner) -> FrameIndex {
                 index.marks.push(start.unwrap_or(scanner.start));
             }
             start = None;
+        } else if record == b"TITLE" {
+            start.get_or_insert(scanner.start);
         } else if let Some(kind) = SHARED.iter().position(|name| line.bytes.starts_with(name)) {
             if record == b"CRYST1" {
                 start.get_or_insert(scanner.start);
@@ -241,7 +249,26 @@ fn residue_number(field: Span) -> Option<i64> {
 fn read_cell(line: Span) -> Option<Cell> {
     let fields = [(7, 15), (16, 24), (25, 33), (34, 40), (41, 47), (48, 54)];
     let number = |(first, last)| line.columns(first, last).try_number();
-    Cell::from_parameters(fields.map(|field| number(field).unwrap_or(0.0)))
+    let cell = Cell::from_parameters(fields.map(|field| number(field).unwrap_or(0.0)))?;
+    Some(cell.in_setting(Setting::Nominal))
+}
+
+fn read_secondary(line: Span) -> Option<SecondaryRecord> {
+    let (kind, chain, first) = match line.bytes[0] {
+        b'H' => (Secondary::Helix, 20, 22),
+        _ => (Secondary::Strand, 22, 23),
+    };
+    let end = |start| {
+        (
+            residue_number(line.columns(start, start + 3)),
+            line.columns(start + 4, start + 4).bytes,
+        )
+    };
+    secondary_record(
+        kind,
+        line.columns(chain - 1, chain).bytes,
+        [end(first), end(34)],
+    )
 }
 
 /// Adds the bonds of CONECT records. Atoms and records come with the numbers of their models.

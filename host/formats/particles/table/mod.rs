@@ -16,7 +16,8 @@ use super::columns::{Columns, Role};
 use super::frames::cut_short;
 use super::lines::{Lines, Span};
 use super::request::Request;
-use crate::molecule::{Element, Structure};
+use crate::elements::Element;
+use crate::molecule::Structure;
 use crate::range::{is_in_range, out_of_range};
 use crate::text::{DECIMAL_COMMA_ADVICE, line_at, quote};
 use crate::{LoadError, Result, colors, points};
@@ -51,12 +52,13 @@ fn read_dialect(text: &[u8], request: Request, dialect: Dialect) -> Result<Struc
         return read_atoms(text, &head, request);
     }
     let layout = Layout::new(&head, request)?;
-    let wanted = (request.options.color_column())
-        .filter(|_| request.options.color_axis().is_none())
-        .and_then(|name| layout.find(name));
+    let (values, wanted) = request.columns(|name| layout.find(name));
     let mut table = Table {
         text,
-        structure: Structure::default(),
+        structure: Structure {
+            values,
+            ..Structure::default()
+        },
         color_columns: layout.channels.map_or(layout.unnamed.clone(), Vec::from),
         wanted,
         head,
@@ -118,13 +120,13 @@ struct Table<'a> {
     layout: Layout,
     /// The columns that hold the colour, or may.
     color_columns: Vec<usize>,
-    /// The column to colour by.
-    wanted: Option<usize>,
+    /// The place of each of the structure's columns.
+    wanted: Vec<usize>,
     structure: Structure,
 }
 
 impl Table<'_> {
-    /// Reads the positions and the wanted column, and gives the values of the colour columns.
+    /// Reads the positions and the wanted columns, and gives the values of the colour columns.
     fn read_rows(&mut self) -> Result<Vec<Vec<f32>>> {
         let mut rows = Rows::new(self.text, self.head.first.start, self.head.separator);
         let mut values = vec![Vec::new(); self.color_columns.len()];
@@ -172,11 +174,12 @@ impl Table<'_> {
                     None => return Err(self.unexpected(&rows, column, "a number")),
                 });
             }
-            if let Some(column) = self.wanted {
+            for (index, &column) in self.wanted.iter().enumerate() {
                 let cell = rows.cell(column);
                 let value = number(cell).or(is_missing(cell).then_some(f64::NAN));
-                let fault = || self.unexpected(&rows, column, "a number to colour by");
-                self.structure.values.push(value.ok_or_else(fault)?);
+                let fault = || self.unexpected(&rows, column, "a number to colour or select by");
+                let value = value.ok_or_else(fault)?;
+                self.structure.values[index].values.push(value);
             }
         }
         if rows.has_open_quote() {
@@ -280,7 +283,8 @@ impl Table<'_> {
         }
 
         let others = (0..head.width).filter(|column| !layout.axes.contains(column));
-        let is_unused = |column: usize| !channels.contains(&column) && self.wanted != Some(column);
+        let is_unused =
+            |column: usize| !channels.contains(&column) && !self.wanted.contains(&column);
         let is_index = |it: usize| {
             head.names
                 .get(it)

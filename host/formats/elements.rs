@@ -48,11 +48,28 @@ static TABLE: [(&str, u32, u16, u16); 118] = [
     ("Og", 0xCC0059, 200, 160),
 ];
 
+/// The standard atomic weights up to plutonium, or else the mass of the most stable isotope.
+#[rustfmt::skip]
+static MASSES: [f32; 94] = [
+    1.008, 4.003, 6.940, 9.012, 10.810, 12.011, 14.007, 15.999, 18.998, 20.180, 22.990, 24.305,
+    26.982, 28.085, 30.974, 32.060, 35.450, 39.948, 39.098, 40.078, 44.956, 47.867, 50.941, 51.996,
+    54.938, 55.845, 58.933, 58.693, 63.546, 65.380, 69.723, 72.630, 74.922, 78.971, 79.904, 83.798,
+    85.468, 87.620, 88.906, 91.224, 92.906, 95.950, 97.907, 101.070, 102.906, 106.420, 107.868,
+    112.414, 114.818, 118.710, 121.760, 127.600, 126.904, 131.293, 132.905, 137.327, 138.905,
+    140.116, 140.908, 144.242, 144.913, 150.360, 151.964, 157.250, 158.925, 162.500, 164.930,
+    167.259, 168.934, 173.054, 174.967, 178.490, 180.948, 183.840, 186.207, 190.230, 192.217,
+    195.084, 196.967, 200.592, 204.380, 207.200, 208.980, 208.982, 209.987, 222.018, 223.020,
+    226.025, 227.028, 232.038, 231.036, 238.029, 237.048, 244.064,
+];
+
 /// An index into the table.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Element(usize);
 
 impl Element {
+    pub const HYDROGEN: Self = Self(0);
+    pub const CARBON: Self = Self(5);
+
     /// In any letter case. Deuterium and tritium are hydrogen.
     pub fn from_symbol(symbol: &[u8]) -> Option<Self> {
         match symbol {
@@ -69,6 +86,21 @@ impl Element {
         let number: f64 = fast_float2::parse(text).ok()?;
         let is_atomic = number.fract() == 0.0 && (1.0..=TABLE.len() as f64).contains(&number);
         is_atomic.then(|| Self(number as usize - 1))
+    }
+
+    /// The element of a mass in daltons. The CH₂ of a united-atom force field is no nitrogen.
+    pub fn from_mass(mass: f64) -> Option<Self> {
+        let is_it = |&known: &f32| (f64::from(known) - mass).abs() <= 0.011 + 2e-4 * mass;
+        MASSES.iter().position(is_it).map(Self)
+    }
+
+    /// Metalloids are no metals.
+    pub fn is_metal(self) -> bool {
+        !matches!(self.0 + 1, 1 | 2 | 5..=10 | 14..=18 | 32..=36 | 51..=54 | 85 | 86)
+    }
+
+    pub fn is_noble_gas(self) -> bool {
+        matches!(self.0 + 1, 2 | 10 | 18 | 36 | 54 | 86)
     }
 
     /// Whether this is californium or beyond, of which hardly any structure is known.
