@@ -226,7 +226,7 @@ impl LoadOptions {
     }
 
     fn accept<T>(&mut self, option: &str, value: std::result::Result<T, String>) -> Option<T> {
-        let note = |cause| drop(self.1.get_or_insert(format!("in `{option}`: {cause}")));
+        let note = |cause| _ = self.1.get_or_insert(format!("in `{option}`: {cause}"));
         value.map_err(note).ok()
     }
 
