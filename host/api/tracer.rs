@@ -98,15 +98,14 @@ impl Tracer {
             let denoised = self.denoiser.denoise(&result.image, &guides, &|| false);
             result.image = denoised.map_err(Error::denoising)?;
         }
-        Ok(Image {
-            channels: self
-                .scheduler
-                .aovs(&frame, &options.aovs, result.spp)
-                .map_err(Error::device)?,
+        let channels = self.scheduler.channels(&frame, &options.aovs, result.spp);
+        let image = Image {
+            channels: channels.map_err(Error::device)?,
             colors: result.image,
             alpha: result.alpha,
             tone: frame.settings.tone,
-        })
+        };
+        Ok(image.finished(frame.settings.background))
     }
 
     /// The same options, with the camera that [`Tracer::render`] would use now.

@@ -69,6 +69,26 @@ class PageTest(ViewerCase):
         expect(self.find("picked-details")).to_contain_text("ChainBIndex6")
         expect(self.page.locator("#colorings option[value=bfactor]")).to_have_count(1)
 
+    def test_a_figure_is_shown_copied_and_saved_as_it_is_rendered(self) -> None:
+        self.write("serine.pdb", SERINE)
+        self.view("serine.pdb", "--spp=2", "--preset=paper", "--view=left", "--zoom=0.9")
+        expect(self.find("outline")).to_be_checked()
+        self.find("sides").get_by_text("top").click()
+        expect(self.find("command")).to_contain_text("--up=0,0,-1 ")
+        self.find("style").select_option("sticks")
+        self.enter("select", "not water")
+        self.enter("color-by", "bfactor")
+        self.find("colormap").select_option("magma")
+        self.enter("background", "#ffeecc")
+        command = self.copy()
+        self.screenshot("figure")
+        self.assertEqual(self.canvas().getpixel((0, 0)), (255, 238, 204, 255))
+        self.assert_shows(command)
+        with Image.open(self.save("save-png")) as saved:
+            self.assert_same(saved, self.canvas())
+        self.write("view.toml", self.copy("copy-scene-file"))
+        self.assert_shows("gridray view.toml --device cpu")
+
     def test_lines_for_a_scene_file_take_the_place_of_its_own(self) -> None:
         self.write("a.toml", BALL)
         self.view("a.toml", "--integrator=ao", "--spp=2")

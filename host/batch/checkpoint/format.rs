@@ -20,7 +20,7 @@ use crate::engine::{Aov, Film, TILE_ROWS, Tile};
 use crate::formats::image::{ImageFormat, Stamp};
 use crate::formats::write::{WriteError, resolve, write_atomically};
 use crate::scene::limits::{MAX_SAMPLES, check_image_size};
-use crate::scene::{Channel, Tone, ToneMapping, Values, printable};
+use crate::scene::{Channel, OVERLAY, Tone, ToneMapping, Values, printable};
 
 /// The version of this program.
 pub const RELEASE: &str = env!("CARGO_PKG_VERSION");
@@ -77,6 +77,12 @@ pub struct Identity {
     /// A hash of where things move to, as far as the fingerprint does not tell.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub motion: Option<String>,
+    /// The colour of an opaque figure where there is no shape.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub background: Option<[f32; 3]>,
+    /// A hash of what is drawn over a figure. The first shard's part holds that among its channels.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub overlay: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -124,6 +130,8 @@ impl Identity {
             exposure,
             tone_mapping,
             denoise: self.denoise,
+            background: self.background,
+            overlay: self.overlay.clone(),
             ..other.clone()
         })
     }
@@ -275,6 +283,7 @@ impl Saved {
             let channel = |name: &String| {
                 let name = Aov::CHANNELS
                     .into_iter()
+                    .chain(OVERLAY)
                     .find(|known| known == name)
                     .ok_or(io::ErrorKind::InvalidData)?;
                 let values = if name.starts_with("id.") {

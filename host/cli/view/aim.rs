@@ -20,6 +20,7 @@ pub fn fit(scene: &PackedScene, overrides: &Overrides, pose: Pose) -> Result<Pos
         at: Some(at),
         up: Some(pose.up.into()),
         projection: Some(Projection::Orthographic { height: None }),
+        zoom: Some(1.0),
         ..Camera::default()
     };
     let parallel = Pose::from(

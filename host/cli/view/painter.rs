@@ -16,7 +16,7 @@ use crate::denoise::{DenoiseError, Denoiser};
 use crate::device::Device;
 use crate::engine::{Aovs, Frame};
 use crate::formats::image::Picture;
-use crate::scene::Image;
+use crate::scene::{Channel, Image};
 
 /// For this long after a change the device stays free, since the next change is likely on its way.
 const REST_TIME: Duration = Duration::from_millis(120);
@@ -42,6 +42,8 @@ pub struct Painter {
     picture: Progressive,
     /// The picture without its noise, and the samples that it had then.
     denoised: Option<(Image, u32)>,
+    /// A figure's overlay, with its description. Previews go without, since it takes many rays.
+    overlay: Option<(String, Vec<Channel>)>,
     phase: Phase,
     /// When the phase may begin, and when the picture so far is next shown.
     start: Instant,
@@ -57,6 +59,7 @@ impl Painter {
             preview: Progressive::default(),
             picture: Progressive::default(),
             denoised: None,
+            overlay: None,
             phase: Phase::Done,
             start: Instant::now(),
             show_time: Instant::now(),
@@ -107,7 +110,7 @@ impl Painter {
                 let (_, batch) = self.pace.preview(frame.settings.size, f64::INFINITY);
                 self.picture
                     .start(self.scheduler.first(), frame, rows, batch)?;
-                (self.denoised, self.phase) = (None, Phase::Refine);
+                (self.denoised, self.overlay, self.phase) = (None, None, Phase::Refine);
             }
             Phase::Refine if self.picture.samples < frame.settings.spp => {
                 self.picture.step(self.scheduler.first(), frame)?;
@@ -169,6 +172,11 @@ impl Painter {
     ) -> Result<bool, JobError> {
         let (start, samples) = (Instant::now(), self.picture.samples);
         let rows = self.picture.resolve()?;
+        let description = shot.frame.overlay.description();
+        if self.overlay.as_ref().is_none_or(|it| it.0 != description) {
+            let channels = self.scheduler.first().scene.draw_overlay(&shot.frame)?;
+            self.overlay = Some((description, channels));
+        }
         let is_current = self
             .denoised
             .as_ref()
@@ -216,6 +224,7 @@ impl Painter {
         {
             picture.image = denoised;
         }
+        picture.channels = self.overlay.as_ref().map_or(&[], |it| &it.1);
         let caption = Caption {
             samples: self.picture.samples,
             ..shot.caption.clone()
@@ -230,6 +239,7 @@ fn picture_of<'a>(progressive: &'a Progressive, frame: &Frame) -> Picture<'a> {
     Picture {
         alpha,
         tone: frame.settings.tone,
+        background: frame.settings.background,
         ..Picture::from(image)
     }
 }

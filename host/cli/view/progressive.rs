@@ -36,7 +36,8 @@ impl Progressive {
         batch: u32,
     ) -> Result<(), DeviceError> {
         worker.scene.set_frame(frame)?;
-        let (size @ [width, height], has_alpha) = (frame.settings.size, frame.settings.transparent);
+        let (size @ [width, height], has_alpha) =
+            (frame.settings.size, frame.settings.needs_coverage());
         let device = Arc::clone(worker.scene.device());
         self.bands
             .resize_with(height.div_ceil(rows) as usize, || DeviceFilm::new(&device));

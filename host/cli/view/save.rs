@@ -39,8 +39,9 @@ pub fn render(
             .denoiser
             .denoise(&result.image, &guides, is_cancelled)?;
     }
+    let overlay = painter.scheduler.channels(frame, &[], result.spp)?;
     let mut file = Vec::new();
-    let encoded = picture_of(frame, &result, &[], None).encode(format, &mut file);
+    let encoded = picture_of(frame, &result, &overlay, None).encode(format, &mut file);
     encoded.map_err(|error| JobError::Io(error.to_string()))?;
     Ok(file)
 }

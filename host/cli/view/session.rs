@@ -209,7 +209,11 @@ impl Session {
     }
 
     fn shoot(&mut self, wish: &Wish) -> Result<Shot, String> {
-        let line = self.line.with_camera(&wish.camera);
+        let mut line = self.line.with_camera(&wish.camera);
+        // The page's camera has the scene's zoom in it already.
+        if self.loaded.scene.source().camera.zoom.is_some() {
+            line.push("zoom", 1);
+        }
         let job = self.grammar.job(&line)?;
         self.loader.order(&job, wish.frame);
         Shot::new(&self.grammar, (&line, &job), wish, &self.loaded)

@@ -7,7 +7,7 @@ use super::protocol::{Caption, Settings, Wish};
 use super::source::Loaded;
 use super::takeaway;
 use crate::batch::Job;
-use crate::engine::{Frame, Overrides, RenderSettings};
+use crate::engine::{Frame, Overrides};
 use crate::scene::ToneMapping;
 use crate::scene::limits::check_image_size;
 
@@ -73,7 +73,7 @@ impl Shot {
                 frame: loaded.frame,
                 samples: 0,
                 spp: frame.settings.spp,
-                effective: effective(&frame.settings),
+                effective: effective(&frame),
                 command: takeaway::command(&command),
                 scene_file: takeaway::scene_file(grammar, &keys, job),
             },
@@ -110,7 +110,8 @@ impl Shot {
     }
 }
 
-fn effective(settings: &RenderSettings) -> Settings {
+fn effective(frame: &Frame) -> Settings {
+    let (settings, overlay) = (&frame.settings, &frame.overlay);
     let mut curves = ToneMapping::NAMES.into_iter();
     let curve = curves.find(|&(_, curve)| curve == settings.tone.mapping);
     let values = [
@@ -122,6 +123,13 @@ fn effective(settings: &RenderSettings) -> Settings {
             curve.expect("each curve has a name").0.to_owned(),
         ),
         ("transparent", settings.transparent.to_string()),
+        ("outline", overlay.has_outlines().to_string()),
+        ("fog", overlay.has_fog().to_string()),
+        ("legend", overlay.has_legend().to_string()),
+        (
+            "cell",
+            frame.scene.source().annotations.shows_cell.to_string(),
+        ),
         ("denoise", settings.denoise.to_string()),
     ];
     values.map(|(flag, value)| (flag.to_owned(), value)).into()

@@ -15,6 +15,9 @@ pub fn take_roster(structure: &mut Structure) -> Arc<dyn Roster> {
     Arc::new(LabelsOnly(Structure {
         kind_of: take(&mut structure.kind_of),
         residue_of: take(&mut structure.residue_of),
+        name_of: take(&mut structure.name_of),
+        sources: take(&mut structure.sources),
+        names: take(&mut structure.names),
         kinds: take(&mut structure.kinds),
         residues: take(&mut structure.residues),
         residue_names: take(&mut structure.residue_names),
@@ -26,7 +29,9 @@ pub fn take_roster(structure: &mut Structure) -> Arc<dyn Roster> {
 
 impl Roster for LabelsOnly {
     fn describe(&self, particle: u32) -> (String, Vec<(&'static str, String)>) {
-        let (structure, at) = (&self.0, particle as usize);
+        let structure = &self.0;
+        let first_copy = structure.sources.iter().position(|&it| it == particle);
+        let at = first_copy.unwrap_or(particle as usize);
         let kind = structure.kind_of.get(at);
         let (mut title, mut details) = match kind.map(|&kind| &structure.kinds[kind as usize]) {
             None => ("Point".to_owned(), Vec::new()),
@@ -38,6 +43,9 @@ impl Roster for LabelsOnly {
                 None => (format!("Type {}", kind.name), Vec::new()),
             },
         };
+        if let Some(&name) = structure.name_of.get(at) {
+            title.clone_from(&structure.names[name as usize]);
+        }
         if at < structure.residue_of.len() {
             let residue = structure.residue(at);
             let mut name = structure.residue_names[residue.name as usize].clone();
@@ -66,7 +74,12 @@ impl fmt::Debug for LabelsOnly {
 impl Structure {
     /// All that `color_by` may name.
     pub fn colorings(&self) -> impl Iterator<Item = &str> {
-        let labels = [("element", self.kinds.len()), ("chain", self.chains.len())];
+        let labels = [
+            ("element", self.kinds.len()),
+            ("chain", self.chains.len()),
+            ("residue", self.residues.len()),
+            ("secondary", self.residues.len()),
+        ];
         let labels = labels.into_iter().filter(|it| it.1 > 0).map(|it| it.0);
         (labels.chain(["x", "y", "z"])).chain(self.columns.iter().map(String::as_str))
     }

@@ -64,6 +64,12 @@ fn it_converges_to_the_commands_picture(on: On) {
         ([75, 70], json!({"integrator": "path", "spp": "37"})),
         ([75, 70], json!({"integrator": "path", "spp": "3"})),
         ([75, 70], json!({"integrator": "ao", "spp": "3"})),
+        ([75, 70], json!({"background": "gold", "outline": "true"})),
+        (
+            [75, 70],
+            json!({"background": "gold", "outline": "true", "exposure": "1"}),
+        ),
+        ([75, 70], json!({"preset": "paper", "fog": "true"})),
         ([1, 1], json!({})),
     ] {
         assert_converges(&sandbox, &mut page, size, settings);
@@ -192,7 +198,7 @@ fn a_pick_names_the_atom_in_each_model_and_copy() {
     page.wish(0.0, [60, 30], json!({}));
     page.send(json!({"type": "pick", "place": [0.5, 0.5], "centers": false}));
     let hit = page.wait_for("picked").0["hit"].take();
-    assert_eq!(hit["title"], "O in SER 52A");
+    assert_eq!(hit["title"], "OG in SER 52A");
     let details = json!([
         ["Element", "O"],
         ["Chain", "B"],
