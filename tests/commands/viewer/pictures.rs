@@ -20,9 +20,7 @@ pub fn tests() -> Vec<Test> {
         a_pick_finds_the_point_of_a_closed_form,
     ]);
     let denoising = device_tests![it_converges_to_the_denoised_picture].into_iter();
-    tests.extend(denoising.map(|test| {
-        test.only_if(path_from("repeat = { count = 3, step = [1, 0, 0] }RAY_OIDN").is_some())
-    }));
+    tests.extend(denoising.map(|test| test.only_if(path_from("GRIDRAY_OIDN").is_some())));
     tests
 }
 
