@@ -31,6 +31,7 @@ mod batch;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
+mod denoise;
 mod device;
 mod engine;
 #[doc(hidden)]
@@ -46,7 +47,7 @@ pub use api::{
 pub use batch::Progress;
 pub use device::{Array, ArrayMut, ElementType, Location, Number};
 pub use engine::{Aov, Axes, Field, HitsMut, Points, Poses, Rays, Sensor, Sky, Values, Views};
-pub use formats::Style;
+pub use formats::{Colormap, Style};
 /// The version of `nalgebra` whose points and vectors this library takes.
 pub use nalgebra;
-pub use scene::{Integrator, Origin, ToneMapping};
+pub use scene::{Integrator, Origin, Preset, Side, ToneMapping};

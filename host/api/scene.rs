@@ -47,7 +47,7 @@ impl Scene {
     pub fn load_with(path: impl AsRef<Path>, options: &LoadOptions) -> Result<Self> {
         let loaded = formats::load_with(path.as_ref(), options.checked()?);
         let mut scene = loaded.map_err(Error::loading)?;
-        for name in &options.1.excluded {
+        for name in &options.excluded {
             check::that(
                 scene.exclude(name),
                 "each name to exclude",
@@ -55,7 +55,7 @@ impl Scene {
                 name,
             )?;
         }
-        if let Some(transform) = &options.1.transform {
+        if let Some(transform) = &options.transform {
             scene.transform(transform);
             let corners = scene
                 .geometry

@@ -12,7 +12,8 @@ use super::{
     Device, Error, ErrorKind, Hit, Image, Ray, RenderOptions, Result, Scene, Stream, check,
 };
 use crate::accel::{BuildOptions, GridOptions};
-use crate::batch::{Scheduler, Task};
+use crate::batch::{GUIDES, Scheduler, Task};
+use crate::denoise::Denoiser;
 use crate::device::{DeviceError, ElementType, Launcher, Profiler};
 use crate::engine::{DeviceScene, Frame, HitsMut, PackedScene, Points, RayCaster, Rays, Record};
 use crate::formats::huge_pages;
@@ -42,6 +43,7 @@ pub struct Tracer {
     /// A world with added meshes that was last rendered, and what rendered it.
     pub(super) snapshot: Option<(u32, Arc<PackedScene>)>,
     snapshot_scheduler: Option<Scheduler>,
+    denoiser: Denoiser,
 }
 
 /// Each world has a tree of its own.
@@ -83,6 +85,7 @@ impl Tracer {
             caster: RayCaster::with_worlds(&device.inner, worlds).map_err(Error::device)?,
             snapshot: None,
             snapshot_scheduler: None,
+            denoiser: Denoiser::default(),
         };
         tracer.build()?;
         Ok(tracer)
@@ -117,25 +120,39 @@ impl Tracer {
     /// picture is sent to the device.
     ///
     /// # Errors
-    /// An option is out of range, the camera looks nowhere, or the device fails.
+    /// An option is out of range, the camera looks nowhere, or the device or the denoiser fails.
     pub fn render(&mut self, options: &RenderOptions) -> Result<Image> {
         let (overrides, interrupt) = (options.checked()?, self.interrupt());
-        let (packed, scheduler) = self.picture_of(options.world)?;
+        let packed = self.picture_of(options.world)?;
         let frame = Arc::new(Frame::new(&packed, overrides).map_err(Error::camera)?);
-        let result = scheduler
+        if frame.settings.denoise {
+            self.denoiser.load().map_err(Error::denoising)?;
+        }
+        let scheduler = match self.caster.worlds.added() {
+            0 => &mut self.scheduler,
+            _ => self.snapshot_scheduler.get_or_insert_with(|| {
+                Scheduler::new(vec![self.device.inner.clone()], BuildOptions::default())
+            }),
+        };
+        let mut result = scheduler
             .render(&frame, Task::whole(&frame), &mut &*interrupt)
             .map_err(Error::device)?;
         if !result.is_finished {
             return Err(Error::device(DeviceError::Interrupted));
         }
-        Ok(Image {
-            channels: scheduler
-                .aovs(&frame, &options.aovs, result.spp)
-                .map_err(Error::device)?,
+        if frame.settings.denoise {
+            let guides = scheduler.aovs(&frame, &GUIDES, result.spp).map_err(Error::device)?;
+            let denoised = self.denoiser.denoise(&result.image, &guides, &|| false);
+            result.image = denoised.map_err(Error::denoising)?;
+        }
+        let channels = scheduler.channels(&frame, &options.aovs, result.spp);
+        let image = Image {
+            channels: channels.map_err(Error::device)?,
             colors: result.image,
             alpha: result.alpha,
             tone: frame.settings.tone,
-        })
+        };
+        Ok(image.finished(frame.settings.background))
     }
 
     /// The same options, with the camera that [`Tracer::render`] would use now.
@@ -148,7 +165,7 @@ impl Tracer {
     pub fn fit_camera(&mut self, options: &RenderOptions) -> Result<RenderOptions> {
         let view = options
             .checked()?
-            .view(&self.picture_of(options.world)?.0)
+            .view(&self.picture_of(options.world)?)
             .map_err(Error::camera)?;
         let mut options = options.clone();
         options.overrides.camera = view.into();
@@ -269,9 +286,8 @@ impl Tracer {
         self.build()
     }
 
-    /// One world as a scene to render, and the scheduler that keeps it on the device. Added meshes are
-    /// copied out for that.
-    fn picture_of(&mut self, world: u32) -> Result<(Arc<PackedScene>, &mut Scheduler)> {
+    /// One world as a scene to render. Added meshes are copied out for that.
+    fn picture_of(&mut self, world: u32) -> Result<Arc<PackedScene>> {
         let worlds = &mut self.caster.worlds;
         check::that(
             world < worlds.count(),
@@ -279,8 +295,8 @@ impl Tracer {
             &format!("below {}", worlds.count()),
             world,
         )?;
-        let (packed, scheduler) = if worlds.added() == 0 {
-            (Arc::clone(&self.packed), &mut self.scheduler)
+        let packed = if worlds.added() == 0 {
+            Arc::clone(&self.packed)
         } else {
             let packed = match self
                 .snapshot
@@ -298,19 +314,14 @@ impl Tracer {
                 }
             };
             self.snapshot = Some((world, Arc::clone(&packed)));
-            let scheduler =
-                || Scheduler::new(vec![self.device.inner.clone()], BuildOptions::default());
-            (
-                packed,
-                self.snapshot_scheduler.get_or_insert_with(scheduler),
-            )
+            packed
         };
         match packed.geometry().shape_count {
             0 => Err(Error::new(
                 ErrorKind::Empty,
                 "the scene has no shapes to render",
             )),
-            _ => Ok((packed, scheduler)),
+            _ => Ok(packed),
         }
     }
 

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use clap::value_parser;
 use nalgebra::{Point3, Vector3};
 
+use super::figure::FigureArgs;
 use super::values;
 use crate::batch::Job;
 use crate::scene::limits::{MAX_DEPTH, MAX_SAMPLES};
@@ -70,6 +71,11 @@ pub struct OverrideArgs {
     /// Show the backs of glTF's single-sided materials, which the camera otherwise sees through
     #[arg(long)]
     two_sided: bool,
+    /// Remove the noise with Open Image Denoise, which must be installed; =false overrides the scene
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true", hide_possible_values = true)]
+    denoise: Option<bool>,
+    #[command(flatten)]
+    figure: FigureArgs,
 }
 
 impl OverrideArgs {
@@ -91,6 +97,8 @@ impl OverrideArgs {
             tone_mapping: self.tone_mapping,
             transparent: self.transparent.then_some(true),
             two_sided: self.two_sided.then_some(true),
+            denoise: self.denoise,
+            figure: self.figure.figure(),
         }
     }
 
@@ -107,7 +115,7 @@ impl OverrideArgs {
             projection: perspective.or(orthographic),
             aperture: self.aperture,
             focus: self.focus,
-            ..Camera::default()
+            ..self.figure.camera()
         }
     }
 }

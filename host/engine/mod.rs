@@ -10,6 +10,7 @@ mod auto;
 mod camera;
 mod debug;
 mod device_scene;
+mod figure;
 mod film;
 mod frame;
 mod once;
@@ -21,7 +22,7 @@ mod shading;
 mod spd;
 mod worlds;
 
-pub use aov::Aov;
+pub use aov::{Aov, Aovs};
 pub use arguments::{QueryError, Values};
 pub use auto::{Lighting, Motion, Reach};
 pub use camera::{CameraError, Frustum, LensShift, View};

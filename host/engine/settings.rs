@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::scene::{Integrator, Settings, Tone};
+use crate::scene::{Color, Integrator, Settings, Tone};
 
 #[derive(Clone, Copy, Debug)]
 pub struct RenderSettings {
@@ -22,11 +22,15 @@ pub struct RenderSettings {
     pub transparent: bool,
     /// Whether the camera sees the backs of all materials.
     pub two_sided: bool,
+    /// The colour that an opaque figure has where there is no shape, whatever its tone curve.
+    pub background: Option<Color>,
     /// How far away a shape still occludes ambient light, if the user says.
     pub ao_range: Option<f64>,
     /// The most that indirect light adds to a sample at a time.
     pub clamp: Option<f32>,
     pub tone: Tone,
+    /// Whether the finished picture goes through the denoiser. It changes no sample.
+    pub denoise: bool,
     /// `None` takes the one that suits the device.
     pub schedule: Option<Schedule>,
 }
@@ -46,12 +50,20 @@ impl RenderSettings {
     /// depth, the rim of a ball would lose 5%.
     pub(super) const DEPTH_IN_FROSTED_GLASS: u32 = 64;
 
-    pub(super) fn new(given: &Settings, integrator: Integrator) -> Self {
+    /// Whether the share of each pixel that shapes cover is needed.
+    pub fn needs_coverage(&self) -> bool {
+        self.transparent || self.background.is_some()
+    }
+
+    /// `is_translucent` is whether rays pass a molecule's surfaces at random.
+    pub(super) fn new(given: &Settings, integrator: Integrator, is_translucent: bool) -> Self {
         let (spp, depth) = match integrator {
             Integrator::Whitted => (4, 8),
             Integrator::Ao => (16, 8),
             _ => (64, 16),
         };
+        let more = |is_needed: bool| if is_needed { 4 } else { 1 };
+        let spp = (spp * more(given.figure.preset.is_some()) * more(is_translucent)).min(256);
         Self {
             integrator,
             size: given.size.unwrap_or(Self::DEFAULT_SIZE),
@@ -62,9 +74,11 @@ impl RenderSettings {
             spd: false,
             transparent: given.transparent == Some(true),
             two_sided: given.two_sided == Some(true),
+            background: None,
             ao_range: given.ao_range,
             clamp: given.clamp,
             tone: Tone::of(given),
+            denoise: given.denoise == Some(true),
             schedule: None,
         }
     }

@@ -59,6 +59,9 @@ impl Geometry {
                 .unwrap_or((1, faces));
             origin.copies = Some((copies.saturating_mul(count as u32), each));
         }
+        for particles in &mut self.particle_objects {
+            (particles.period).get_or_insert(faces[particles.object as usize]);
+        }
         let face = |copy: usize, object: u32, face: u32| {
             (copy as u32)
                 .wrapping_mul(faces[object as usize])
@@ -102,6 +105,7 @@ impl Geometry {
             sphere_colors: repeat_attribute(self.sphere_colors, self.spheres.len(), WHITE, count)?,
             objects: self.objects,
             origins: self.origins,
+            particle_objects: self.particle_objects,
             ..Self::default()
         };
         each_analytic!(|all = copies, one = self| *all = repeat(one, count, &place, |copy, at, shape| {

@@ -35,6 +35,8 @@ impl Geometry {
             std::mem::take(&mut other.origins),
         );
         self.objects.append(&mut other.objects);
+        (other.particle_objects.iter_mut()).for_each(|it| it.object += first_object);
+        self.particle_objects.append(&mut other.particle_objects);
         self.append_shapes(other);
     }
 

@@ -22,7 +22,7 @@ __all__ = ["Instance", "Scene"]
 
 _HIT = ("t", "instance", "face")
 # The arguments of `render` that belong to a scene file's [camera]. Python cannot spell `from`.
-_CAMERA_KEYS = ("from_", "at", "up", "fov", "projection", "height", "aperture", "focus")
+_CAMERA_KEYS = ("from_", "at", "up", "fov", "projection", "height", "aperture", "focus", "view", "azimuth", "elevation", "zoom")
 
 
 def _limits(call: Call, near: Any, far: Any, world: Any, skip: Any) -> _native.Limits:

@@ -46,8 +46,8 @@ impl Fingerprinter {
         self.identity_with(frame, ShapeDigest::of(frame.scene.source()))
     }
 
-    /// The fingerprint leaves out the number of samples, the tone curve and the grid. An automatic view
-    /// and automatic lights count as what they came to, so a release that chooses others cannot mix two
+    /// The fingerprint leaves out the number of samples, the tone curve, denoising and the grid. An
+    /// automatic view and automatic lights count as what they came to, so a release that chooses others cannot mix two
     /// pictures. A picture that a later revision of the renderer has changed has that after a dash.
     pub fn identity_with(
         &mut self,
@@ -78,10 +78,12 @@ impl Fingerprinter {
             spd,
             transparent,
             two_sided,
+            background,
             ao_range,
             clamp,
             spp,
             tone,
+            denoise,
             time_limit: _,
             schedule: _,
         } = frame.settings;
@@ -110,8 +112,12 @@ impl Fingerprinter {
             transparent,
             exposure: tone.exposure,
             tone_mapping: curve.expect("each curve has a name").0.to_owned(),
+            denoise,
             movie: None,
             motion: None,
+            background: background.map(Into::into),
+            overlay: (!frame.overlay.is_empty())
+                .then(|| in_hexadecimal(xxh3_128(frame.overlay.description().as_bytes()))),
         }
     }
 
@@ -166,6 +172,9 @@ pub fn movie_fingerprint(
             far,
             // It changes no frame that has this `from`, `at` and `up`.
             is_up_local: _,
+            // These are the same in each frame, so the first one's view tells them.
+            aim: _,
+            zoom: _,
         } = camera;
         digest(|bytes| {
             put!(bytes, from, at, up, projection, aperture, focus);
@@ -196,6 +205,7 @@ fn of_shapes(scene: &Scene) -> u128 {
         sphere_colors,
         objects: _,
         origins: _,
+        particle_objects: _,
         // Only ray queries read it.
         swapped_corners: _,
     } = &scene.geometry;

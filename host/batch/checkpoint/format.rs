@@ -20,7 +20,7 @@ use crate::engine::{Aov, Film, TILE_ROWS, Tile};
 use crate::formats::image::{ImageFormat, Stamp};
 use crate::formats::write::{WriteError, resolve, write_atomically};
 use crate::scene::limits::{MAX_SAMPLES, check_image_size};
-use crate::scene::{Channel, Tone, ToneMapping, Values, printable};
+use crate::scene::{Channel, OVERLAY, Tone, ToneMapping, Values, printable};
 
 /// The version of this program.
 pub const RELEASE: &str = env!("CARGO_PKG_VERSION");
@@ -47,6 +47,9 @@ pub struct Header {
     pub tiles: Vec<u32>,
     /// The names of the layers' channels, which follow the sums.
     pub channels: Vec<String>,
+    /// Those of them that are there only to guide the denoiser, and are no layers of the picture.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub guides: Vec<String>,
     /// The frames that a movie's shard has saved.
     pub files: Vec<FrameFile>,
     /// The files that the job names, which a merge must not replace. In the file they are relative to it.
@@ -67,10 +70,19 @@ pub struct Identity {
     pub transparent: bool,
     pub exposure: f32,
     pub tone_mapping: String,
+    /// Whether the finished picture is denoised. The sums never are.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub denoise: bool,
     pub movie: Option<Movie>,
     /// A hash of where things move to, as far as the fingerprint does not tell.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub motion: Option<String>,
+    /// The colour of an opaque figure where there is no shape.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub background: Option<[f32; 3]>,
+    /// A hash of what is drawn over a figure. The first shard's part holds that among its channels.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub overlay: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -117,6 +129,9 @@ impl Identity {
             spp,
             exposure,
             tone_mapping,
+            denoise: self.denoise,
+            background: self.background,
+            overlay: self.overlay.clone(),
             ..other.clone()
         })
     }
@@ -171,6 +186,7 @@ impl Header {
             job,
             tiles: Vec::new(),
             channels: Vec::new(),
+            guides: Vec::new(),
             files: Vec::new(),
             images: images.flat_map(|image| checksum_of_file(image)).collect(),
             inputs,
@@ -278,6 +294,7 @@ impl Saved {
             let channel = |name: &String| {
                 let name = Aov::CHANNELS
                     .into_iter()
+                    .chain(OVERLAY)
                     .find(|known| known == name)
                     .ok_or(io::ErrorKind::InvalidData)?;
                 let values = if name.starts_with("id.") {

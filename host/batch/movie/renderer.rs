@@ -23,7 +23,7 @@ use crate::batch::warnings;
 use crate::engine::{CameraError, Frame, Overrides};
 use crate::formats::image::{ImageFormat, Stamp, read_label};
 use crate::formats::video::Video;
-use crate::scene::Channel;
+use crate::scene::{Channel, Moment};
 
 /// The frames of one turn about a still scene.
 const USUAL_TURN: usize = 120;
@@ -259,7 +259,12 @@ impl<'a> SequenceRenderer<'a> {
         let frame = movie
             .path
             .frame(number, &self.geometry.scene, &movie.overrides);
-        let frame = Arc::new(frame.map_err(|error| in_frame(job, number, error))?);
+        let mut frame = frame.map_err(|error| in_frame(job, number, error))?;
+        frame.overlay.moment = Moment {
+            frame: number,
+            time: self.geometry.time,
+        };
+        let frame = Arc::new(frame);
 
         let (mut file, mut earlier) = (None, None);
         if let Some(path) = path {
@@ -290,7 +295,7 @@ impl<'a> SequenceRenderer<'a> {
             .as_mut()
             .map(|file| (&file.header, &mut file.checkpoint))
             .unzip();
-        let result = self.pictures.render(Request {
+        let mut result = self.pictures.render(Request {
             frame: &frame,
             shard: None,
             checkpoint: checkpoint.map(|checkpoint| (checkpoint, earlier)),
@@ -301,13 +306,18 @@ impl<'a> SequenceRenderer<'a> {
             },
             share,
         })?;
-        if !result.is_finished {
-            if let Some(file) = &mut file {
-                file.checkpoint
-                    .write(&|| file.header.clone(), &result.film)?;
-            }
-            return Err(interrupted());
+        let denoised = match result.is_finished {
+            true => self.pictures.denoised(&frame, &result),
+            false => Err(interrupted()),
+        };
+        if let (Err(_), Some(file)) = (&denoised, &mut file) {
+            file.checkpoint
+                .write(&|| file.header.clone(), &result.film)?;
         }
+        let denoised = denoised.map_err(|error| match error {
+            JobError::Interrupted(_) => interrupted(),
+            error => error,
+        })?;
 
         let channels = self.pictures.aovs(&frame, &result)?;
         if job.check {
@@ -316,6 +326,7 @@ impl<'a> SequenceRenderer<'a> {
         if self.report.frames == 0 && self.geometry.motion().is_none() {
             warnings::of_buried_camera(&frame, &result.image, progress);
         }
+        result.image = denoised.unwrap_or(result.image);
         self.has_seen_shapes |= !result.is_empty;
         self.report.add(&result);
         Ok(Some(Traced {
@@ -359,7 +370,8 @@ fn encode(
             progress,
         )?;
     } else {
-        picture.alpha = None;
+        // A video has no alpha channel, but a figure's background needs the coverage.
+        picture.alpha = picture.alpha.filter(|_| picture.background.is_some());
         let encoded = picture.encode(ImageFormat::Png, &mut png);
         encoded.map_err(|error| JobError::Io(error.to_string()))?;
     }
