@@ -49,14 +49,30 @@ pub fn read_library(bytes: &[u8]) {
 /// Like [`read`], with options. The length picks them, so that ordinary files serve as seeds.
 pub fn read_particles(extension: &str, bytes: &[u8]) {
     let mut options = LoadOptions::default();
-    match bytes.len() % 5 {
+    match bytes.len() % 9 {
         0 => {}
         4 => options.columns = ["3", "x", "1"].map(String::from).into(),
         1 => (options.style, options.hide_water) = (Some(Style::BallAndStick), true),
         2 => (options.assembly, options.color_by) = (Some("1".into()), Some("chain".into())),
+        5 => options.preset = Some(gridray_scene::Preset::Paper),
+        6 => (options.whole, options.supercell) = (true, Some([2, 1, 1])),
+        7 => (options.frame, options.fit) = (Some(1), "all".parse().ok()),
+        8 => options.style = Some(Style::Surface),
         _ => (options.frame, options.color_by) = (Some(1), Some("bfactor".into())),
     }
     read_with(extension, bytes, &options);
+}
+
+/// Reads a representation or a selection, and draws a small protein with it.
+pub fn show(text: &str) {
+    if let Ok(show) = text.parse().or_else(|_| format!("sticks: {text}").parse()) {
+        let options = LoadOptions {
+            show: vec![show],
+            ..LoadOptions::default()
+        };
+        let protein = include_bytes!("../../tests/formats/particles/samples/small.pdb");
+        read_with("pdb", protein, &options);
+    }
 }
 
 /// Reads every frame of a DCD or XTC file. Their targets differ only in their seeds.

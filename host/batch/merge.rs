@@ -13,7 +13,6 @@ use crate::formats::NumberedName;
 use crate::formats::image::{ImageFormat, Picture, read_label};
 use crate::formats::video::Video;
 use crate::formats::write::{unfinished_name, write_atomically};
-
 use crate::scene::split_overlay;
 
 /// What a merge has made.

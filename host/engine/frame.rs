@@ -72,10 +72,14 @@ impl Overrides {
 
     fn layout(&self, scene: &PackedScene) -> Layout {
         let (figure, size) = (self.figure(scene), self.size(scene));
+        let annotations = &scene.source().annotations;
         Layout {
             size,
             margins: figure::margins(&figure, scene.source(), size),
             is_for_paper: figure.preset.is_some(),
+            is_free: figure.preset.is_some()
+                || annotations.is_terrain
+                || !annotations.focus.is_empty(),
         }
     }
 }

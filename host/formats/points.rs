@@ -68,6 +68,17 @@ pub fn radius(points: &[Point3<f64>]) -> f64 {
     RADIUS_PER_SPACING * beyond_repeats.or(distances.first()).unwrap_or(&1.0)
 }
 
+/// The same for a survey, whose points lie nearer along a scan line than from one line to the next.
+pub fn radius_in_survey(points: &[Point3<f64>]) -> f64 {
+    RADIUS_PER_SPACING
+        * median_distances(points)
+            .0
+            .iter()
+            .take(5)
+            .next_back()
+            .unwrap_or(&1.0)
+}
+
 /// The median distance from a point to the nearest different one, or 1 if there is none.
 pub fn nearest_distance(points: &[Point3<f64>]) -> f64 {
     median_distances(points).0.first().copied().unwrap_or(1.0)

@@ -17,6 +17,8 @@ pub struct Annotations {
     pub shows_cell: bool,
     /// Whether a representation lets some rays through, which takes more samples to look even.
     pub is_translucent: bool,
+    /// Whether the shapes are a survey of land, which is best seen from the air.
+    pub is_terrain: bool,
     /// The volume that isosurfaces were made of.
     pub volume: Option<VolumeSummary>,
     /// The frame that was read.

@@ -5,6 +5,7 @@ mod debug_pixel;
 mod defaults;
 mod device_errors;
 mod doctor;
+mod figures;
 mod file_cameras;
 mod inputs;
 mod lighting;
@@ -30,6 +31,7 @@ fn main() -> std::process::ExitCode {
         doctor::tests(),
         defaults::tests(),
         inputs::tests(),
+        figures::tests(),
         file_cameras::tests(),
         lighting::tests(),
         movies::tests(),

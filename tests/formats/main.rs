@@ -4,6 +4,7 @@ mod bitmaps;
 mod claims;
 mod corrupt;
 mod environment_maps;
+mod figures;
 mod gltf;
 mod images;
 mod loading;

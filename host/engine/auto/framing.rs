@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use nalgebra::{Point3, Vector3};
 use rayon::prelude::*;
 
-use super::aiming::{self, Sight, front};
+use super::aiming::{self, SURROUNDINGS, Sight, front};
 use super::interior;
 use super::survey::Survey;
 use crate::accel::find_subject;
@@ -21,9 +21,6 @@ const INDOOR_FOV: f64 = 60.0;
 const FILL: f64 = 0.92;
 /// Among so few particles, or shapes of a model, none is a stray that the view may leave out.
 const FEW_SHAPES: usize = 7;
-
-/// A view that closes in on atoms takes in so many times their radius, to show what they touch.
-const SURROUNDINGS: f64 = 3.0;
 
 /// How far a frame's shapes reach towards each of five sides of the view, with and without its margin.
 pub type Reach = [f64; 10];
@@ -50,15 +47,16 @@ pub struct Margins {
 pub struct Layout {
     pub size: [u32; 2],
     pub margins: Margins,
-    /// Whether a camera that is left open has parallel rays, and looks at the side that tells most.
+    /// Whether a camera that is left open has parallel rays.
     pub is_for_paper: bool,
+    /// Whether it looks at the side that tells most.
+    pub is_free: bool,
 }
 
 impl Layout {
     /// Whether the direction of this camera is a named one.
     pub fn is_aimed(&self, camera: &Camera) -> bool {
-        camera.from.is_none()
-            && (camera.aim.is_given() || (self.is_for_paper && camera.up.is_none()))
+        camera.from.is_none() && (camera.aim.is_given() || (self.is_free && camera.up.is_none()))
     }
 }
 
@@ -177,8 +175,7 @@ fn place(
     let (sight, up, vertical) = match camera.from {
         Some(from) => (target - from, up, up),
         None if is_aimed => {
-            let Sight { forward, up: own } =
-                aiming::sight(scene, camera.aim, up, layout.is_for_paper);
+            let Sight { forward, up: own } = aiming::sight(scene, camera.aim, up, layout.is_free);
             // From straight above, the scene still turns about its vertical.
             (
                 forward,

@@ -10,6 +10,8 @@ pub fn choose_integrator(survey: Survey, environment: Option<&Environment>) -> I
         Some(integrator) => integrator,
         None if has_environment_map || survey.has_emissive_lights() => Integrator::Path,
         None if !survey.scene.lights.is_empty() => Integrator::Whitted,
+        // The inside of a clipped shape is wholly occluded, and would be black.
+        None if !survey.scene.annotations.focus.is_empty() => Integrator::Whitted,
         None => Integrator::Ao,
     }
 }

@@ -15,9 +15,8 @@ const BACKDROP: Color = Color::new(0.035, 0.04, 0.05);
 /// The range of ambient occlusion in a room, over the room's diagonal.
 const INDOOR_OCCLUSION: f64 = 0.12;
 
-/// The same in a figure, and in one that closes in on atoms, over their radius.
+/// The same in a figure.
 const PAPER_OCCLUSION: f64 = 0.12;
-const CLOSE_OCCLUSION: f64 = 2.0;
 
 /// The light that a scene is drawn in.
 #[derive(Clone, Debug)]
@@ -63,19 +62,14 @@ impl Lighting {
             let span = survey
                 .subject()
                 .map_or(1.0, |subject| subject.size().norm());
-            let focus = scene
-                .annotations
-                .focus
-                .first()
-                .map(|atom| CLOSE_OCCLUSION * atom.radius);
+            let is_clipped = !scene.annotations.focus.is_empty();
             return Self {
-                lights: soft_lights(frustum, focus.is_some()),
+                lights: soft_lights(frustum, is_clipped),
                 environment: surroundings(&|| Environment {
-                    color: Color::repeat(if focus.is_some() { 0.85 } else { 0.62 }),
+                    color: Color::repeat(if is_clipped { 0.5 } else { 0.62 }),
                     ..Environment::default()
                 }),
-                occlusion_range: Some(focus.unwrap_or(PAPER_OCCLUSION * span))
-                    .filter(|&range| range > 0.0),
+                occlusion_range: Some(PAPER_OCCLUSION * span).filter(|&range| range > 0.0),
             };
         }
         let (shelter, span) = survey.subject().map_or((0.0, 0.0), |subject| {
@@ -147,7 +141,7 @@ fn soft_lights(frustum: &Frustum, is_clipped: bool) -> Vec<Light> {
         let position = frustum.from + axes.forward * frustum.near + aside;
         return vec![Light::Unattenuated {
             position,
-            irradiance: white(0.3),
+            irradiance: white(0.5),
         }];
     }
     vec![

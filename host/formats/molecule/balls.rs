@@ -52,7 +52,9 @@ pub fn radius_by_spacing(structure: &Structure, drawable: &[u32]) -> f64 {
     } else {
         Cow::Owned(drawable.iter().map(position).collect())
     };
-    if structure.kinds.is_empty() {
+    if structure.is_survey() {
+        points::radius_in_survey(&positions)
+    } else if structure.kinds.is_empty() {
         points::radius(&positions)
     } else {
         PARTICLE_RADIUS * points::nearest_distance(&positions)

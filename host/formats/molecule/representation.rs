@@ -172,6 +172,7 @@ pub fn represent(
     annotations.cell =
         cell_as_read.map(|cell| [0, 1, 2].map(|edge| cell.edges.column(edge).into()));
     annotations.moment.time = structure.time;
+    annotations.is_terrain = structure.is_survey();
     annotations.is_translucent = materials.iter().any(|it| it.alpha_mode == AlphaMode::Blend);
     scene.particles = Some(Particles {
         frames: structure.frames,

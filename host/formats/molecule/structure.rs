@@ -185,6 +185,11 @@ impl Structure {
         self.cell.is_some_and(|cell| cell.setting == setting)
     }
 
+    /// Whether the source is lidar's own format, which alone has classes.
+    pub fn is_survey(&self) -> bool {
+        !self.classes.is_empty()
+    }
+
     pub fn is_repeated(&self) -> bool {
         !self.sources.is_empty()
     }

@@ -16,9 +16,9 @@ const TIME_STEP: usize = 9;
 const HAS_CELL: usize = 10;
 const HAS_FOURTH_AXIS: usize = 11;
 const CHARMM_VERSION: usize = 19;
-/// Six doubles.
 /// CHARMM's unit of time.
 const PICOSECONDS_PER_AKMA: f64 = 0.048_888_21;
+/// Six doubles.
 const CELL_BYTES: u64 = 48;
 const TITLE_LINE_BYTES: u64 = 80;
 
