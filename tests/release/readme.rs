@@ -1,4 +1,4 @@
-//! Each command in the README, run at a small size.
+//! Each command in the README and the gallery, run at a small size.
 
 use crate::pages::{self, gridray_arguments};
 use crate::support::harness::Test;
@@ -22,7 +22,7 @@ pub fn tests() -> Vec<Test> {
 }
 
 fn commands() -> Vec<Vec<String>> {
-    let readme = pages::all().into_iter().filter(|it| it.name == "README.md");
+    let readme = pages::all().into_iter().filter(|it| ["README.md", "docs/gallery.md"].contains(&&*it.name));
     readme.flat_map(|page| page.commands()).collect()
 }
 
@@ -53,8 +53,8 @@ fn run(mut arguments: Vec<String>) {
         "render" => {
             set(&mut arguments, "--size", "32x18");
             set(&mut arguments, "--spp", "1");
-            let default = path("scene").unwrap().with_extension("png");
-            output.get_or_insert(default.file_name().unwrap().display().to_string());
+            let default = gridray_formats::stem(path("scene").unwrap()).display().to_string();
+            output.get_or_insert(default + ".png");
         }
         "bench" => {
             set(&mut arguments, "--size", "32x18");
