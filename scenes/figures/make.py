@@ -69,10 +69,11 @@ def grains(random: np.random.Generator) -> None:
 
 def village(random: np.random.Generator) -> None:
     """An aerial survey of a river, a road, houses and trees, a point to each square metre."""
-    x, y = np.indices((240, 160)).reshape(2, -1) + random.uniform(-0.2, 0.2, (2, 240 * 160))
+    x, y = np.indices((240, 160)).reshape(2, -1) + random.uniform(-0.1, 0.1, (2, 240 * 160))
     bank = np.abs(y - 45 - 16 * np.sin(x / 35))
     z = np.maximum(bank - 9, 0) * (0.1 + 0.04 * np.sin(x / 28))
     classes = np.select([bank < 9, np.abs(y - 105) < 3], [9, 11], 2)
+    ground = z.copy()
     for middle in range(25, 230, 27):
         across = np.abs(y - (120 if middle % 2 else 90))
         roof = (np.abs(x - middle) < 8) & (across < 6)
@@ -83,6 +84,12 @@ def village(random: np.random.Generator) -> None:
         if (classes[crown] == 2).all():
             z[crown] += 2 + 1.5 * np.sqrt(depth[crown]) * random.uniform(0.6, 1, crown.sum())
             classes[crown] = 5
+    # Some pulses reach the ground under trees, and others the walls.
+    raised, walls = z > ground, classes == 6
+    heights = ground[walls] + (z - ground)[walls] * random.uniform(0, 0.9, (3, walls.sum()))
+    x, y = (np.concatenate([axis, axis[raised], np.tile(axis[walls], 3)]) for axis in (x, y))
+    z = np.concatenate([z, ground[raised], heights.ravel()])
+    classes = np.concatenate([classes, np.full(raised.sum(), 2), np.full(heights.size, 6)])
     cloud = laspy.create(point_format=0, file_version="1.2")
     cloud.header.scales, cloud.header.offsets = [0.05] * 3, [500_000, 5_000_000, 0]
     cloud.x, cloud.y, cloud.z = x + 500_000, y + 5_000_000, z + 300

@@ -296,15 +296,15 @@ fn a_movie_shows_what_its_stills_show() {
     );
 
     let movie = format!("{words} --label {{frame}}:{{time}} --frames all --device cpu");
-    sandbox.run(&format!("{movie} -o f#.pfm")).succeeds();
+    sandbox.run(&format!("{movie} -o f####.pfm")).succeeds();
     assert_eq!(
-        [sandbox.picture("f0.pfm"), sandbox.picture("f1.pfm")],
+        [sandbox.picture("f0000.pfm"), sandbox.picture("f0001.pfm")],
         [first, second.clone()]
     );
     sandbox
-        .run(&format!("{movie} -o g#.pfm --shard 1/2"))
+        .run(&format!("{movie} -o g####.pfm --shard 1/2"))
         .succeeds();
-    assert_eq!(sandbox.picture("g1.pfm"), second);
+    assert_eq!(sandbox.picture("g0001.pfm"), second);
 }
 
 fn info_tells_the_cell_the_colours_and_the_volume() {

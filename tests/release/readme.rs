@@ -22,7 +22,9 @@ pub fn tests() -> Vec<Test> {
 }
 
 fn commands() -> Vec<Vec<String>> {
-    let readme = pages::all().into_iter().filter(|it| ["README.md", "docs/gallery.md"].contains(&&*it.name));
+    let readme = pages::all()
+        .into_iter()
+        .filter(|it| ["README.md", "docs/gallery.md"].contains(&&*it.name));
     readme.flat_map(|page| page.commands()).collect()
 }
 
@@ -53,7 +55,9 @@ fn run(mut arguments: Vec<String>) {
         "render" => {
             set(&mut arguments, "--size", "32x18");
             set(&mut arguments, "--spp", "1");
-            let default = gridray_formats::stem(path("scene").unwrap()).display().to_string();
+            let default = gridray_formats::stem(path("scene").unwrap())
+                .display()
+                .to_string();
             output.get_or_insert(default + ".png");
         }
         "bench" => {

@@ -63,8 +63,9 @@ impl<'a> BondRules<'a> {
         let has_anions = kinds()
             .filter_map(|kind| kind.element)
             .any(|it| !it.is_metal());
-        let is_ionic =
-            has_anions && (options.preset.is_some() || structure.is_in(Setting::Crystal));
+        let is_figure = options.preset.is_some() || structure.is_in(Setting::Crystal);
+        // The sticks of a metal would hide its volume.
+        let is_ionic = is_figure && (has_anions || structure.volume.is_some());
         Self {
             structure,
             sizes: None,

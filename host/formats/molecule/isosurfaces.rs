@@ -13,7 +13,7 @@ const COLORS: [[u32; 3]; 2] = [
     [0xF08A3C, 0xD9483F, 0xA05BC8],
 ];
 /// The alpha of a surface with atoms in it, and of one around another surface.
-const AROUND_ATOMS: f32 = 0.75;
+const AROUND_ATOMS: f32 = 0.65;
 const AROUND_SURFACES: f32 = 0.3;
 
 /// An object for each level. Unless the options give levels, the `usual` ones are used, or else set.

@@ -186,8 +186,8 @@ fn rounded(value: f64, room: f64) -> f64 {
         .unwrap_or(value)
 }
 
-/// Cuts each step along an axis into `factor`, on Catmull-Rom splines. A new value stays within the four
-/// that it comes from, so that a cusp at a nucleus makes no lobe of the other sign.
+/// Cuts each step along an axis into `factor`, on Catmull-Rom splines. A new value keeps the sign of the
+/// four that it comes from, so that a cusp at a nucleus makes no lobe of the other sign.
 fn refine(
     values: &[f32],
     shape: &mut [usize; 3],
@@ -220,7 +220,9 @@ fn refine(
             * (c - a + t * (2.0 * a - 5.0 * b + 4.0 * c - d + t * (3.0 * (b - c) + d - a)))
             / 2.0;
         let [low, high] = range_of(known.into_iter()).expect("the values are finite");
-        curve.clamp(low, high) as f32
+        let least = if low >= 0.0 { low / 2.0 } else { f64::MIN };
+        let most = if high <= 0.0 { high / 2.0 } else { f64::MAX };
+        curve.clamp(least, most) as f32
     };
     (0..shape.iter().product())
         .into_par_iter()

@@ -23,6 +23,17 @@ const STYLES: [(&str, &str); 8] = [
     ("hybrid spin", "id type x"),
 ];
 
+const BOX_KEYWORDS: [&str; 8] = [
+    "xlo xhi",
+    "ylo yhi",
+    "zlo zhi",
+    "xy xz yz",
+    "avec",
+    "bvec",
+    "cvec",
+    "abc origin",
+];
+
 /// A title, and the lines under it.
 struct Section<'a> {
     title: Span<'a>,
@@ -40,6 +51,14 @@ fn split_comment(line: Span) -> [Span; 2] {
         line.columns(1, length),
         line.columns(length + 2, usize::MAX),
     ]
+}
+
+/// The words after the numbers in a line of the header.
+fn keywords(line: Span) -> String {
+    let words = line
+        .words()
+        .skip_while(|it| it.try_number().is_some() || it.has_decimal_comma());
+    Vec::from_iter(words.map(|it| to_text(it.bytes))).join(" ")
 }
 
 pub fn read(text: &[u8], request: Request) -> Result<Structure> {
@@ -61,19 +80,11 @@ pub fn read(text: &[u8], request: Request) -> Result<Structure> {
             None => header.push(body),
         }
     }
-    // The line of the header that ends in these words.
-    let declared = |keywords: &str| {
-        let words = |line: &Span<'_>| {
-            Vec::from_iter(
-                line.words()
-                    .skip_while(|it| it.try_number().is_some() || it.has_decimal_comma())
-                    .map(|it| it.bytes.to_vec()),
-            )
-        };
+    let declared = |wanted: &str| {
         header
             .iter()
             .copied()
-            .find(|line| words(line).join(&b' ') == keywords.as_bytes())
+            .find(|&line| keywords(line) == wanted)
     };
     let rows = |title: &str, count: &str| {
         let section = sections
@@ -99,6 +110,18 @@ pub fn read(text: &[u8], request: Request) -> Result<Structure> {
             .error("this is no data file of LAMMPS: it has no section `Atoms`");
         return Err(error.advise("Give the file that `read_data` reads, or a dump"));
     };
+    // A line of the box that went unnoticed would give a wrong cell.
+    let is_known = |line: Span| {
+        let is_count = line.first_word().integer().is_some()
+            && line
+                .words()
+                .skip(1)
+                .all(|it| it.bytes.iter().all(u8::is_ascii_alphabetic));
+        is_count || BOX_KEYWORDS.contains(&keywords(line).as_str())
+    };
+    if let Some(line) = header.iter().find(|&&line| !is_known(line)) {
+        return Err(line.unexpected("a count such as `10 atoms`, or a line of the box"));
+    }
     let types = declared("atom types").and_then(|line| line.first_word().integer());
     let columns = columns(title, atoms, types.unwrap_or(i64::MAX))?;
     let (mut structure, names, indices) = read_atoms(atoms, &columns, request)?;

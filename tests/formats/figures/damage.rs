@@ -56,6 +56,7 @@ fn an_error_gives_the_line_and_the_cause() {
         ("oxide.poscar", "2   3\n", "2   3000000000\n", 7, "limit"),
         ("oxide.poscar", "3.2010", "3,2010", 11, "decimal comma"),
         ("oxide.lmp", "5 atoms", "6 atoms", 3, "`Atoms` has 5"),
+        ("oxide.lmp", "xy xz", "xy\u{a0}xz", 9, "a line of the box"),
         ("oxide.lmp", "3.2010", "3,2010", 19, "decimal comma"),
         (
             "ethanol.sdf",

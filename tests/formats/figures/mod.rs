@@ -122,11 +122,13 @@ fn area(mesh: &Geometry) -> f64 {
         .sum()
 }
 
-/// Makes one vertex of all that lie at the very same place.
+/// Makes one vertex of all that lie at the very same place, and drops the triangles that collapse.
 fn weld(mesh: &mut Geometry) {
     let mut firsts = std::collections::HashMap::new();
     for corner in mesh.triangles.iter_mut().flat_map(|it| &mut it.corners) {
         let place = mesh.positions[*corner as usize].map(|it| (it + 0.0).to_bits());
         *corner = *firsts.entry(place).or_insert(*corner);
     }
+    mesh.triangles
+        .retain(|it| (0..3).all(|k| it.corners[k] != it.corners[(k + 1) % 3]));
 }

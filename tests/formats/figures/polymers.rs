@@ -33,16 +33,8 @@ fn computed_structure_is_that_of_dssp() {
         'E' => 'S',
         _ => 'C',
     });
-    assert_eq!(found.len(), dssp.len());
-    let same = found
-        .chars()
-        .zip(three_states)
-        .filter(|(a, b)| a == b)
-        .count();
-    assert!(
-        same * 100 >= 98 * dssp.len(),
-        "{same} agree:\n{found}\n{dssp}"
-    );
+
+    assert_eq!(found, String::from_iter(three_states));
 }
 
 #[test]

@@ -150,13 +150,19 @@ fn each_frame_of_a_sequence_is_that_of_a_still() {
         .replace("Written by MDAnalysis", "run t= 2.5")
         .replace("-3.081", "-3.181");
     let xdatcar = text("oxide.xdatcar");
-    let one_frame = &xdatcar[..xdatcar.match_indices("Direct").nth(1).unwrap().0];
-    let growing = one_frame.to_owned() + &one_frame.replace("8.000000", "9.000000");
+    // ASE gives each frame a header, as VASP does only if the cell changes.
+    let is_kept = |(row, _): &(usize, &str)| *row < 13 || row % 13 >= 7;
+    let lines = xdatcar.split_inclusive('\n').enumerate().filter(is_kept);
+    let one_header = String::from_iter(lines.map(|it| it.1));
     let folder = tempfile::tempdir().unwrap();
     for (name, contents, frames) in [
         ("a.gro", gro.clone() + &moved, 2),
-        ("XDATCAR", xdatcar.clone(), 3),
-        ("XDATCAR_npt", growing, 2),
+        ("XDATCAR", one_header, 3),
+        (
+            "XDATCAR_npt",
+            xdatcar.replacen("8.000000", "9.000000", 1),
+            3,
+        ),
         ("a.sdf", text("ethanol.sdf"), 2),
     ] {
         let path = folder.path().join(name);
