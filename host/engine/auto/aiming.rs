@@ -224,7 +224,7 @@ fn samples(geometry: &Geometry) -> Vec<(Point3<f64>, f64)> {
     let count = geometry.primitive_count();
     // An odd stride seldom falls in step with a mesh's rows.
     let bounds = (0..count)
-        .step_by(count / SAMPLES | 1)
+        .step_by((count / SAMPLES) | 1)
         .map(|shape| geometry.shape(shape).bounds());
     bounds
         .map(|bounds| (bounds.center(), bounds.size().norm_squared()))

@@ -371,9 +371,8 @@ fn places(spline: &Spline, steps: usize, widths: &[Option<Vector3<f64>>]) -> Vec
         let (start, before) = latest.unwrap_or((0, angle));
         // A ribbon that is turned by half a circle looks the same.
         let angle = angle - PI * ((angle - before) / PI).round();
-        for between in start..=index {
-            angles[between] = before
-                + (angle - before) * (between - start) as f64 / (index - start).max(1) as f64;
+        for (step, between) in angles[start..=index].iter_mut().enumerate() {
+            *between = before + (angle - before) * step as f64 / (index - start).max(1) as f64;
         }
         latest = Some((index, angle));
     }

@@ -28,7 +28,7 @@ pub use assembly::{Assembly, Part, rigid_motion};
 pub use cell::{Cell, Setting};
 pub use labels::{AtomLabel, Labels, kinds_of_atoms, kinds_of_labels};
 pub use neighbors::PointTree;
-pub use palette::no_column;
+pub use palette::{ColorRanges, no_column};
 pub use representation::{Appearance, Purpose, fit_to, represent};
 pub use residues::{is_among, is_polymer};
 pub use structure::{Column, Interner, Kind, Residue, Secondary, SecondaryRecord, Structure};

@@ -63,7 +63,7 @@ impl Volume {
         let sample = self
             .values
             .iter()
-            .step_by(self.values.len() / LEVEL_SAMPLES | 1);
+            .step_by((self.values.len() / LEVEL_SAMPLES) | 1);
         let mut values = Vec::from_iter(sample.map(|&value| f64::from(value)));
         let ([low, high], count) = (self.range().map(f64::from), values.len() as f64);
         let is_signed = self.kind != VolumeKind::Measured

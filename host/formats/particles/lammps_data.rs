@@ -34,6 +34,9 @@ const BOX_KEYWORDS: [&str; 8] = [
     "abc origin",
 ];
 
+/// The index of the atom that has each id.
+type Indices = HashMap<i64, u32>;
+
 /// A title, and the lines under it.
 struct Section<'a> {
     title: Span<'a>,
@@ -194,7 +197,7 @@ fn read_atoms<'a>(
     rows: &[Span<'a>],
     columns: &[&str],
     request: Request,
-) -> Result<(Structure, Vec<&'a [u8]>, HashMap<i64, u32>)> {
+) -> Result<(Structure, Vec<&'a [u8]>, Indices)> {
     let place = |name: &str| columns.iter().position(|it| it.eq_ignore_ascii_case(name));
     let (mut values, wanted) = request.columns(|name| place(name).filter(|_| name != "type"));
     let id = |&row: &Span<'a>| Ok((row.first_word().count("an atom's id")? as i64, row));

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use super::survey::survey;
 use crate::format::{Format, Reader};
 use crate::load::{Loader, load_still};
-use crate::molecule::Appearance;
+use crate::molecule::{Appearance, ColorRanges};
 use crate::particles::{IndexedFile, MovingStructure};
 use crate::{LoadOptions, Result, Style, Trajectory, colormap, files, numbered, text};
 use gridray_scene::Scene;
@@ -107,15 +107,6 @@ impl ModelSequence {
                 .ok()?;
             let size = scene.round_shapes_as_read()[0].max(scene.geometry.positions.len());
             Some((size, seen.color_ranges))
-        };
-        let join = |mut all: Vec<(String, _)>, more: Vec<(String, _)>| {
-            for (name, range) in more {
-                match all.iter_mut().find(|it| it.0 == name) {
-                    Some((_, known)) => *known = colormap::union(*known, range),
-                    None => all.push((name, range)),
-                }
-            }
-            all
         };
         self.appearance.color_ranges =
             join(own, survey(self.frames, measure, join).unwrap_or_default());
@@ -218,4 +209,15 @@ impl FrameSource {
             _ => None,
         })
     }
+}
+
+/// The ranges that hold both sets, column by column.
+fn join(mut all: ColorRanges, more: ColorRanges) -> ColorRanges {
+    for (name, range) in more {
+        match all.iter_mut().find(|it| it.0 == name) {
+            Some((_, known)) => *known = colormap::union(*known, range),
+            None => all.push((name, range)),
+        }
+    }
+    all
 }

@@ -149,7 +149,11 @@ pub fn space_group(
         })
     };
     let is_number = |setting: &[&str; 4]| number == Some(setting[0].as_bytes());
-    let tests: [&dyn Fn(&[&str; 4]) -> bool; 3] = [&is_hall, &is_symbol, &is_number];
+    let tests = [
+        &is_hall as &dyn Fn(&[&str; 4]) -> bool,
+        &is_symbol,
+        &is_number,
+    ];
     let fitting = tests
         .into_iter()
         .map(|test| Vec::from_iter(settings.clone().filter(test)))

@@ -138,7 +138,9 @@ def clouds(random: np.random.Generator) -> dict[str, Any]:
 
 def space_groups() -> list[list[float]]:
     """For each, the images of a general site and the sum of |x + 2y + 3z|² over their fractions."""
-    images = [Spacegroup(it).equivalent_sites([[0.0713, 0.1931, 0.3177]])[0] for it in range(1, 231)]
+    images = [
+        Spacegroup(it).equivalent_sites([[0.0713, 0.1931, 0.3177]])[0] for it in range(1, 231)
+    ]
     return [[len(sites), round(((sites @ [1, 2, 3]) ** 2).sum(), 5)] for sites in images]
 
 
