@@ -69,7 +69,7 @@ impl Image {
 
     /// The names of the channels of its AOVs.
     pub fn channel_names(&self) -> impl Iterator<Item = &str> {
-        self.channels.iter().map(|channel| &*channel.name)
+        self.channels.iter().map(|channel| channel.name)
     }
 
     /// A channel of a depth, normal or albedo [`Aov`](crate::Aov), such as `depth.Z`, if it was asked for.

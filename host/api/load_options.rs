@@ -45,7 +45,11 @@ impl LoadOptions {
     /// A key is unknown, or its value is wrong.
     pub fn from_keys(toml: &str) -> Result<Self> {
         let (reading, transform) = formats::model_keys(toml).map_err(Error::keys)?;
-        Ok(Self { reading, transform, ..Self::default() })
+        Ok(Self {
+            reading,
+            transform,
+            ..Self::default()
+        })
     }
 
     /// Leaves out the objects and the materials of these names, in which `*` stands for any text. All

@@ -5,7 +5,9 @@ use nalgebra::{Matrix4, Point3, Vector3};
 use super::{Error, ErrorKind, Result, check};
 use crate::engine::{Aov, Axes, LensShift, Overrides, Sensor};
 use crate::scene::limits::{MAX_DEPTH, MAX_EXPOSURE, MAX_SAMPLES, MAX_ZOOM, check_image_size};
-use crate::scene::{Camera, Integrator, Preset, Projection, Scene, Settings, Side, ToneMapping, srgb_to_linear};
+use crate::scene::{
+    Camera, Integrator, Preset, Projection, Scene, Settings, Side, ToneMapping, srgb_to_linear,
+};
 
 /// How [`Tracer::render`](super::Tracer::render) takes a picture.
 ///

@@ -141,7 +141,9 @@ impl Tracer {
             return Err(Error::device(DeviceError::Interrupted));
         }
         if frame.settings.denoise {
-            let guides = scheduler.aovs(&frame, &GUIDES, result.spp).map_err(Error::device)?;
+            let guides = scheduler
+                .aovs(&frame, &GUIDES, result.spp)
+                .map_err(Error::device)?;
             let denoised = self.denoiser.denoise(&result.image, &guides, &|| false);
             result.image = denoised.map_err(Error::denoising)?;
         }
@@ -165,7 +167,7 @@ impl Tracer {
     pub fn fit_camera(&mut self, options: &RenderOptions) -> Result<RenderOptions> {
         let view = options
             .checked()?
-            .view(&self.picture_of(options.world)?)
+            .view(&*self.picture_of(options.world)?)
             .map_err(Error::camera)?;
         let mut options = options.clone();
         options.overrides.camera = view.into();

@@ -102,30 +102,7 @@ impl Aovs {
         for region in bands {
             pixels.prepare(region.pixels())?;
             for sample in 0..aovs.samples {
-                let (view, device) = (scene.view(), scene.device());
-                let pixels = pixels.slice_mut();
-                match frame.scene.materials().have(Material::TEXTURED) {
-                    true => device.launch(
-                        &FullAovs {
-                            scene: view,
-                            camera,
-                            region,
-                            sample,
-                            pixels,
-                        },
-                        region.threads(),
-                    ),
-                    false => device.launch(
-                        &BasicAovs {
-                            scene: view,
-                            camera,
-                            region,
-                            sample,
-                            pixels,
-                        },
-                        region.threads(),
-                    ),
-                }?;
+                accumulate(scene, &frame.scene, camera, (region, sample), &mut pixels)?;
             }
             aovs.pixels.append(&mut pixels.to_vec()?);
         }
@@ -196,4 +173,37 @@ fn identify(shape: u32, scene: &PackedScene) -> [u32; 3] {
     let index = scene.geometry().source_of(geometry, shape);
     let labels = geometry.shape(index).labels();
     [labels.object, labels.face, index as u32]
+}
+
+/// Adds one sample to the pixels of a region.
+pub(super) fn accumulate(
+    scene: &DeviceScene,
+    packed: &PackedScene,
+    camera: RayGenerator,
+    (region, sample): (Region, u32),
+    pixels: &mut Buffer<AovPixel>,
+) -> Result<(), DeviceError> {
+    let (device, scene, pixels) = (scene.device(), scene.view(), pixels.slice_mut());
+    match packed.materials().have(Material::TEXTURED) {
+        true => device.launch(
+            &FullAovs {
+                scene,
+                camera,
+                region,
+                sample,
+                pixels,
+            },
+            region.threads(),
+        ),
+        false => device.launch(
+            &BasicAovs {
+                scene,
+                camera,
+                region,
+                sample,
+                pixels,
+            },
+            region.threads(),
+        ),
+    }
 }

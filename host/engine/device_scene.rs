@@ -104,7 +104,11 @@ impl DeviceScene {
         }
         self.set_frame(frame)?;
         let frustum = frame.view.frustum().expect("the frame was made from it");
-        let channels = (frame.overlay).draw((self, &frame.scene), &frustum, frame.settings.size);
+        let channels = (frame.overlay).draw(
+            (self, &frame.scene),
+            (&frustum, frame.camera),
+            frame.settings.size,
+        );
         self.set_frame(frame).and(channels)
     }
 

@@ -99,7 +99,8 @@ impl Frame {
             .then_some(Integrator::Whitted)
             .or(given.integrator))
         .unwrap_or_else(|| choose_integrator(survey, environment));
-        let mut settings = RenderSettings::new(&given, integrator, survey.scene.annotations.is_translucent);
+        let mut settings =
+            RenderSettings::new(&given, integrator, survey.scene.annotations.is_translucent);
         settings.tone.exposure += survey.scene.adaptation;
         if integrator == Integrator::Path && scene.materials().have_frosted_glass() {
             settings.depth = given

@@ -6,7 +6,9 @@ use nalgebra::{Matrix3, Point3, Vector3};
 use rayon::prelude::*;
 
 use super::geometry::turned;
-use super::{Analytic, Geometry, NO_TANGENTS, NO_UVS, Origin, Transform, Triangle, WHITE, each_analytic};
+use super::{
+    Analytic, Geometry, NO_TANGENTS, NO_UVS, Origin, Transform, Triangle, WHITE, each_analytic,
+};
 
 /// Where one copy goes: it is scaled and turned about the origin, then moved.
 #[derive(Clone, Copy, Debug)]

@@ -46,7 +46,9 @@ pub use conventions::Conventions;
 pub use copies::Placement;
 pub use difference::{Difference, compare};
 pub use figure::{Figure, Preset};
-pub use geometry::{Geometry, NO_INDEX, NO_TANGENTS, NO_UVS, Origin, Rgba, Tangents, Triangle, Uvs, WHITE};
+pub use geometry::{
+    Geometry, NO_INDEX, NO_TANGENTS, NO_UVS, Origin, Rgba, Tangents, Triangle, Uvs, WHITE,
+};
 pub use image::{Channel, Image, Values, srgb_to_linear};
 pub use keyframes::CameraKeys;
 pub use light::{Environment, Light};

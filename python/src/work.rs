@@ -22,7 +22,9 @@ pub fn raise(error: Error) -> PyErr {
         }
         ErrorKind::Io => PyOSError::new_err(message),
         ErrorKind::OutOfMemory => PyMemoryError::new_err(message),
-        ErrorKind::NoGpu | ErrorKind::Device | ErrorKind::Denoiser => PyRuntimeError::new_err(message),
+        ErrorKind::NoGpu | ErrorKind::Device | ErrorKind::Denoiser => {
+            PyRuntimeError::new_err(message)
+        }
         ErrorKind::Interrupted => PyKeyboardInterrupt::new_err(message),
         _ => PyValueError::new_err(message),
     }

@@ -5,11 +5,12 @@ use std::sync::Arc;
 
 use gridray_kernels::camera::{Lens, RayGenerator};
 use gridray_kernels::film::Region;
-use gridray_kernels::integrators::{AccumulateAovs, AovPixel};
+use gridray_kernels::integrators::AovPixel;
 use gridray_kernels::material::Material;
 use rayon::prelude::*;
 
 use crate::device::{Buffer, DeviceError};
+use crate::engine::aov::accumulate;
 use crate::engine::camera::Frustum;
 use crate::engine::device_scene::DeviceScene;
 use crate::engine::packed_scene::PackedScene;
@@ -54,6 +55,8 @@ pub struct DepthCamera<'a> {
     scene: &'a mut DeviceScene,
     packed: &'a PackedScene,
     pub frustum: &'a Frustum,
+    /// The picture's, with finer pixels and no lens.
+    camera: RayGenerator,
     /// That of the picture.
     pub size: [u32; 2],
     factor: u32,
@@ -65,7 +68,7 @@ pub struct DepthCamera<'a> {
 impl<'a> DepthCamera<'a> {
     pub fn new(
         (scene, packed): (&'a mut DeviceScene, &'a PackedScene),
-        frustum: &'a Frustum,
+        (frustum, camera): (&'a Frustum, RayGenerator),
         size: [u32; 2],
     ) -> Self {
         // Rays pass a translucent surface at random, which would make edges everywhere. So one layer
@@ -93,8 +96,21 @@ impl<'a> DepthCamera<'a> {
                 (with_cutoff(&|_| 1.0), 1.0 - alpha),
             ],
         };
+        let factor = if size[1] < SMALL_PICTURE { 3 } else { 2 };
+        let mut projection = camera.projection;
+        for across in [&mut projection.anchor, &mut projection.direction] {
+            across.right /= factor as f32;
+            across.down /= factor as f32;
+        }
+        projection.half_size = projection.half_size.map(|half| half * factor as f32);
         Self {
-            factor: if size[1] < SMALL_PICTURE { 3 } else { 2 },
+            factor,
+            camera: RayGenerator {
+                projection,
+                lens: Lens::default(),
+                seed: 0,
+                ..camera
+            },
             pixels: Buffer::empty(scene.device()),
             scene,
             packed,
@@ -126,14 +142,6 @@ impl<'a> DepthCamera<'a> {
             self.size[1].min(rows.end + margin),
         ]
         .map(|row| row * self.factor);
-        let camera = RayGenerator {
-            projection: self.frustum.pack(space, size),
-            lens: Lens::default(),
-            seed: 0,
-            backdrop: Default::default(),
-            has_backdrop: false,
-            is_regular: true,
-        };
         let (near, per_unit) = (self.frustum.near as f32, space.scale as f32);
         let band_rows = (self.scene.device().batch_size() / size[0]).max(8);
         let mut layers = Vec::new();
@@ -146,14 +154,13 @@ impl<'a> DepthCamera<'a> {
                     size: [size[0], band_rows.min(bottom - row)],
                 };
                 self.pixels.prepare(region.pixels())?;
-                let step = AccumulateAovs {
-                    scene: self.scene.view(),
-                    camera,
-                    region,
-                    sample: 0,
-                    pixels: self.pixels.slice_mut(),
-                };
-                self.scene.device().launch(&step, region.threads())?;
+                accumulate(
+                    self.scene,
+                    self.packed,
+                    self.camera,
+                    (region, 0),
+                    &mut self.pixels,
+                )?;
                 values.par_extend(
                     self.pixels
                         .to_vec()?

@@ -11,6 +11,8 @@ mod outline;
 use std::ops::Range;
 
 use self::canvas::Canvas;
+use gridray_kernels::camera::RayGenerator;
+
 use self::depths::DepthCamera;
 use self::lettering::Lettering;
 use super::auto::{Margins, Survey, depth_range};
@@ -184,13 +186,13 @@ impl Overlay {
     pub fn draw(
         &self,
         scene: (&mut DeviceScene, &PackedScene),
-        frustum: &Frustum,
+        camera: (&Frustum, RayGenerator),
         size: [u32; 2],
     ) -> Result<Vec<Channel>, DeviceError> {
         let mut canvas = Canvas::new(size)?;
         let behind = self.behind.unwrap_or(Color::repeat(1.0));
         if self.has_outlines || self.fog.is_some() {
-            let mut camera = DepthCamera::new(scene, frustum, size);
+            let mut camera = DepthCamera::new(scene, camera, size);
             for rows in camera.strips() {
                 self.draw_strip(&mut camera, rows, behind, &mut canvas)?;
             }

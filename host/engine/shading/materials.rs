@@ -34,7 +34,7 @@ pub struct PackedMaterials {
     /// Whether any lets light through under Whitted shading.
     pub any_transmits: bool,
     pub emitters: PackedEmitters,
-    bends_normals: OnceLock<bool>,
+    pub(in crate::engine) bends_normals: OnceLock<bool>,
 }
 
 impl PackedMaterials {

@@ -149,7 +149,6 @@ macro_rules! kernels {
         pub(crate) const LAYOUTS: &[&Layout] = &[
             $(Counted::<$counted>::LAYOUT,)*
             $(Counted::<$tracer>::LAYOUT,)*
-            $(Counted::<$general>::LAYOUT,)*
             $(Persistent::<$query>::LAYOUT,)*
             $($step_module::$step::LAYOUT,)*
         ];

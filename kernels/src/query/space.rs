@@ -109,7 +109,7 @@ impl RenderSpace {
 /// The greatest exact `t` that is reported as at most `limit`. A `t` is rounded to f32 unless `reports_f64`.
 #[inline(always)]
 pub(super) fn exact_limit(limit: f64, reports_f64: bool) -> f64 {
-    if reports_f64 | !(limit.abs() < f32::MAX.into()) {
+    if reports_f64 | limit.is_nan() | (limit.abs() >= f32::MAX.into()) {
         return limit;
     }
     let below = rank(limit as f32 + 0.0) - u32::from(f64::from(limit as f32) > limit);
