@@ -34,8 +34,6 @@ pub struct DeviceAccel {
     plan: Option<GridPlan>,
     builder: GridBuilder,
     grid: DeviceGrid,
-    /// The grids that have been built, and the time that they took on the device's clock.
-    pub builds: (usize, Duration),
 }
 
 struct ShapeArrays {
@@ -87,26 +85,25 @@ impl DeviceAccel {
             plan: None,
             builder: GridBuilder::new(device),
             grid: DeviceGrid::unbuilt(device, GridKind::Nested),
-            builds: (0, Duration::ZERO),
         }
     }
 
     /// Uploads the arrays that have changed, and builds the grid again if its shapes or its plan have.
+    /// Returns the time of that.
     pub fn update(
         &mut self,
         geometry: &PackedGeometry,
         plan: &GridPlan,
-    ) -> Result<(), DeviceError> {
+    ) -> Result<Option<Duration>, DeviceError> {
         let built = self.plan.take();
         self.space = geometry.space;
         self.triangle_shading.update(&geometry.triangle_shading)?;
         self.normals.update(&geometry.normals)?;
         self.round_materials.update(&geometry.round_materials)?;
-        if self.shapes.update(geometry)? || built.as_ref() != Some(plan) {
-            self.build(plan)?;
-        }
+        let has_changed = self.shapes.update(geometry)? || built.as_ref() != Some(plan);
+        let time = has_changed.then(|| self.build(plan)).transpose()?;
         self.plan = Some(plan.clone());
-        Ok(())
+        Ok(time)
     }
 
     /// Builds the grid from the shapes on the device, waits for it, and returns how long that took.
@@ -120,7 +117,6 @@ impl DeviceAccel {
             self.builder
                 .build_to_fit(&self.shapes.view(), plan.clone(), &mut self.grid)
         })?;
-        self.builds = (self.builds.0 + 1, self.builds.1 + time);
         if !self.options.keeps_scratch {
             self.builder = GridBuilder::new(&self.device);
         }

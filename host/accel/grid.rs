@@ -32,6 +32,22 @@ pub struct GridSummary {
     pub bytes: u64,
 }
 
+impl GridSummary {
+    /// The size of two grids together, with the shape of the larger.
+    pub fn with(self, other: Self) -> Self {
+        Self {
+            cells: self.cells.saturating_add(other.cells),
+            references: self.references.saturating_add(other.references),
+            bytes: self.bytes + other.bytes,
+            ..if other.bytes > self.bytes {
+                other
+            } else {
+                self
+            }
+        }
+    }
+}
+
 impl DeviceGrid {
     /// A grid that is yet to be built.
     pub fn unbuilt(device: &Arc<dyn Device>, kind: GridKind) -> Self {

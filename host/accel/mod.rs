@@ -1,6 +1,7 @@
 //! The acceleration structures: packing geometry, and planning and building grids and trees on a device.
 
 mod builder;
+pub mod clusters;
 mod device_accel;
 mod grid;
 mod pack;

@@ -55,7 +55,7 @@ impl Tracer {
     /// # Errors
     /// The scene has no shapes, or the device fails or has too little memory.
     pub fn new(device: &Device, scene: Scene) -> Result<Self> {
-        if scene.0.geometry.primitive_count() == 0 {
+        if scene.0.geometry.is_empty() {
             let message = "the scene has no shapes; add some before tracing it";
             return Err(Error::new(ErrorKind::Empty, message));
         }
@@ -308,7 +308,7 @@ impl Tracer {
                 Some((_, packed)) => packed,
                 None => {
                     let scene =
-                        worlds.flattened((&mut self.scheduler.first().scene, &self.packed), world);
+                        worlds.snapshot((&mut self.scheduler.first().scene, &self.packed), world);
                     Arc::new(PackedScene::new(
                         scene.map_err(Error::query)?,
                         GridOptions::default(),

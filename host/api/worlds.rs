@@ -32,7 +32,7 @@ impl Tracer {
         self.caster.worlds.count()
     }
 
-    /// The number of instances: one for each object of the scene, and then those that were added.
+    /// The number of instances: one for each object of the scene or each of its copies, and then those that were added.
     pub fn instances(&self) -> usize {
         self.scene().object_names().len() + self.caster.worlds.added()
     }

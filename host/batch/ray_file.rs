@@ -168,8 +168,8 @@ impl TraceJob {
         let mut report = Report::new(job.output(), load_time);
         (report.devices, report.rays) = (device.name().to_owned(), count as u64);
         report.counters = profiler.counters()?.unwrap_or_default();
-        report.grid = Some(scene.accel.grid().summary());
-        (report.times.build, report.times.trace) = (scene.accel.builds.1, profiler.elapsed);
+        report.grid = Some(scene.grid_summary());
+        (report.times.build, report.times.trace) = (scene.builds.1, profiler.elapsed);
         report.times.total = start.elapsed();
         report.write_stats(job.stats.as_deref())?;
         Ok((report, hits))

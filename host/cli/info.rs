@@ -139,7 +139,7 @@ pub fn run(args: &Args, kernels: &KernelOptions) -> Result<(), Failure> {
     on_device.set_geometry(&packed)?;
     let geometry = &scene.geometry;
     let [spheres, cones] = scene.round_shapes_as_read();
-    let annotations = &scene.annotations;
+    let (annotations, drawn) = (&scene.annotations, geometry.drawn());
     let info = Info {
         triangles: scene.triangles_as_read(),
         spheres,
@@ -147,9 +147,9 @@ pub fn run(args: &Args, kernels: &KernelOptions) -> Result<(), Failure> {
         lights: scene.lights.len(),
         frames: scene.frames(),
         drawn: Counts {
-            triangles: geometry.triangles.len(),
-            spheres: geometry.spheres.len(),
-            cones: geometry.cones.len(),
+            triangles: drawn[0],
+            spheres: drawn[1],
+            cones: drawn[2],
         },
         objects: objects(geometry),
         bounds: geometry
@@ -164,7 +164,7 @@ pub fn run(args: &Args, kernels: &KernelOptions) -> Result<(), Failure> {
             levels: &volume.levels,
         }),
         camera: view.ok().map(CameraReport::from),
-        grid: on_device.accel.grid().summary().into(),
+        grid: on_device.grid_summary().into(),
         warnings: &warnings,
     };
     console::warn_of_each(&warnings);
@@ -184,14 +184,22 @@ fn objects(geometry: &Geometry) -> Vec<Object<'_>> {
             ..Object::default()
         })
         .collect();
-    for triangle in &geometry.triangles {
-        objects[triangle.object as usize].triangles += 1;
-    }
-    for sphere in &geometry.spheres {
-        objects[sphere.object as usize].spheres += 1;
-    }
-    for cone in &geometry.cones {
-        objects[cone.object as usize].cones += 1;
+    let mut count = |shapes: &Geometry, offset: u32, times: usize| {
+        for triangle in &shapes.triangles {
+            objects[(triangle.object + offset) as usize].triangles += times;
+        }
+        for sphere in &shapes.spheres {
+            objects[(sphere.object + offset) as usize].spheres += times;
+        }
+        for cone in &shapes.cones {
+            objects[(cone.object + offset) as usize].cones += times;
+        }
+    };
+    count(geometry, 0, 1);
+    for prototype in &geometry.prototypes {
+        for run in prototype.instances.chunk_by(|a, b| a.object == b.object) {
+            count(&prototype.shapes, run[0].object, run.len());
+        }
     }
     objects
 }

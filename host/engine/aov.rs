@@ -1,8 +1,10 @@
 //! The AOVs of a picture: its depth, normal, albedo and ids.
 
+use std::sync::Arc;
+
 use gridray_kernels::camera::RayGenerator;
 use gridray_kernels::film::Region;
-use gridray_kernels::integrators::{AovPixel, BasicAovs, FullAovs};
+use gridray_kernels::integrators::{AovPixel, BasicAovs, FullAovs, InstancedAovs};
 use gridray_kernels::material::Material;
 use gridray_kernels::math::Vec3;
 use gridray_kernels::shapes::Hit;
@@ -10,7 +12,8 @@ use gridray_kernels::shapes::Hit;
 use super::device_scene::DeviceScene;
 use super::frame::Frame;
 use super::packed_scene::PackedScene;
-use crate::device::{Buffer, DeviceError};
+use crate::accel::RenderSpace;
+use crate::device::{Buffer, Device, DeviceError};
 use crate::scene::{Channel, NO_INDEX, Values};
 
 /// More samples than this no longer change an edge visibly.
@@ -26,7 +29,8 @@ pub enum Aov {
     Normal,
     /// `albedo.R`, `.G` and `.B`: the base colour.
     Albedo,
-    /// `id.object`, `.face` and `.primitive`: the shape at each pixel's centre.
+    /// `id.object`, `.face` and `.primitive`: the shape at each pixel's centre. Where the file repeats
+    /// objects, `id.instance` tells their copies apart.
     Id,
 }
 
@@ -57,7 +61,7 @@ impl Aov {
     ];
 
     /// The name of every channel. Those of `id` hold whole numbers.
-    pub(crate) const CHANNELS: [&str; 10] = [
+    pub(crate) const CHANNELS: [&str; 11] = [
         "depth.Z",
         "normal.X",
         "normal.Y",
@@ -68,6 +72,7 @@ impl Aov {
         "id.object",
         "id.face",
         "id.primitive",
+        "id.instance",
     ];
 }
 
@@ -75,6 +80,8 @@ impl Aov {
 #[derive(Debug, PartialEq)]
 pub struct Aovs {
     pixels: Vec<AovPixel>,
+    /// The slot at each pixel's centre, if the scene has any.
+    slots: Vec<u32>,
     samples: u32,
     /// The depth from which the kernel measures, in scene units.
     near: f64,
@@ -90,6 +97,7 @@ impl Aovs {
     ) -> Result<Self, DeviceError> {
         let mut aovs = Self {
             pixels: Vec::new(),
+            slots: Vec::new(),
             samples: spp.min(MOST_SAMPLES),
             near: frame.view.near.unwrap_or(0.0),
         };
@@ -98,13 +106,18 @@ impl Aovs {
             seed: 0,
             ..frame.camera
         };
-        let mut pixels = Buffer::empty(scene.device());
+        let mut film = AovFilm::new(scene.device());
         for region in bands {
-            pixels.prepare(region.pixels())?;
             for sample in 0..aovs.samples {
-                accumulate(scene, &frame.scene, camera, (region, sample), &mut pixels)?;
+                film.accumulate(
+                    (scene, &frame.scene),
+                    (camera, &frame.space),
+                    region,
+                    sample,
+                )?;
             }
-            aovs.pixels.append(&mut pixels.to_vec()?);
+            aovs.pixels.append(&mut film.pixels.to_vec()?);
+            aovs.slots.append(&mut film.slots.to_vec()?);
         }
         Ok(aovs)
     }
@@ -132,6 +145,7 @@ impl Aovs {
             object,
             face,
             primitive,
+            instance,
         ] = Aov::CHANNELS;
         let means = |names: [&'static str; 3], sum: fn(&AovPixel) -> Vec3| {
             (0..3)
@@ -140,70 +154,114 @@ impl Aovs {
         };
         match aov {
             Aov::Depth => vec![floats(depth, &|pixel| {
-                (f64::from(pixel.depth) / scene.geometry().space.scale + self.near) as f32
+                (f64::from(pixel.depth) / scene.space().scale + self.near) as f32
             })],
             Aov::Normal => means(normal, |pixel| pixel.normal),
             Aov::Albedo => means([red, green, blue], |pixel| pixel.albedo),
             Aov::Id => {
-                let ids: Vec<_> = self
-                    .pixels
-                    .iter()
-                    .map(|pixel| identify(pixel.shape, scene))
-                    .collect();
+                let slots = self.slots.iter().copied().chain(std::iter::repeat(0));
+                let ids = Vec::from_iter(
+                    self.pixels
+                        .iter()
+                        .zip(slots)
+                        .map(|(pixel, slot)| identify(slot, pixel.shape, scene)),
+                );
                 let channel = |(index, name)| Channel {
                     name,
-                    values: Values::Indices(ids.iter().map(|id: &[u32; 3]| id[index]).collect()),
+                    values: Values::Indices(ids.iter().map(|id: &[u32; 4]| id[index]).collect()),
                 };
-                [object, face, primitive]
+                let names = [object, face, primitive]
                     .into_iter()
-                    .enumerate()
-                    .map(channel)
-                    .collect()
+                    .chain(scene.copies().first().map(|_| instance));
+                names.enumerate().map(channel).collect()
             }
         }
     }
 }
 
-/// A shape's object, its face there, and its place among all triangles, then spheres, then cones.
-fn identify(shape: u32, scene: &PackedScene) -> [u32; 3] {
+/// The values of the channels of [`Aov::Id`].
+fn identify(slot: u32, shape: u32, scene: &PackedScene) -> [u32; 4] {
     if shape == Hit::NO_SHAPE {
-        return [NO_INDEX; 3];
+        return [NO_INDEX; 4];
     }
-    let geometry = &scene.source().geometry;
-    let index = scene.geometry().source_of(geometry, shape);
-    let labels = geometry.shape(index).labels();
-    [labels.object, labels.face, index as u32]
+    let name = scene.name(slot, shape);
+    let first = scene
+        .copies()
+        .get(name.object as usize)
+        .map_or(name.object, |it| it.first_instance);
+    [name.object, name.face, name.primitive, first + name.copy]
 }
 
-/// Adds one sample to the pixels of a region.
-pub(super) fn accumulate(
-    scene: &DeviceScene,
-    packed: &PackedScene,
-    camera: RayGenerator,
-    (region, sample): (Region, u32),
-    pixels: &mut Buffer<AovPixel>,
-) -> Result<(), DeviceError> {
-    let (device, scene, pixels) = (scene.device(), scene.view(), pixels.slice_mut());
-    match packed.materials().have(Material::TEXTURED) {
-        true => device.launch(
-            &FullAovs {
-                scene,
-                camera,
-                region,
-                sample,
-                pixels,
-            },
-            region.threads(),
-        ),
-        false => device.launch(
-            &BasicAovs {
-                scene,
-                camera,
-                region,
-                sample,
-                pixels,
-            },
-            region.threads(),
-        ),
+/// The AOVs of one region on a device.
+pub(super) struct AovFilm {
+    pub pixels: Buffer<AovPixel>,
+    slots: Buffer<u32>,
+}
+
+impl AovFilm {
+    pub fn new(device: &Arc<dyn Device>) -> Self {
+        Self {
+            pixels: Buffer::empty(device),
+            slots: Buffer::empty(device),
+        }
+    }
+
+    /// Adds one sample to each pixel. Sample 0 starts the region afresh.
+    pub fn accumulate(
+        &mut self,
+        (scene, packed): (&DeviceScene, &PackedScene),
+        (camera, space): (RayGenerator, &RenderSpace),
+        region: Region,
+        sample: u32,
+    ) -> Result<(), DeviceError> {
+        let (device, threads, instanced) =
+            (scene.device(), region.threads(), scene.instanced(space));
+        if sample == 0 {
+            self.pixels.prepare(region.pixels())?;
+            self.slots
+                .prepare(instanced.map_or(0, |_| region.pixels()))?;
+        }
+        let (scene, pixels, slots) = (
+            scene.view(),
+            self.pixels.slice_mut(),
+            self.slots.slice_mut(),
+        );
+        if let Some(scene) = instanced {
+            device.launch(
+                &InstancedAovs {
+                    scene,
+                    camera,
+                    region,
+                    sample,
+                    pixels,
+                    slots,
+                },
+                threads,
+            )
+        } else if packed.materials().have(Material::TEXTURED) {
+            device.launch(
+                &FullAovs {
+                    scene,
+                    camera,
+                    region,
+                    sample,
+                    pixels,
+                    slots,
+                },
+                threads,
+            )
+        } else {
+            device.launch(
+                &BasicAovs {
+                    scene,
+                    camera,
+                    region,
+                    sample,
+                    pixels,
+                    slots,
+                },
+                threads,
+            )
+        }
     }
 }

@@ -1,19 +1,15 @@
 //! All that one pixel's samples do, as text in the scene's own coordinates.
 
-use std::fmt::Write;
-
-use gridray_kernels::grid::{GridKind, Lattice};
+use gridray_kernels::grid::{Grid, GridKind, Lattice};
 use gridray_kernels::observer::RayKind;
 use gridray_kernels::ray::{Ray, ShearedRay};
 use gridray_kernels::recorder::Event;
 use gridray_kernels::shapes::{Analytic, Content, Hit, match_primitive};
 use nalgebra::Vector3;
 
-use super::{DeviceFilm, DeviceScene, Frame, Renderer};
-use crate::accel::PackedGeometry;
+use super::{DeviceFilm, DeviceScene, Frame, Renderer, ShapeName};
 use crate::device::{DeviceError, Launcher, Profiler};
 use crate::scene::printable;
-use crate::scene::{Geometry, Labels};
 use gridray_kernels::film::Region;
 
 /// Hands `emit` whole lines: the rays, cells and tests of each sample, and then the pixel's value.
@@ -42,18 +38,16 @@ pub fn describe_pixel<E: From<DeviceError>>(
         room = room.max(trace(sample, &mut profiler)?.1);
     }
     let mut profiler = Profiler::recording(device, room)?;
-    let grid = scene.accel.view().grid;
-    let (geometry, packed) = (&frame.scene.source().geometry, frame.scene.geometry());
     let mut formatter = TraceFormatter {
-        geometry,
-        packed,
-        nested_shift: (grid.kind == GridKind::Nested).then_some(grid.shift),
+        scene,
+        frame,
+        slot: 0,
         ray: bytemuck::Zeroable::zeroed(),
     };
     for sample in 0..spp {
         let mut text = format!("sample {sample}\n");
         for event in trace(sample, &mut profiler)?.0 {
-            writeln!(text, "{}", formatter.line(event)).expect("a string takes any text");
+            text.extend(formatter.line(event).map(|line| line + "\n"));
         }
         emit(&text)?;
     }
@@ -66,17 +60,21 @@ pub fn describe_pixel<E: From<DeviceError>>(
 }
 
 struct TraceFormatter<'a> {
-    geometry: &'a Geometry,
-    packed: &'a PackedGeometry,
-    /// In a nested grid, the log of a top-level cell's width in lattice units.
-    nested_shift: Option<u32>,
+    scene: &'a DeviceScene,
+    frame: &'a Frame,
+    /// The slot that is being searched, or was hit.
+    slot: u32,
     /// The ray that is under way.
     ray: Ray,
 }
 
 impl TraceFormatter<'_> {
-    fn line(&mut self, event: Event) -> String {
-        match event {
+    fn line(&mut self, event: Event) -> Option<String> {
+        Some(match event {
+            Event::Instance(slot) => {
+                self.slot = slot;
+                return None;
+            }
             Event::Ray(kind, ray) => {
                 self.ray = ray;
                 let kind = match kind {
@@ -90,6 +88,10 @@ impl TraceFormatter<'_> {
                 }
                 line
             }
+            // The ray that leaves it is that of the instance's own space.
+            Event::Cell(voxel, _) if self.has_slots() => {
+                format!("    cell {} of grid {}", self.cell(voxel), self.part())
+            }
             Event::Cell(voxel, exit) => {
                 let exit = self.distance(ShearedRay::new(&self.ray).t(exit));
                 format!("    cell {} until {exit}", self.cell(voxel))
@@ -101,13 +103,22 @@ impl TraceFormatter<'_> {
             Event::Outcome(RayKind::Shadow, _) => "    not blocked".to_owned(),
             Event::Outcome(_, hit) if hit.is_some() => format!("    hit {}", self.hit(&hit)),
             Event::Outcome(..) => "    miss".to_owned(),
-        }
+        })
+    }
+
+    fn has_slots(&self) -> bool {
+        self.frame.scene.slots().is_some()
+    }
+
+    fn part(&self) -> usize {
+        self.frame.scene.part_in(self.slot).0
     }
 
     fn cell(&self, voxel: [u32; 3]) -> String {
-        let Some(shift) = self.nested_shift else {
+        let Grid { kind, shift, .. } = self.scene.part_view(self.part()).accel.grid;
+        if kind != GridKind::Nested {
             return voxel.map(|index| index.to_string()).join(",");
-        };
+        }
         let units =
             voxel.map(|bits| bits.wrapping_sub(Lattice::wall_bits(0)) >> Lattice::FRACTION_BITS);
         let top = units.map(|unit| (unit >> shift).to_string()).join(",");
@@ -119,27 +130,34 @@ impl TraceFormatter<'_> {
 
     fn hit(&self, hit: &Hit) -> String {
         let shape = self.shapes(hit.primitive(), &[hit.is_second_of_pair().into()]);
-        let t = ShearedRay::new(&self.ray).t(hit.w);
+        let t = if self.has_slots() {
+            hit.w
+        } else {
+            ShearedRay::new(&self.ray).t(hit.w)
+        };
         format!("{shape} at {} after {}", self.point(t), self.distance(t))
     }
 
     /// Names an analytic shape, or some halves of a pair of triangles.
     fn shapes(&self, primitive: u32, halves: &[usize]) -> String {
-        let shapes = self.packed.shapes();
+        let (scene, geometry) = (&self.frame.scene, &self.frame.scene.source().geometry);
+        let shapes = scene.parts[self.part()].geometry.shapes();
         let found = shapes.classify(Content::Anything, primitive);
         let (kind, index, halves) = match_primitive!(shapes, found,
             Pair(_) => ("triangle", None, halves),
             Analytic(shape) => (name_of(&shape), Some(found.index() as usize), &[0][..]),
         );
         let name = |&half: &usize| {
-            let source = self
-                .packed
-                .source_of(self.geometry, 2 * primitive + half as u32);
-            let Labels { object, face, .. } = self.geometry.shape(source).labels();
-            let (index, name) = (
-                index.unwrap_or(source),
-                printable(&self.geometry.objects[object as usize]),
-            );
+            let ShapeName {
+                object,
+                face,
+                primitive,
+                ..
+            } = scene.name(self.slot, 2 * primitive + half as u32);
+            let index = index
+                .filter(|_| !self.has_slots())
+                .unwrap_or(primitive as usize);
+            let name = printable(&geometry.objects[object as usize]);
             format!("{kind} {index} (object {object} \"{name}\", face {face})")
         };
         let mut names: Vec<_> = halves.iter().map(name).collect();
@@ -149,7 +167,7 @@ impl TraceFormatter<'_> {
     }
 
     fn point(&self, t: f32) -> String {
-        let space = &self.packed.space;
+        let space = &self.frame.space;
         let point = self.ray.origin.cast::<f64>() + self.ray.direction.cast() * f64::from(t);
         // As many decimals as the f32 of the frame has.
         let decimals = (7.0 + space.scale.log10()).ceil().max(0.0) as usize;
@@ -160,7 +178,7 @@ impl TraceFormatter<'_> {
 
     /// From the ray's start, in the scene's units.
     fn distance(&self, t: f32) -> f32 {
-        let length = self.ray.direction.cast::<f64>().norm() / self.packed.space.scale;
+        let length = self.ray.direction.cast::<f64>().norm() / self.frame.space.scale;
         ((f64::from(t) - f64::from(self.ray.near)) * length) as f32 + 0.0
     }
 }

@@ -2,30 +2,64 @@
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Weak};
+use std::time::Duration;
 
-use gridray_kernels::query::{ShapeIds, ShapeSources};
+use gridray_kernels::instance::{InstancedScene, Prototype};
+use gridray_kernels::math::wide::Affine;
+use gridray_kernels::query::{Copies, ShapeIds, ShapeSources};
 use gridray_kernels::scene_view::SceneView;
+use gridray_kernels::shapes::Bounds;
+use gridray_kernels::slice::Slice;
 
 use super::frame::Frame;
 use super::packed_scene::PackedScene;
-use super::shading::DeviceShading;
-use crate::accel::{BuildOptions, DeviceAccel};
-use crate::device::{Device, DeviceError, Mirror, Stream};
+use super::shading::{DeviceShading, PackedMaterials};
+use super::top_level::DeviceTopLevel;
+use crate::accel::{BuildOptions, DeviceAccel, GridSummary, RenderSpace};
+use crate::device::{Buffer, Device, DeviceError, Mirror, Stream};
 use crate::scene::Channel;
 
 /// Each `set_` method uploads only the arrays that differ from those that the device holds, and has
 /// finished with them when it returns, so any stream may use the scene next. After one has failed,
 /// calling it again repairs the scene.
 pub struct DeviceScene {
-    pub accel: DeviceAccel,
+    /// The upper level of pictures, and its poses. It refers to the arrays below.
+    top: Option<(DeviceTopLevel, Buffer<Affine>)>,
+    /// There is at least one.
+    parts: Vec<DevicePart>,
     pub(super) shading: DeviceShading,
-    ids: Mirror<ShapeIds>,
-    triangle_normals: Mirror<[f32; 3]>,
-    exact_centers: Mirror<[f64; 3]>,
+    copies: Mirror<Copies>,
+    /// The grids that have been built, and the time that they took on the device's clock.
+    pub builds: (usize, Duration),
     /// The scene whose geometry it holds.
     current: Weak<PackedScene>,
     /// Whether a caller's stream, or a graph recorded from one, may be reading it.
     is_lent: AtomicBool,
+}
+
+struct DevicePart {
+    accel: DeviceAccel,
+    ids: Mirror<ShapeIds>,
+    triangle_normals: Mirror<[f32; 3]>,
+    exact_centers: Mirror<[f64; 3]>,
+}
+
+impl DevicePart {
+    fn new(device: &Arc<dyn Device>, options: BuildOptions) -> Self {
+        Self {
+            accel: DeviceAccel::new(device, options),
+            ids: Mirror::new(device),
+            triangle_normals: Mirror::new(device),
+            exact_centers: Mirror::new(device),
+        }
+    }
+
+    fn bytes(&self) -> u64 {
+        self.accel.bytes()
+            + self.ids.bytes()
+            + self.triangle_normals.bytes()
+            + self.exact_centers.bytes()
+    }
 }
 
 /// What a query needs beside the geometry.
@@ -54,26 +88,51 @@ impl DeviceScene {
     /// It holds nothing until [`DeviceScene::set_geometry`] or [`DeviceScene::set_frame`].
     pub fn new(device: &Arc<dyn Device>, options: BuildOptions) -> Self {
         Self {
-            accel: DeviceAccel::new(device, options),
+            top: None,
+            parts: vec![DevicePart::new(device, options)],
             shading: DeviceShading::new(device),
-            ids: Mirror::new(device),
-            triangle_normals: Mirror::new(device),
-            exact_centers: Mirror::new(device),
+            copies: Mirror::new(device),
+            builds: (0, Duration::ZERO),
             current: Weak::new(),
             is_lent: AtomicBool::new(false),
         }
     }
 
     pub fn device(&self) -> &Arc<dyn Device> {
-        self.accel.device()
+        self.accel().device()
     }
 
-    /// Takes a scene's shapes, and builds their grid if any has changed.
+    /// That of the first part, which is all unless the scene has slots.
+    pub fn accel(&self) -> &DeviceAccel {
+        &self.parts[0].accel
+    }
+
+    pub fn accel_mut(&mut self) -> &mut DeviceAccel {
+        &mut self.parts[0].accel
+    }
+
+    /// The size of all its grids together.
+    pub fn grid_summary(&self) -> GridSummary {
+        let summaries = self.parts.iter().map(|part| part.accel.grid().summary());
+        summaries
+            .reduce(GridSummary::with)
+            .expect("there is a part")
+    }
+
+    /// Takes a scene's shapes, and builds the grids of those that have changed.
     pub fn set_geometry(&mut self, scene: &Arc<PackedScene>) -> Result<(), DeviceError> {
         if self.current.as_ptr() != Arc::as_ptr(scene) {
             self.wait_for_borrowers()?;
-            self.current = Weak::new();
-            self.accel.update(scene.geometry(), &scene.plan)?;
+            (self.current, self.top) = (Weak::new(), None);
+            let (device, mut options) = (Arc::clone(self.device()), self.accel().options);
+            options.keeps_scratch = false;
+            (self.parts).resize_with(scene.parts.len(), || DevicePart::new(&device, options));
+            self.shading.set_part_count(scene.parts.len());
+            for (own, part) in self.parts.iter_mut().zip(&scene.parts) {
+                if let Some(time) = own.accel.update(&part.geometry, &part.plan)? {
+                    self.builds = (self.builds.0 + 1, self.builds.1 + time);
+                }
+            }
             self.current = Arc::downgrade(scene);
         }
         Ok(())
@@ -94,7 +153,39 @@ impl DeviceScene {
         if materials.need_albedos(frame.settings.integrator) {
             self.shading.albedos.update(&materials.albedos)?;
         }
-        self.shading.set_lights(&frame.lights)
+        self.shading.set_lights(&frame.lights)?;
+        self.set_top_level(&frame.scene)
+    }
+
+    /// Takes other materials for the scene that it is set to.
+    pub(super) fn set_materials(
+        &mut self,
+        scene: &PackedScene,
+        materials: &PackedMaterials,
+    ) -> Result<(), DeviceError> {
+        self.shading.set_materials(materials)?;
+        self.set_top_level(scene)
+    }
+
+    /// Builds the upper level if the scene needs one, and tells it where the parts' arrays are now.
+    fn set_top_level(&mut self, scene: &PackedScene) -> Result<(), DeviceError> {
+        let Some(slots) = scene.slots() else {
+            return Ok(());
+        };
+        // SAFETY: only the lifetimes change, and each change of an array comes here before the next launch.
+        let records = unsafe {
+            std::mem::transmute::<Vec<Prototype>, Vec<Prototype<'static>>>(self.prototypes(scene))
+        };
+        if let Some((top, _)) = &mut self.top {
+            return top.records.write(0, &records);
+        }
+        let (device, members) = (self.device(), std::slice::from_ref(&slots.members));
+        let mut top = DeviceTopLevel::new(device, &records, members, scene.space().center.into())?;
+        let poses = Buffer::from_slice(device, &slots.poses)?;
+        top.place(poses.slice(), true, device.stream())?;
+        device.stream().synchronize()?;
+        self.top = Some((top, poses));
+        Ok(())
     }
 
     /// The channels of a frame's overlay, if it has one.
@@ -106,7 +197,7 @@ impl DeviceScene {
         let frustum = frame.view.frustum().expect("the frame was made from it");
         let channels = (frame.overlay).draw(
             (self, &frame.scene),
-            (&frustum, frame.camera),
+            (&frustum, frame.camera, frame.space),
             frame.settings.size,
         );
         self.set_frame(frame).and(channels)
@@ -118,45 +209,97 @@ impl DeviceScene {
         needs: Needs,
     ) -> Result<(), DeviceError> {
         self.set_geometry(scene)?;
-        if needs.ids {
-            self.ids.update(scene.ids())?;
-        }
-        if needs.normals {
-            self.triangle_normals.update(scene.triangle_normals())?;
-            self.exact_centers.update(scene.exact_centers())?;
-        }
         if needs.materials {
             self.shading.set_materials(scene.materials())?;
         }
-        if needs.uvs {
-            self.shading.corner_uvs.update(scene.corner_uvs())?;
+        if needs.ids {
+            self.copies.update(scene.copies())?;
+        }
+        for (index, part) in self.parts.iter_mut().enumerate() {
+            if needs.ids {
+                part.ids.update(scene.ids(index))?;
+            }
+            if needs.normals {
+                part.triangle_normals
+                    .update(scene.triangle_normals(index))?;
+                part.exact_centers.update(scene.exact_centers(index))?;
+            }
+            if needs.uvs {
+                self.shading
+                    .set_corner_uvs(index, scene.corner_uvs(index))?;
+            }
         }
         Ok(())
     }
 
     /// The device memory that its arrays take.
     pub fn bytes(&self) -> u64 {
-        let sources = self.ids.bytes() + self.triangle_normals.bytes() + self.exact_centers.bytes();
-        self.accel.bytes() + self.shading.bytes() + sources
+        let top = self
+            .top
+            .as_ref()
+            .map_or(0, |(top, poses)| top.bytes() + poses.bytes());
+        self.parts.iter().map(DevicePart::bytes).sum::<u64>() + self.shading.bytes() + top
     }
 
-    /// The scene as kernels see it.
+    /// The first part as kernels see it.
     pub fn view(&self) -> SceneView<'_> {
-        self.shading.view(self.accel.view(), self.accel.surfaces())
+        self.part_view(0)
+    }
+
+    pub(super) fn part_view(&self, part: usize) -> SceneView<'_> {
+        let accel = &self.parts[part].accel;
+        self.shading.view(part, accel.view(), accel.surfaces())
+    }
+
+    /// The latest frame's scene as kernels see it from a render space, if it has slots.
+    pub(super) fn instanced(&self, space: &RenderSpace) -> Option<InstancedScene<'_>> {
+        let (top, poses) = self.top.as_ref()?;
+        Some(InstancedScene {
+            top: top.view(poses.slice(), Slice::from_slice(&[]), 1),
+            space: space.for_kernels(),
+            shared: self.view(),
+        })
+    }
+
+    /// One part, without the bounds that an upper level needs.
+    pub fn prototype(&self, index: usize) -> Prototype<'_> {
+        let part = &self.parts[index];
+        Prototype {
+            scene: self.part_view(index),
+            sources: ShapeSources {
+                ids: part.ids.slice(),
+                triangle_normals: part.triangle_normals.slice(),
+                sphere_centers: part.exact_centers.slice(),
+                copies: self.copies.slice(),
+            },
+            space: part.accel.space().for_kernels(),
+            bounds: Bounds::empty(),
+            nodes: Slice::from_slice(&[]),
+        }
+    }
+
+    /// All parts of the scene that it is set to, for an upper level.
+    pub(super) fn prototypes(&self, scene: &PackedScene) -> Vec<Prototype<'_>> {
+        let whole = || {
+            scene
+                .source()
+                .geometry
+                .bounds()
+                .map(|it| scene.space().bounds(&it))
+        };
+        let bounds = scene
+            .slots()
+            .map_or_else(|| Vec::from_iter(whole()), |slots| slots.bounds.clone());
+        let with_bounds = |(index, bounds)| Prototype {
+            bounds,
+            ..self.prototype(index)
+        };
+        bounds.into_iter().enumerate().map(with_bounds).collect()
     }
 
     /// The lights of the latest frame as kernels see them.
     pub fn lights<'a>(&'a self, frame: &Frame) -> gridray_kernels::lights::Lights<'a> {
         self.shading.lights(&frame.lights)
-    }
-
-    /// Where the shapes came from, as far as queries have needed that.
-    pub fn sources(&self) -> ShapeSources<'_> {
-        ShapeSources {
-            ids: self.ids.slice(),
-            triangle_normals: self.triangle_normals.slice(),
-            sphere_centers: self.exact_centers.slice(),
-        }
     }
 
     /// Notes that `stream` reads the scene, so that nothing is changed or freed under it.

@@ -14,8 +14,9 @@ use super::packed_scene::PackedScene;
 use super::settings::RenderSettings;
 use super::shading::PackedLights;
 use super::spd;
+use crate::accel::RenderSpace;
 use crate::scene::limits::MAX_SAMPLES;
-use crate::scene::{Camera, Color, Environment, Figure, Integrator, Settings};
+use crate::scene::{Camera, Color, Environment, Figure, Integrator, Projection, Settings};
 
 /// What a caller asks of a picture. The scene's own values fill in the rest, and then automatic ones.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -38,6 +39,8 @@ pub struct Frame {
     pub view: View,
     pub lighting: Lighting,
     pub overlay: Overlay,
+    /// Where its rays and lights are.
+    pub(super) space: RenderSpace,
     pub(super) camera: RayGenerator,
     pub(super) lights: PackedLights,
 }
@@ -88,7 +91,7 @@ impl Overrides {
 
 impl Frame {
     pub fn new(scene: &Arc<PackedScene>, overrides: &Overrides) -> Result<Self, CameraError> {
-        let (survey, space) = (scene.survey(), &scene.geometry().space);
+        let survey = scene.survey();
         let given = overrides.settings.or(&survey.scene.settings);
         let environment = overrides
             .environment
@@ -117,7 +120,7 @@ impl Frame {
         if overrides.spd {
             spd::impose(&mut settings, &mut frustum);
         }
-        let figure = overrides.figure(scene);
+        let (figure, space) = (overrides.figure(scene), &space_of(scene, &view));
         let mut lighting = Lighting::new(
             survey,
             environment,
@@ -170,6 +173,7 @@ impl Frame {
                 scene.pack_environment(&lighting.environment),
             ),
             scene: Arc::clone(scene),
+            space: *space,
             settings,
             view,
             lighting,
@@ -192,16 +196,31 @@ impl Frame {
     /// The first revision of the renderer whose samples of this picture are today's. Sums of another must
     /// not be added to them.
     ///
-    /// Revision 2 filters textures, tells faces back to back apart, and knows layers, unlit materials and
+    /// Revision 2 filters textures, tells faces back to back apart, and knows instances, layers, unlit materials and
     /// absorption. Its paths lose no light to rough facets or shading normals, and find it through glass.
     pub fn revision(&self) -> u32 {
         let materials = self.scene.materials();
         let is_second = materials.textures.are_filtered()
             || materials.have(Material::FULL & !Material::TEXTURED)
-            || !materials.backed.is_empty()
+            || materials.have_backed_faces()
+            || self.scene.slots().is_some()
             || self.lights_through_glass()
             || (self.settings.integrator == Integrator::Path
                 && (materials.compensate() || materials.bend_normals(self.scene.geometry())));
         1 + u32::from(is_second)
+    }
+}
+
+/// Where no shape is stored in render space, its centre goes to the eye, so that rounding stays far below a
+/// pixel at any distance. A narrow view needs it at its target instead.
+fn space_of(scene: &PackedScene, view: &View) -> RenderSpace {
+    let center = match view.projection {
+        _ if scene.slots().is_none() => scene.space().center,
+        Projection::Perspective { fov: 10.0.. } => view.from,
+        _ => view.at,
+    };
+    RenderSpace {
+        center,
+        ..*scene.space()
     }
 }

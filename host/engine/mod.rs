@@ -15,11 +15,13 @@ mod film;
 mod frame;
 mod once;
 mod packed_scene;
+mod parts;
 mod query;
 mod renderer;
 mod settings;
 mod shading;
 mod spd;
+mod top_level;
 mod worlds;
 
 pub use aov::{Aov, Aovs};
@@ -31,6 +33,7 @@ pub use device_scene::DeviceScene;
 pub use film::{DeviceFilm, Film, Framebuffer, TILE_ROWS, Tally, Tile};
 pub use frame::{Frame, Overrides};
 pub use packed_scene::PackedScene;
+pub use parts::ShapeName;
 pub use query::{
     Axes, Field, HitsMut, MOST_HITS, Points, RayCaster, RayRecord, Rays, Record, Sensor, Sky,
     Subject, Views,

@@ -3,18 +3,35 @@
 use rayon::prelude::*;
 
 use super::{ErrorKind, LoadError, Result, huge_pages};
-use gridray_scene::Scene;
-use gridray_scene::limits::{MAX_LIGHTS, MAX_PRIMITIVES};
+use gridray_scene::limits::{MAX_INSTANCES, MAX_LIGHTS, MAX_PRIMITIVES};
+use gridray_scene::{Geometry, Scene};
 
-/// The numbers of primitives, vertices, normals and lights.
+/// The numbers of primitives, vertices and normals that are stored, and of lights.
 pub fn counts(scene: &Scene) -> [usize; 4] {
-    let geometry = &scene.geometry;
+    let sum =
+        |of: fn(&Geometry) -> usize| scene.geometry.with_prototypes().map(|it| of(it.0)).sum();
     [
-        geometry.primitive_count(),
-        geometry.positions.len(),
-        geometry.normals.len(),
+        sum(Geometry::primitive_count),
+        sum(|it| it.positions.len()),
+        sum(|it| it.normals.len()),
         scene.lights.len(),
     ]
+}
+
+pub fn instance_count(geometry: &Geometry) -> usize {
+    geometry
+        .prototypes
+        .iter()
+        .map(|it| it.instances.len())
+        .sum()
+}
+
+pub fn check_instances(count: usize) -> Result<()> {
+    if count <= MAX_INSTANCES {
+        return Ok(());
+    }
+    let cause = format!("the scene would have {count} instances, and the limit is {MAX_INSTANCES}");
+    Err(LoadError::new(ErrorKind::Limit, cause))
 }
 
 /// Checks numbers in the order of [`counts`] against the limits.

@@ -143,7 +143,7 @@ impl<'a> Loader<'a> {
     fn finish(&self, mut scene: Scene, source: Source) -> Result<Scene> {
         check_counts(counts(&scene))?;
         let is_light_rig = !self.includers.is_empty() && !scene.lights.is_empty();
-        let is_empty = scene.geometry.primitive_count() == 0;
+        let is_empty = scene.geometry.is_empty();
         if is_empty && !is_light_rig && !self.allows_empty {
             let error = LoadError::new(
                 ErrorKind::Empty,
@@ -164,9 +164,7 @@ impl<'a> Loader<'a> {
             },
             ..conventions
         };
-        if scene.conventions.is_model
-            && scene.particles.is_none()
-            && scene.geometry.triangles.is_empty()
+        if scene.conventions.is_model && scene.particles.is_none() && scene.geometry.drawn()[0] == 0
         {
             scene = particles::restyle_points(scene, Default::default(), &source)?;
         }
@@ -185,7 +183,7 @@ impl<'a> Loader<'a> {
         (scene.files).extend(source.named.into_inner().expect("inserting does not panic"));
         if self.includers.is_empty() && !is_empty {
             self.options.check_use(&mut scene)?;
-            if !has_area(&scene.geometry) {
+            if !scene.geometry.with_prototypes().any(|it| has_area(it.0)) {
                 scene.warnings.push(NO_AREA.to_owned());
             }
         }

@@ -81,8 +81,18 @@ impl Triangle {
 }
 
 impl Geometry {
-    /// The exact bounds of all shapes, or `None` without any. Unused vertices do not count.
+    /// The bounds of all shapes, or `None` without any. Unused vertices do not count. They are exact but
+    /// for instances that are turned.
     pub fn bounds(&self) -> Option<Bounds> {
+        let instances = self
+            .prototypes
+            .iter()
+            .filter_map(|it| it.boxes().reduce_with(Bounds::union));
+        instances.chain(self.own_bounds()).reduce(Bounds::union)
+    }
+
+    /// The exact bounds without its prototypes.
+    pub fn own_bounds(&self) -> Option<Bounds> {
         self.shapes().map(Shape::bounds).reduce_with(Bounds::union)
     }
 }

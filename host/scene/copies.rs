@@ -1,13 +1,14 @@
 //! Placing many copies of the same shapes.
 
-use std::collections::TryReserveError;
+use std::collections::{BTreeMap, TryReserveError};
 
 use nalgebra::{Matrix3, Point3, Vector3};
 use rayon::prelude::*;
 
 use super::geometry::turned;
 use super::{
-    Analytic, Geometry, NO_TANGENTS, NO_UVS, Origin, Transform, Triangle, WHITE, each_analytic,
+    Analytic, Geometry, Instance, NO_TANGENTS, NO_UVS, Origin, Prototype, Transform, Triangle,
+    WHITE, each_analytic,
 };
 
 /// Where one copy goes: it is scaled and turned about the origin, then moved.
@@ -40,7 +41,8 @@ impl Placement {
 
 impl Geometry {
     /// `count` copies of every shape. They stay in their objects, and number their faces on from
-    /// one copy to the next. The caller keeps the totals within the limits.
+    /// one copy to the next. Its own shapes become a prototype if it `keeps_once`, and those of prototypes
+    /// stay so. The caller keeps the totals within the limits.
     ///
     /// # Errors
     /// There is not enough memory.
@@ -48,22 +50,90 @@ impl Geometry {
         mut self,
         count: usize,
         place: impl Fn(usize) -> Placement + Sync,
+        keeps_once: bool,
     ) -> Result<Self, TryReserveError> {
-        let mut faces = vec![0; self.objects.len()];
-        self.relabel(|_, object, face| {
-            faces[*object as usize] = faces[*object as usize].max(*face + 1)
-        });
-        self.origins.resize(faces.len(), Origin::default());
-        for (origin, &faces) in self.origins.iter_mut().zip(&faces) {
-            let (copies, each) = origin
-                .copies
-                .filter(|&(copies, each)| copies.checked_mul(each) == Some(faces))
-                .unwrap_or((1, faces));
+        let (inner, keeps_once) = self.inner_copies(keeps_once);
+        self.origins.resize(inner.len(), Origin::default());
+        for (origin, &(copies, each)) in self.origins.iter_mut().zip(&inner) {
             origin.copies = Some((copies.saturating_mul(count as u32), each));
         }
+        let faces = Vec::from_iter(
+            inner
+                .iter()
+                .map(|(copies, each)| copies.wrapping_mul(*each)),
+        );
         for particles in &mut self.particle_objects {
             (particles.period).get_or_insert(faces[particles.object as usize]);
         }
+        let mut whole = Self {
+            objects: std::mem::take(&mut self.objects),
+            origins: std::mem::take(&mut self.origins),
+            particle_objects: std::mem::take(&mut self.particle_objects),
+            ..Self::default()
+        };
+        let mut prototypes = std::mem::take(&mut self.prototypes);
+        if keeps_once {
+            let instances = vec![Instance {
+                transform: Transform::IDENTITY,
+                object: 0,
+                copy: 0,
+            }];
+            prototypes.push(Prototype {
+                shapes: self,
+                instances,
+            });
+        } else {
+            whole.append_shapes(self.copied_out(count, &place, &faces)?);
+        }
+        for prototype in prototypes {
+            whole
+                .prototypes
+                .extend(prototype.repeated(count, &place, &inner)?);
+        }
+        Ok(whole)
+    }
+
+    /// For each object, the copies that it is made of already, and the faces of each. Also whether its own
+    /// shapes can become a prototype, which is one copy.
+    fn inner_copies(&mut self, mut keeps_once: bool) -> (Vec<(u32, u32)>, bool) {
+        let (mut faces, mut is_instanced) =
+            (vec![0; self.objects.len()], vec![false; self.objects.len()]);
+        self.relabel_own(|_, object, face| {
+            faces[*object as usize] = faces[*object as usize].max(*face + 1)
+        });
+        let is_own = Vec::from_iter(faces.iter().map(|&faces| faces > 0));
+        for Prototype { shapes, instances } in &mut self.prototypes {
+            let mut own = BTreeMap::new();
+            shapes.relabel_own(|_, object, face| {
+                let most = own.entry(*object).or_insert(0);
+                *most = (*face + 1).max(*most);
+            });
+            for instance in instances {
+                for (object, &own) in &own {
+                    let object = (object + instance.object) as usize;
+                    (faces[object], is_instanced[object]) = (faces[object].max(own), true);
+                }
+            }
+        }
+        let known = |object: usize| self.origins.get(object).and_then(|origin| origin.copies);
+        keeps_once &=
+            !(0..faces.len()).any(|it| is_own[it] && is_instanced[it] && known(it).is_some());
+        let inner = faces.iter().enumerate().map(|(object, &faces)| {
+            let holds = |&(copies, each): &(u32, u32)| {
+                is_instanced[object] || (!keeps_once && copies.checked_mul(each) == Some(faces))
+            };
+            known(object).filter(holds).unwrap_or((1, faces))
+        });
+        (inner.collect(), keeps_once)
+    }
+
+    /// Copies of its own shapes. Each object's faces are numbered on by its `faces`.
+    fn copied_out(
+        mut self,
+        count: usize,
+        place: &(impl Fn(usize) -> Placement + Sync),
+        faces: &[u32],
+    ) -> Result<Self, TryReserveError> {
         let face = |copy: usize, object: u32, face: u32| {
             (copy as u32)
                 .wrapping_mul(faces[object as usize])
@@ -74,14 +144,14 @@ impl Geometry {
             self.tangents.resize(self.triangles.len(), NO_TANGENTS);
         }
         let mut copies = Self {
-            positions: repeat(&self.positions, count, &place, |_, at, position| {
+            positions: repeat(&self.positions, count, place, |_, at, position| {
                 at.point(position)
             })?,
-            normals: repeat(&self.normals, count, &place, |_, at, normal| {
+            normals: repeat(&self.normals, count, place, |_, at, normal| {
                 at.rotation
                     .map_or(normal, |rotation| rotation.cast::<f32>() * normal)
             })?,
-            triangles: repeat(&self.triangles, count, &place, |copy, at, triangle| {
+            triangles: repeat(&self.triangles, count, place, |copy, at, triangle| {
                 Triangle {
                     material: at.material.unwrap_or(triangle.material),
                     face: face(copy, triangle.object, triangle.face),
@@ -93,7 +163,7 @@ impl Geometry {
             more_uvs: (self.more_uvs.into_iter())
                 .map(|uvs| repeat_attribute(uvs, self.triangles.len(), NO_UVS, count))
                 .collect::<Result<_, _>>()?,
-            tangents: repeat(&self.tangents, count, &place, |_, at, tangents| {
+            tangents: repeat(&self.tangents, count, place, |_, at, tangents| {
                 at.rotation
                     .map_or(tangents, |rotation| turned(tangents, &rotation, 1.0))
             })?,
@@ -105,18 +175,45 @@ impl Geometry {
             )?,
             colors: repeat_attribute(self.colors, position_count, WHITE, count)?,
             sphere_colors: repeat_attribute(self.sphere_colors, self.spheres.len(), WHITE, count)?,
-            objects: self.objects,
-            origins: self.origins,
-            particle_objects: self.particle_objects,
             ..Self::default()
         };
-        each_analytic!(|all = copies, one = self| *all = repeat(one, count, &place, |copy, at, shape| {
+        each_analytic!(|all = copies, one = self| *all = repeat(one, count, place, |copy, at, shape| {
             let mut shape = shape.moved(|point| at.point(point), at.scale);
             let [material, object, own_face] = shape.labels_mut();
             (*material, *own_face) = (at.material.unwrap_or(*material), face(copy, *object, *own_face));
             shape
         })?);
         Ok(copies)
+    }
+}
+
+impl Prototype {
+    /// Each instance in `count` places. The copies with each material get a prototype of their own.
+    fn repeated(
+        self,
+        count: usize,
+        place: impl Fn(usize) -> Placement,
+        inner: &[(u32, u32)],
+    ) -> Result<Vec<Self>, TryReserveError> {
+        let (first, mut by_material) = (
+            self.shapes.shape(0).labels().object,
+            BTreeMap::<_, Vec<_>>::new(),
+        );
+        for (copy, at) in (0..count as u32).map(|copy| (copy, place(copy as usize))) {
+            let (instances, outer) = (by_material.entry(at.material).or_default(), at.transform());
+            instances.try_reserve(self.instances.len())?;
+            instances.extend(self.instances.iter().map(|own| Instance {
+                transform: &outer * &own.transform,
+                object: own.object,
+                copy: copy * inner[(first + own.object) as usize].0 + own.copy,
+            }));
+        }
+        let prototype = |(replacement, instances): (Option<u32>, _)| {
+            let mut shapes = self.shapes.clone();
+            shapes.relabel(|material, _, _| *material = replacement.unwrap_or(*material));
+            Self { shapes, instances }
+        };
+        Ok(by_material.into_iter().map(prototype).collect())
     }
 }
 

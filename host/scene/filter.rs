@@ -3,7 +3,7 @@
 use nalgebra::Point3;
 use wildmatch::WildMatchPattern;
 
-use super::{Analytic, Geometry, Labels, Scene, Triangle, each_analytic};
+use super::{Analytic, Geometry, Labels, NO_INDEX, Prototype, Scene, Triangle, each_analytic};
 
 impl Geometry {
     /// Removes all triangles of each face that has a triangle which `is_unwanted`, and returns the
@@ -55,6 +55,79 @@ impl Geometry {
         each_analytic!(|shapes = self| shapes.retain(is_finite_shape));
         faces + before - self.primitive_count()
     }
+
+    fn retain_shapes(&mut self, is_kept: impl Fn(Labels) -> bool) {
+        self.remove_faces(
+            |&Triangle {
+                 material,
+                 object,
+                 face,
+                 ..
+             }| {
+                !is_kept(Labels {
+                    material,
+                    object,
+                    face,
+                })
+            },
+        );
+        let kept = Vec::from_iter(self.spheres.iter().map(|sphere| is_kept(sphere.labels())));
+        retain(&mut self.sphere_colors, &kept);
+        each_analytic!(|shapes = self| shapes.retain(|shape| is_kept(shape.labels())));
+    }
+
+    /// Its own shapes of these rising numbers, with only the vertices that they use, and no objects.
+    #[must_use]
+    pub fn subset(&self, shapes: &[u32]) -> Self {
+        let (triangles, rest) =
+            shapes.split_at(shapes.partition_point(|&it| (it as usize) < self.triangles.len()));
+        let first_cone = (self.triangles.len() + self.spheres.len()) as u32;
+        let (spheres, cones) = rest.split_at(rest.partition_point(|&it| it < first_cone));
+        let spheres = Vec::from_iter(spheres.iter().map(|it| it - self.triangles.len() as u32));
+        let mut own = gather(&self.triangles, triangles);
+        let mut renumber = |indices: fn(&mut Triangle) -> &mut [u32; 3]| {
+            let mut used = Vec::from_iter(
+                own.iter_mut()
+                    .flat_map(|it| *indices(it))
+                    .filter(|&it| it != NO_INDEX),
+            );
+            used.sort_unstable();
+            used.dedup();
+            for index in own
+                .iter_mut()
+                .flat_map(indices)
+                .filter(|it| **it != NO_INDEX)
+            {
+                *index = used.partition_point(|other| other < index) as u32;
+            }
+            used
+        };
+        let (vertices, normals) = (
+            renumber(|it| &mut it.corners),
+            renumber(|it| &mut it.normals),
+        );
+        Self {
+            positions: gather(&self.positions, &vertices),
+            colors: gather(&self.colors, &vertices),
+            normals: gather(&self.normals, &normals),
+            triangles: own,
+            uvs: gather(&self.uvs, triangles),
+            more_uvs: self
+                .more_uvs
+                .iter()
+                .map(|uvs| gather(uvs, triangles))
+                .collect(),
+            tangents: gather(&self.tangents, triangles),
+            swapped_corners: gather(&self.swapped_corners, triangles),
+            spheres: gather(&self.spheres, &spheres),
+            sphere_colors: gather(&self.sphere_colors, &spheres),
+            cones: cones
+                .iter()
+                .map(|it| self.cones[(it - first_cone) as usize])
+                .collect(),
+            ..Self::default()
+        }
+    }
 }
 
 impl Scene {
@@ -71,28 +144,17 @@ impl Scene {
         let is_kept = |labels: Labels| {
             !objects[labels.object as usize] && !materials[labels.material as usize]
         };
-        geometry.remove_faces(
-            |&Triangle {
-                 material,
-                 object,
-                 face,
-                 ..
-             }| {
-                !is_kept(Labels {
-                    material,
-                    object,
-                    face,
-                })
-            },
-        );
-        let kept = Vec::from_iter(
-            geometry
-                .spheres
-                .iter()
-                .map(|sphere| is_kept(sphere.labels())),
-        );
-        retain(&mut geometry.sphere_colors, &kept);
-        each_analytic!(|shapes = geometry| shapes.retain(|shape| is_kept(shape.labels())));
+        geometry.retain_shapes(is_kept);
+        for Prototype { shapes, instances } in &mut geometry.prototypes {
+            let first = shapes.shape(0).labels().object;
+            if instances.iter().any(|instance| instance.object != 0) {
+                instances.retain(|instance| !objects[(first + instance.object) as usize]);
+                shapes.retain_shapes(|labels| !materials[labels.material as usize]);
+            } else {
+                shapes.retain_shapes(is_kept);
+            }
+        }
+        (geometry.prototypes).retain(|it| !it.instances.is_empty() && !it.shapes.is_empty());
         objects.contains(&true) || materials.contains(&true)
     }
 }
@@ -110,4 +172,12 @@ fn is_finite_shape(shape: &impl Analytic) -> bool {
 fn retain<T>(items: &mut Vec<T>, kept: &[bool]) {
     let mut kept = kept.iter();
     items.retain(|_| kept.next() == Some(&true));
+}
+
+/// The items at some rising indices, as far as there are any.
+fn gather<T: Copy>(items: &[T], indices: &[u32]) -> Vec<T> {
+    indices
+        .iter()
+        .map_while(|&index| items.get(index as usize).copied())
+        .collect()
 }

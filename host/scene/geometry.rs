@@ -57,6 +57,8 @@ pub struct Geometry {
     pub objects: Vec<String>,
     /// Where in its file each object came from. It may be shorter, too.
     pub origins: Vec<Origin>,
+    /// Further shapes, which stand in many places. What numbers shapes leaves these out.
+    pub prototypes: Vec<super::Prototype>,
     /// Those of the objects that are made of atoms or points.
     pub particle_objects: Vec<super::ParticleObject>,
 }

@@ -16,6 +16,7 @@ mod figure;
 mod filter;
 mod geometry;
 mod image;
+mod instances;
 mod keyframes;
 mod light;
 pub mod limits;
@@ -50,6 +51,7 @@ pub use geometry::{
     Geometry, NO_INDEX, NO_TANGENTS, NO_UVS, Origin, Rgba, Tangents, Triangle, Uvs, WHITE,
 };
 pub use image::{Channel, Image, Values, srgb_to_linear};
+pub use instances::{Instance, Prototype, is_worth_instancing};
 pub use keyframes::CameraKeys;
 pub use light::{Environment, Light};
 pub use material::{AlphaMode, Attenuation, Material, Phong};
@@ -71,7 +73,7 @@ pub type Color = nalgebra::Vector3<f32>;
 /// Shapes, their materials, and how to light and view them.
 #[derive(Clone, Debug, Default)]
 pub struct Scene {
-    /// Every shape, with instances already placed.
+    /// Every shape.
     pub geometry: Geometry,
     /// The materials that shapes refer to by index.
     pub materials: Vec<Material>,

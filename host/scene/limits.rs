@@ -6,6 +6,8 @@
 /// Triangles, spheres and cones in a scene, together. Vertices and normals have the same limit.
 /// It is low for the fuzzer, which would take a valid scene of that size for a fault.
 pub const MAX_PRIMITIVES: usize = if cfg!(fuzzing) { 50_000 } else { 1_000_000_000 };
+/// Instances in a scene, each of which may have any number of shapes.
+pub const MAX_INSTANCES: usize = if cfg!(fuzzing) { 50_000 } else { 1 << 26 };
 /// Lights in a scene.
 pub const MAX_LIGHTS: usize = 65_536;
 /// The magnitude of a coordinate or a radius.

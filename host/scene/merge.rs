@@ -3,7 +3,7 @@
 use super::{Analytic, Geometry, NO_INDEX, NO_TANGENTS, NO_UVS, Origin, WHITE, each_analytic};
 
 impl Geometry {
-    /// The number of shapes of all kinds.
+    /// The number of its own shapes of all kinds, without those of its prototypes.
     pub fn primitive_count(&self) -> usize {
         self.triangles.len()
             + each_analytic!(|ref shapes = self| shapes.len())
@@ -11,8 +11,8 @@ impl Geometry {
                 .sum::<usize>()
     }
 
-    /// Calls `change` with the material, object and face index of every shape.
-    pub fn relabel(&mut self, mut change: impl FnMut(&mut u32, &mut u32, &mut u32)) {
+    /// Calls `change` with the material, object and face index of each of its own shapes.
+    pub(super) fn relabel_own(&mut self, mut change: impl FnMut(&mut u32, &mut u32, &mut u32)) {
         for shape in &mut self.triangles {
             change(&mut shape.material, &mut shape.object, &mut shape.face);
         }
@@ -20,6 +20,14 @@ impl Geometry {
             let [material, object, face] = shape.labels_mut();
             change(material, object, face);
         });
+    }
+
+    /// The same for its own shapes and those of its prototypes. An object may only be shifted.
+    pub fn relabel(&mut self, mut change: impl FnMut(&mut u32, &mut u32, &mut u32)) {
+        self.relabel_own(&mut change);
+        for prototype in &mut self.prototypes {
+            prototype.shapes.relabel_own(&mut change);
+        }
     }
 
     /// Adds the shapes and objects of `other`, whose material indices stay as they are.
@@ -71,6 +79,7 @@ impl Geometry {
             WHITE,
             other.sphere_colors,
         );
+        self.prototypes.append(&mut other.prototypes);
         join(&mut self.positions, other.positions);
         join(&mut self.normals, other.normals);
         join(&mut self.triangles, other.triangles);

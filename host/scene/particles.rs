@@ -42,17 +42,15 @@ impl Scene {
         let (spheres, cones) = self
             .particles
             .map_or((0, 0), |p| (p.added_spheres, p.added_cones));
-        [
-            (self.geometry.spheres.len(), spheres),
-            (self.geometry.cones.len(), cones),
-        ]
-        .map(|(drawn, added)| (drawn as i64).saturating_sub(added).max(0) as usize)
+        let [_, drawn_spheres, drawn_cones] = self.geometry.drawn();
+        [(drawn_spheres, spheres), (drawn_cones, cones)]
+            .map(|(drawn, added)| (drawn as i64).saturating_sub(added).max(0) as usize)
     }
 
     /// The number of triangles before cartoons and surfaces.
     pub fn triangles_as_read(&self) -> usize {
         let added = self.particles.map_or(0, |p| p.added_triangles);
-        self.geometry.triangles.len().saturating_sub(added)
+        self.geometry.drawn()[0].saturating_sub(added)
     }
 
     /// Takes note of the particles of a part that joins the scene.

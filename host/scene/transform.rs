@@ -64,6 +64,14 @@ impl Transform {
         x.cross(&y).dot(&z) < 0.0
     }
 
+    /// Whether it has an inverse that f64 holds well.
+    pub fn is_invertible(&self) -> bool {
+        let [x, y, z] = self.columns();
+        x.cross(&y).dot(&z).abs() > 1e-15
+            && self.linear.determinant().is_normal()
+            && self.translation.sum().is_finite()
+    }
+
     /// The map for normals, which does not keep their length.
     pub fn for_normals(&self) -> Matrix3<f64> {
         // The cofactor matrix is the inverse transpose times the determinant.
@@ -133,6 +141,9 @@ impl Geometry {
     ///
     /// Spheres and cones that do not stay round become smooth meshes; returns how many did.
     pub fn transform(&mut self, transform: &Transform) -> usize {
+        for instance in self.prototypes.iter_mut().flat_map(|it| &mut it.instances) {
+            instance.transform = transform * &instance.transform;
+        }
         let stretched = self.mesh_stretched_shapes(transform);
         for position in &mut self.positions {
             *position = transform.point(position);

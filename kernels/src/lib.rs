@@ -12,6 +12,7 @@ extern crate gridray_attribute;
 #[cfg(not(target_os = "cuda"))]
 extern crate std;
 
+pub mod aggregate;
 pub mod camera;
 pub mod entry;
 pub mod film;

@@ -30,6 +30,10 @@ pub trait Observer {
     #[inline(always)]
     fn ray(&mut self, _kind: RayKind, _ray: &Ray) {}
 
+    /// What follows happens in this slot of a scene with instances.
+    #[inline(always)]
+    fn instance(&mut self, _slot: u32) {}
+
     /// The walk has come to a cell.
     #[inline(always)]
     fn cell(&mut self, _walk: &TraverseInfo) {}
@@ -38,7 +42,7 @@ pub trait Observer {
     #[inline(always)]
     fn test(&mut self, _primitive: u32) {}
 
-    /// The ray has ended, at `hit` if that is some.
+    /// The ray has ended, at `hit` if that is some. Among instances, its `w` is the ray's `t`.
     #[inline(always)]
     fn outcome(&mut self, _kind: RayKind, _hit: &Hit) {}
 }

@@ -15,6 +15,7 @@ pub enum Event {
     /// A walk's `voxel`, and the `w` at which its line leaves that cell.
     Cell([u32; 3], f32),
     Test(u32),
+    Instance(u32),
     Outcome(RayKind, Hit),
 }
 
@@ -30,7 +31,8 @@ pub struct Entry {
 const RAY: u32 = 0;
 const CELL: u32 = 1;
 const TEST: u32 = 2;
-const OUTCOME: u32 = 3;
+const INSTANCE: u32 = 3;
+const OUTCOME: u32 = 4;
 
 impl Entry {
     pub fn event(&self) -> Event {
@@ -39,6 +41,7 @@ impl Entry {
             RAY => Event::Ray(RayKind::ALL[number as usize], bytemuck::cast(self.body)),
             CELL => Event::Cell([a, b, c], f32::from_bits(d)),
             TEST => Event::Test(number),
+            INSTANCE => Event::Instance(number),
             _ => Event::Outcome(RayKind::ALL[number as usize], bytemuck::cast([a, b, c, d])),
         }
     }
@@ -85,6 +88,11 @@ impl Observer for Recorder<'_> {
     fn ray(&mut self, kind: RayKind, ray: &Ray) {
         self.counters.ray(kind, ray);
         self.write(RAY, kind as u32, bytemuck::cast(*ray));
+    }
+
+    #[inline(always)]
+    fn instance(&mut self, slot: u32) {
+        self.write(INSTANCE, slot, [0; 8]);
     }
 
     #[inline(always)]

@@ -1,16 +1,16 @@
 //! Shapes together with how they look, and rays through those that have holes or hidden backs.
 //!
-//! The integrators reach the shapes only through [`SceneView`]. Where a method or a kernel is generic
-//! over `FULL`, the one without leaves out all of [`Material::FULL`].
+//! Where a method or a kernel is generic over `FULL`, the one without leaves out all of [`Material::FULL`].
 
+use crate::aggregate::Line;
 use crate::material::{Appearance, Bsdf, LayeredBsdf, Lookup, Material, Point, Slots};
 use crate::math::{Basis, Vec3, dot, hash, largest_magnitude};
 use crate::observer::Observer;
 use crate::ray::{Ray, ShearedRay};
 use crate::sampling::unit;
-use crate::shading::{Filter, Surface, Surfaces, transmittance};
+use crate::shading::{Surface, Surfaces};
 use crate::shapes::{Content, Hit, Primitive, Shapes};
-use crate::trace::{Accel, Closest, HitAction, HitFilter, Traversal, Variant};
+use crate::trace::{Accel, HitAction, HitFilter, Traversal, Variant};
 
 #[repr(C)]
 #[derive(Clone, Copy, Debug, DeviceLayout)]
@@ -140,26 +140,17 @@ impl SceneView<'_> {
         }
     }
 
-    /// The closest hit, whatever its material and side.
-    #[inline(always)]
-    pub fn closest_hit<V: Variant>(
-        &self,
-        sheared: &ShearedRay,
-        observer: &mut impl Observer,
-    ) -> Hit {
-        Traversal::<V>::new(&self.accel, sheared).search(&mut Closest, observer)
-    }
-
     /// The closest hit that is neither in a hole nor on a hidden back. Materials are read between
     /// searches, not during them, which keeps the walk short. Alpha is never filtered, so that a hole
     /// is the same to every ray.
     #[inline(always)]
     pub fn first_hit<V: Variant, const FULL: bool>(
         &self,
-        sheared: &ShearedRay,
+        line: &impl Line,
         sight: Sight,
         observer: &mut impl Observer,
     ) -> Hit {
+        let sheared = line.sheared();
         let mut traversal = Traversal::<V>::new(&self.accel, sheared);
         let mut after = After {
             shapes: &self.accel.shapes,
@@ -167,7 +158,9 @@ impl SceneView<'_> {
         };
         loop {
             let hit = traversal.search(&mut after, observer);
-            if !hit.is_some() || self.stops::<FULL>(V::CONTENT, sheared, &hit, sight) {
+            if !hit.is_some()
+                || (line.covers(&hit) && self.stops::<FULL>(V::CONTENT, sheared, &hit, sight))
+            {
                 return hit;
             }
             after.passed = hit;
@@ -203,17 +196,6 @@ impl SceneView<'_> {
             hash(hash(bits(sheared.offset[0]) ^ hit.shape) ^ bits(sheared.offset[1])) ^ bits(hit.w),
         );
         unit(luck) < point.coverage()
-    }
-
-    /// The share of light that gets along a shadow ray.
-    #[inline(always)]
-    pub fn transmittance<V: Variant>(
-        &self,
-        ray: &Ray,
-        filter: &mut impl Filter,
-        observer: &mut impl Observer,
-    ) -> Vec3 {
-        transmittance::<V>(&self.accel, ray, filter, observer)
     }
 
     /// How a surface scatters into a ray of unit `direction`, and the basis in which it does.

@@ -12,6 +12,7 @@ docs/python.md is the reference.
 
 from ._hits import Hits
 from ._image import Image
+from ._instances import Instance
 from ._mesh import Mesh
 from ._native import VERSION as __version__
 from ._scene import Instance, Scene

@@ -3,8 +3,8 @@
 import os
 import threading
 import warnings
-from collections.abc import Iterable, Mapping
-from typing import Any, NamedTuple, TypeVar
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,32 +13,10 @@ from . import _devices, _native
 from ._call import Call, on_host
 from ._devices import HOST, whole
 from ._frameworks import NUMPY, Framework
+from ._instances import IDENTITY, Instance, Instances
 from ._mesh import Mesh, Spheres
 
 Self = TypeVar("Self", bound="Contents")
-_IDENTITY = np.eye(4)
-_IDENTITY.flags.writeable = False
-
-
-class Instance(NamedTuple):
-    """One entry of `Scene.instances`."""
-
-    name: str | None = None
-    """Its name in the file that it came from."""
-    mesh: Mesh | None = None
-    """`None` for spheres, and for what came from a file."""
-    pose: NDArray[np.float64] = _IDENTITY
-    """The pose that it was added with."""
-    moving: bool = False
-    worlds: tuple[int, ...] | None = None
-    """`None` is all of them."""
-    label: int = 0
-    node: int | None = None
-    """The index of its node in a glTF file."""
-    copies: int = 1
-    """How often the file repeats it. Its faces are numbered on from one copy to the next."""
-    faces_per_copy: int | None = None
-    """So `divmod(hits.face, faces_per_copy)` is the copy, and the face's number in the file."""
 
 
 class Contents:
@@ -55,7 +33,8 @@ class Contents:
         exclude: Iterable[str] = (),
         **model_keys: Any,
     ) -> Self:
-        """Reads a file in any of the program's formats. Each of its objects is an instance.
+        """Reads a file in any of the program's formats. Each of its objects is an instance,
+        or each copy of one.
 
         Args:
             path: The file.
@@ -81,10 +60,7 @@ class Contents:
         self._device = _devices.named(device)
         self._tracer = _native.Tracer(self._device, self._worlds, file)
         self._file = file
-        self._instances = [
-            Instance(name, node=node, copies=copies, faces_per_copy=faces)
-            for name, node, copies, faces in self._tracer.objects
-        ]
+        self._instances = Instances(self._tracer.objects)
         # For each added instance, its shapes and its material.
         self._added: dict[int, tuple[Mesh | Spheres, dict[str, Any] | None]] = {}
         self._moved: dict[int, Mesh | Spheres] = {}
@@ -103,9 +79,9 @@ class Contents:
         return self._worlds
 
     @property
-    def instances(self) -> tuple[Instance, ...]:
-        """Each instance by its number: the file's objects, and then what was added."""
-        return tuple(self._instances)
+    def instances(self) -> Sequence[Instance]:
+        """Each instance by its number: the file's objects and their copies, and then what was added."""
+        return self._instances
 
     @property
     def bounds(self) -> NDArray[np.float64] | None:
@@ -171,7 +147,7 @@ class Contents:
     def _add(
         self, shapes: Mesh | Spheres, pose: Any, moving: bool, worlds: Any, label: int, material: Any
     ) -> int:
-        matrix = _IDENTITY if pose is None else on_host("pose", pose)
+        matrix = IDENTITY if pose is None else on_host("pose", pose)
         if matrix.shape != (4, 4):
             raise ValueError(f"pose must have the shape (4, 4), not {matrix.shape}")
         if worlds is not None:
@@ -184,7 +160,7 @@ class Contents:
         with self._adding:
             place = (matrix.tolist(), bool(moving), worlds, label)
             number = self._tracer.add(shapes._native, place, material)
-            self._instances.append(Instance(None, mesh, matrix, bool(moving), worlds, label))
+            self._instances._added.append(Instance(None, mesh, matrix, bool(moving), worlds, label))
             self._added[number] = (shapes, material)
             self._is_closed = None
         return number

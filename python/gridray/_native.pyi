@@ -84,7 +84,7 @@ class Image:
     def save(self, path: str | os.PathLike[str]) -> None: ...
 
 class Tracer:
-    objects: list[tuple[str, int | None, int, int | None]]
+    objects: list[tuple[str, int | None, int]]
     warnings: list[str]
     def __init__(self, device: Device, worlds: int, file: File | None) -> None: ...
     def add(

@@ -53,7 +53,7 @@ def answer(
             raw = call.output(field, out[field], shape, own)
         else:
             raise ValueError(f"out has no field {field}")
-        outputs.append((field, raw))
+        outputs.append(("instance_face" if field == "face" else field, raw))
     misses = (number("miss", miss), max_hits)
     tracer.answer(query, outputs, misses, call.is_on_gpu, call.stream)
     call.end()

@@ -21,7 +21,7 @@ use crate::work::{self, finish, finish_or_abandon, raise};
 type Bytes<'py> = Bound<'py, PyByteArray>;
 
 /// An object's name, its node, its copies and the faces of each.
-type Object = (String, Option<u32>, u32, Option<u32>);
+type Object = (String, Option<u32>, u32);
 
 fn matrix(rows: [[f64; 4]; 4]) -> Matrix4<f64> {
     Matrix4::from(rows).transpose()
@@ -148,12 +148,7 @@ impl Tracer {
         })?;
         let object = |(index, name): (usize, &String)| {
             let Origin { node, copies, .. } = tracer.scene().object_origin(index);
-            (
-                name.clone(),
-                node,
-                copies.map_or(1, |(copies, _)| copies),
-                copies.map(|(_, each)| each),
-            )
+            (name.clone(), node, copies.map_or(1, |(copies, _)| copies))
         };
         let objects = tracer
             .scene()

@@ -92,7 +92,10 @@ fn builds_alike(gpu: &Arc<dyn Device>, geometry: Geometry, grids: &[GridOptions]
         let cpu = On::Cpu.open();
         let (mut ours, theirs) = (stage.build(gpu, grid), stage.build(&cpu, grid));
         assert_same_grid(ours.grid(), theirs.grid(), &format!("{name}, {grid:?}"));
-        ours.scene.accel.build(&ours.packed.plan).unwrap();
+        ours.scene
+            .accel_mut()
+            .build(&ours.packed.parts[0].plan)
+            .unwrap();
         assert_same_grid(
             ours.grid(),
             theirs.grid(),

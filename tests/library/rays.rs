@@ -82,7 +82,7 @@ fn direction(random: &mut Random) -> Vector {
 
 /// Rays that start on, or a rounding away from, the walls of the cells around the shapes.
 pub fn from_walls(sample: &Sample, built: &Built, count: usize, random: &mut Random) -> Vec<Ray> {
-    let (layout, space) = (built.grid().layout, built.scene.accel.space());
+    let (layout, space) = (built.grid().layout, built.scene.accel().space());
     let scale = f64::from(layout.lattice.scale);
     let corner = layout
         .lattice

@@ -7,9 +7,10 @@ use gridray_formats::{extensions, load};
 use crate::support::data;
 use crate::support::harness::Test;
 
-/// The extensions that no sample file has.
+/// The extensions that no file of the table has.
 const WITHOUT_SAMPLES: &str = "toml ent pdb1 cif mmcif extxyz allxyz lammpstrj lammpsdump dump \
-    pts csv tsv txt asc xyzrgb xyzn xyzi";
+    pts csv tsv txt asc xyzrgb xyzn xyzi lmp data gro sdf sd mol poscar contcar xdatcar vasp \
+    chgcar chg parchg aeccar elfcar locpot cube cub mrc map ccp4 las laz";
 
 pub fn tests() -> Vec<Test> {
     extensions()

@@ -90,7 +90,7 @@ impl Built {
     }
 
     pub fn grid(&self) -> &DeviceGrid {
-        self.scene.accel.grid()
+        self.scene.accel().grid()
     }
 
     pub fn closest_hits(&mut self, rays: &[Ray]) -> Vec<Option<Hit>> {

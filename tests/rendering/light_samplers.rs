@@ -13,7 +13,7 @@ use gridray_kernels::sampling::unit;
 use gridray_kernels::scene_view::SceneView;
 use gridray_kernels::shading::Surface;
 use gridray_kernels::shapes::{Content, Hit};
-use gridray_kernels::trace::General;
+use gridray_kernels::trace::{Closest, General, Traversal};
 
 use crate::chi_square::{on_sphere, on_square};
 use crate::samplers::assert_fits;
@@ -103,7 +103,7 @@ fn light_density(scene: &SceneView, lights: &Lights, way: Vec3) -> f32 {
     }
     let ray = Ray::new(ORIGIN.position, way);
     let line = ShearedRay::new(&ray);
-    let hit = scene.closest_hit::<General>(&line, &mut ());
+    let hit = Traversal::<General>::new(&scene.accel, &line).search(&mut Closest, &mut ());
     if hit.is_some() {
         let hit = Hit {
             w: line.t(hit.w),

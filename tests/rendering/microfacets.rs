@@ -109,11 +109,6 @@ fn metal_keeps_the_light_and_colour_of_the_walk() {
             let [albedo, steepness] = walk(Facets::Metal(head_on.into()), roughness, cosine);
             let ours = finish.albedo(cosine, true);
             let our_steepness = finish.integrate(SAMPLES, cosine, true, |way| way.z) / ours;
-            println!(
-                "M {roughness} {cosine} {head_on}: {:.3} {:.3}",
-                ours - albedo,
-                our_steepness - steepness
-            );
             assert!(
                 (ours - albedo).abs() < 0.025 && (our_steepness - steepness).abs() < 0.06,
                 "{finish:?} at {cosine}: {ours} and {our_steepness}, not {albedo} and {steepness}"
@@ -132,10 +127,6 @@ fn glass_shares_its_light_as_the_walk_does() {
             let finish = Finish::from(BsdfParams { roughness, ..GLASS });
             let [reflected, _] = walk(Facets::Glass(ratio), roughness, cosine);
             let ours = finish.integrate(SAMPLES, cosine, is_entering, |way| f32::from(way.z > 0.0));
-            println!(
-                "G {roughness} {cosine} {is_entering}: {:.3}",
-                ours - reflected
-            );
             assert!(
                 (ours - reflected).abs() < tolerance,
                 "{roughness} at {cosine}, {is_entering}: it reflects {ours}, not {reflected}"
@@ -178,7 +169,6 @@ fn shadow_rays_see_all_that_samples_carry() {
             let albedo = (0..STEPS * STEPS).map(value).sum::<f64>() * TAU * TAU
                 / 2.0
                 / f64::from(STEPS * STEPS);
-            println!("V {roughness} {cosine}: {albedo:.4}");
             assert!(
                 (albedo - 1.0).abs() < 0.01,
                 "{params:?}, {roughness} at {cosine}: {albedo}"

@@ -9,7 +9,6 @@ pub use space::RenderSpace;
 use std::sync::Arc;
 
 use gridray_kernels::math::Float4;
-use gridray_kernels::query::ShapeIds;
 use gridray_kernels::shading::TriangleShading;
 use gridray_kernels::shapes::{self, Outlier, Shapes, TriangleSource};
 use gridray_kernels::slice::Slice;
@@ -39,14 +38,16 @@ pub struct PackedGeometry {
 
 impl PackedGeometry {
     pub fn new(geometry: &Geometry) -> Self {
-        Self::in_space(geometry, None).0
+        let selection = Selection::new(geometry);
+        Self::in_space(
+            geometry,
+            &selection,
+            RenderSpace::around(selection.rest.as_ref()),
+        )
     }
 
-    /// Packs in the `space` that is given, or else in one that fits. Also gives what [`find_subject`]
-    /// would.
-    pub fn in_space(geometry: &Geometry, space: Option<RenderSpace>) -> (Self, Option<Bounds>) {
-        let selection = Selection::new(geometry);
-        let space = space.unwrap_or_else(|| RenderSpace::around(selection.rest.as_ref()));
+    /// Packs its own shapes, of which `selection` stay outside the grid.
+    pub fn in_space(geometry: &Geometry, selection: &Selection, space: RenderSpace) -> Self {
         let positions: Vec<_> = geometry
             .positions
             .par_iter()
@@ -91,7 +92,7 @@ impl PackedGeometry {
             ),
         };
         packed.outliers = selection.describe(geometry, &packed).into();
-        (packed, selection.subject(geometry))
+        packed
     }
 
     /// The same, with each sphere at `center(index)`. Outliers must keep theirs.
@@ -115,37 +116,13 @@ impl PackedGeometry {
         }
     }
 
-    /// The array of the kernels' `ShapeSources`. `geometry` is what was packed.
-    pub fn ids(&self, geometry: &Geometry) -> Vec<ShapeIds> {
-        let mut counts = vec![0; geometry.objects.len()];
-        let are_swapped = geometry
-            .swapped_corners
-            .iter()
-            .copied()
-            .chain(std::iter::repeat(false));
-        let in_object: Vec<u32> = (geometry.triangles.iter().zip(are_swapped))
-            .map(|(triangle, is_swapped)| {
-                let count = &mut counts[triangle.object as usize];
-                2 * std::mem::replace(count, *count + 1) + u32::from(is_swapped)
-            })
-            .collect();
+    /// For each half of a pair and then each other primitive, what [`PackedGeometry::source_of`] gives.
+    pub fn sources(&self, geometry: &Geometry) -> impl ParallelIterator<Item = usize> {
         let halves = self
             .triangle_sources
             .par_iter()
             .map(|source| source.triangle() as usize);
-        let ids = |index: usize| {
-            let labels = geometry.shape(index).labels();
-            ShapeIds {
-                object: labels.object,
-                face: labels.face,
-                triangle: in_object.get(index).copied().unwrap_or(ShapeIds::NONE),
-                instance: labels.object,
-            }
-        };
-        halves
-            .chain(geometry.triangles.len()..geometry.primitive_count())
-            .map(ids)
-            .collect()
+        halves.chain(geometry.triangles.len()..geometry.primitive_count())
     }
 
     /// The array of the kernels' `ShapeSources`. `geometry` is what was packed.

@@ -5,6 +5,7 @@ use nalgebra::{Point3, Vector3};
 use rayon::prelude::*;
 
 use super::PackedGeometry;
+use crate::accel::clusters;
 use crate::scene::{Bounds, Geometry};
 
 /// The longest list. Every ray checks the bounds of each.
@@ -56,6 +57,14 @@ impl Selection {
         Self { shapes, rest }
     }
 
+    /// All shapes, of which there must be few.
+    pub fn all(geometry: &Geometry) -> Self {
+        Self {
+            shapes: (0..geometry.primitive_count()).collect(),
+            rest: geometry.own_bounds(),
+        }
+    }
+
     pub fn has(&self, shape: usize) -> bool {
         self.shapes.binary_search(&shape).is_ok()
     }
@@ -64,10 +73,19 @@ impl Selection {
     pub fn subject(&self, geometry: &Geometry) -> Option<Bounds> {
         const FLOOR: usize = 2;
         let are_few = self.shapes.len() <= FLOOR.max(geometry.primitive_count() / 4);
-        if are_few {
+        let subject = if are_few {
             self.rest
         } else {
-            union_of(geometry, |_| true)
+            geometry.own_bounds()
+        }?;
+        match clusters::resolves(
+            &subject,
+            clusters::sample(geometry).iter().map(clusters::width),
+        ) {
+            true => Some(subject),
+            false => without_strays(geometry)
+                .filter(|it| clusters::width(it) < clusters::width(&subject))
+                .or(Some(subject)),
         }
     }
 
@@ -87,6 +105,26 @@ impl Selection {
             .map(|primitive| describe(primitive, geometry, packed))
             .collect()
     }
+}
+
+/// The bounds of the nearer three quarters of the shapes, and of all others up to the first wide gap.
+fn without_strays(geometry: &Geometry) -> Option<Bounds> {
+    /// In doublings of the distance.
+    const GAP: usize = 4;
+    let center = typical_place(geometry);
+    let ring =
+        |shape: usize| (reach(&geometry.shape(shape).bounds(), center).to_bits() >> 52) as usize;
+    let (mut counts, mut nearer) = (vec![0; 4096], 0);
+    (0..geometry.primitive_count()).for_each(|shape| counts[ring(shape)] += 1);
+    let last = counts.windows(GAP + 1).position(|rings| {
+        nearer += rings[0];
+        4 * nearer >= 3 * geometry.primitive_count() && rings[1..] == [0; GAP]
+    })?;
+    union_of(geometry, |shape| ring(shape) <= last)
+}
+
+fn reach(bounds: &Bounds, center: Point3<f64>) -> f64 {
+    (bounds.max - center).max().max((center - bounds.min).max())
 }
 
 fn describe(primitive: u32, geometry: &Geometry, packed: &PackedGeometry) -> Outlier {
@@ -210,13 +248,7 @@ fn farthest_reaching(geometry: &Geometry, center: Point3<f64>) -> Vec<(f64, usiz
     };
     (0..geometry.primitive_count())
         .into_par_iter()
-        .map(|shape| {
-            let bounds = geometry.shape(shape).bounds();
-            (
-                (bounds.max - center).max().max((center - bounds.min).max()),
-                shape,
-            )
-        })
+        .map(|shape| (reach(&geometry.shape(shape).bounds(), center), shape))
         .fold(Vec::new, offer)
         .reduce(Vec::new, |earlier, later| {
             later.into_iter().fold(earlier, offer)

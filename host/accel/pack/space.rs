@@ -1,6 +1,7 @@
 //! The coordinates that kernels work in.
 
 use gridray_kernels::math::Vec3;
+use gridray_kernels::shapes;
 use nalgebra::{Point3, Vector3};
 
 use crate::scene::Bounds;
@@ -34,6 +35,13 @@ impl RenderSpace {
 
     pub fn point(&self, point: Point3<f64>) -> Vec3 {
         self.exact(point).cast()
+    }
+
+    pub fn bounds(&self, bounds: &Bounds) -> shapes::Bounds {
+        shapes::Bounds {
+            min: self.point(bounds.min),
+            max: self.point(bounds.max),
+        }
     }
 
     pub fn for_kernels(&self) -> gridray_kernels::query::RenderSpace {

@@ -14,8 +14,8 @@ use super::encoding::{digest, digest_each, put};
 use super::format::Identity;
 use crate::engine::{Frame, Lighting, RenderSettings, View};
 use crate::scene::{
-    Attenuation, Bitmap, Camera, Color, Environment, Geometry, Image, Material, NO_TANGENTS,
-    NO_UVS, Scene, Texels, Texture, Textures, ToneMapping, WHITE,
+    Attenuation, Bitmap, Camera, Color, Environment, Geometry, Image, Instance, Material,
+    NO_TANGENTS, NO_UVS, Prototype, Scene, Texels, Texture, Textures, ToneMapping, WHITE,
 };
 
 /// The digest of a scene's shapes and materials, which many frames may share.
@@ -192,7 +192,17 @@ fn in_hexadecimal(digest: u128) -> String {
 }
 
 fn of_shapes(scene: &Scene) -> u128 {
+    let mut pictures = Pictures::default();
+    let materials = scene
+        .materials
+        .iter()
+        .map(|material| of_material(material, &mut pictures));
+    of_geometry(&scene.geometry, &Vec::from_iter(materials))
+}
+
+fn of_geometry(geometry: &Geometry, materials: &[u128]) -> u128 {
     let Geometry {
+        prototypes,
         positions,
         normals,
         triangles,
@@ -208,11 +218,7 @@ fn of_shapes(scene: &Scene) -> u128 {
         particle_objects: _,
         // Only ray queries read it.
         swapped_corners: _,
-    } = &scene.geometry;
-    let mut pictures = Pictures::default();
-    let materials: Vec<_> = (scene.materials.iter())
-        .map(|material| of_material(material, &mut pictures))
-        .collect();
+    } = geometry;
     let triangles = digest_each(triangles, |bytes, index, triangle| {
         for (corner, normal) in triangle.corners.into_iter().zip(triangle.normals) {
             let color = colors.get(corner as usize).filter(|&&own| own != WHITE);
@@ -240,7 +246,19 @@ fn of_shapes(scene: &Scene) -> u128 {
         put!(bytes, cone.apex, cone.apex_radius);
         put!(bytes, materials[cone.material as usize]);
     });
-    digest(|bytes| put!(bytes, triangles, spheres, cones))
+    digest(|bytes| {
+        put!(bytes, triangles, spheres, cones);
+        for Prototype { shapes, instances } in prototypes {
+            let places = digest_each(instances, |bytes, _, Instance { transform, .. }| {
+                put!(
+                    bytes,
+                    transform.linear.as_slice()[..],
+                    transform.translation
+                );
+            });
+            put!(bytes, of_geometry(shapes, materials), places);
+        }
+    })
 }
 
 fn of_culled(scene: &Scene) -> Option<u128> {
@@ -250,8 +268,12 @@ fn of_culled(scene: &Scene) -> Option<u128> {
         .iter()
         .any(|own| own.cull_backfaces)
         .then_some(())?;
-    let shapes: Vec<_> = (scene.geometry.shapes())
-        .map(|shape| is_culled(shape.labels().material))
+    let shapes: Vec<_> = (scene.geometry.with_prototypes())
+        .flat_map(|(own, _)| {
+            own.shapes()
+                .map(|shape| is_culled(shape.labels().material))
+                .collect::<Vec<_>>()
+        })
         .collect();
     shapes
         .contains(&true)

@@ -185,7 +185,7 @@ impl Scheduler {
         task: Task,
         monitor: &mut dyn Monitor,
     ) -> Result<RenderResult, DeviceError> {
-        let (settings, builds_before) = (&frame.settings, self.first().scene.accel.builds);
+        let (settings, builds_before) = (&frame.settings, self.first().scene.builds);
         let (earlier_rays, is_resumed, counts) =
             (task.film.rays(), task.film.most_samples() > 0, task.counts);
         let queue = Queue::new(settings, task, [self.names.len(), self.working]);
@@ -212,17 +212,13 @@ impl Scheduler {
                 .map(|first| first.number)
                 .filter(|_| tracers.is_empty()),
         );
-        let grid = self
-            .first
-            .as_ref()
-            .map(|first| &first.scene.accel)
-            .map(|accel| {
-                let is_new = accel.builds.0 > builds_before.0;
-                (
-                    accel.grid().summary(),
-                    is_new.then(|| accel.builds.1 - builds_before.1),
-                )
-            });
+        let grid = self.first.as_ref().map(|first| {
+            let (count, time) = first.scene.builds;
+            (
+                first.scene.grid_summary(),
+                (count > builds_before.0).then(|| time - builds_before.1),
+            )
+        });
         Ok(RenderResult {
             image,
             alpha,

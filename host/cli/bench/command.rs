@@ -156,7 +156,7 @@ fn run_case(
         device: device.name().to_owned(),
         case: case.name,
         primitives: workload.packed.source().geometry.primitive_count(),
-        grid: workload.scene.accel.grid().summary().into(),
+        grid: workload.scene.grid_summary().into(),
         timings: Vec::new(),
     };
     for measure in workload.measures() {

@@ -109,6 +109,10 @@ impl Workload {
     pub fn measures(&self) -> Vec<Measure> {
         let geometry = &self.packed.source().geometry;
         let only_spheres = geometry.spheres.len() == geometry.primitive_count();
+        // The other measures are of one grid.
+        if self.packed.slots().is_some() {
+            return vec![Measure::Frame];
+        }
         let always = [
             Measure::Build,
             Measure::Primary,
@@ -127,7 +131,7 @@ impl Workload {
         match measure {
             Measure::Build => Ok(Stopwatch {
                 count: self.packed.geometry().shape_count as u64,
-                run: Box::new(|| Ok(self.scene.accel.build(&self.packed.plan)?)),
+                run: Box::new(|| Ok(self.scene.accel_mut().build(&self.packed.parts[0].plan)?)),
             }),
             Measure::Primary => self.ray_stopwatch::<Hit>(&self.rays.primary, true),
             Measure::Shadow => self.ray_stopwatch::<u8>(&self.rays.shadow, true),
@@ -144,7 +148,7 @@ impl Workload {
         for<'a> Query<'a, A>: Kernel,
         for<'a, 'b> Persistent<'a, Query<'b, A>>: Kernel,
     {
-        let (device, space) = (self.scene.device(), self.scene.accel.space());
+        let (device, space) = (self.scene.device(), self.scene.accel().space());
         let pack = |ray: &Ray| PackedRay {
             origin: space.point(ray.origin),
             near: space.length(ray.near),
@@ -162,7 +166,7 @@ impl Workload {
             let mut profiler = Profiler::new(device);
             let mut launcher = Launcher::profiled(device.stream(), &mut profiler);
             let query = Query {
-                accel: self.scene.accel.view(),
+                accel: self.scene.accel().view(),
                 rays: rays.slice(),
                 answers: answers.slice_mut(),
             };
@@ -198,7 +202,7 @@ impl Workload {
         let (mut renderer, mut film) = (Renderer::new(&device), DeviceFilm::new(&device));
         let mut trace =
             move |scene: &mut DeviceScene, frame: &Frame, film: &mut DeviceFilm| -> Outcome<_> {
-                let before = scene.accel.builds.1;
+                let before = scene.builds.1;
                 scene.set_frame(frame)?;
                 film.clear(Region {
                     corner: [0, 0],
@@ -207,7 +211,7 @@ impl Workload {
                 let mut profiler = Profiler::new(&device);
                 let mut launcher = Launcher::profiled(device.stream(), &mut profiler);
                 renderer.accumulate(scene, frame, 0..frame.settings.spp, film, &mut launcher)?;
-                Ok(scene.accel.builds.1 - before + profiler.elapsed)
+                Ok(scene.builds.1 - before + profiler.elapsed)
             };
         trace(scene, &frame, &mut film)?;
         let (count, mut step) = (film.resolve(1, false)?.rays, 0);

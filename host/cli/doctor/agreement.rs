@@ -16,12 +16,15 @@ use crate::engine::{
 use crate::scene::{Integrator, compare};
 
 /// Each takes another variant of the tracing kernels, or the other walk of the general one.
-const CASES: [(&str, &str, GridKind); 4] = [
+const CASES: [(&str, &str, GridKind); 5] = [
     ("mixed", MIXED, GridKind::Nested),
     ("uniform", MIXED, GridKind::Uniform),
     ("mesh", MESH, GridKind::Nested),
     ("particles", PARTICLES, GridKind::Uniform),
+    (INSTANCES, MIXED, GridKind::Nested),
 ];
+/// The case whose shapes stand in several places.
+const INSTANCES: &str = "instances";
 const RAYS: u32 = 5000;
 const INTEGRATORS: [Integrator; 3] = [Integrator::Whitted, Integrator::Ao, Integrator::Path];
 
@@ -54,8 +57,12 @@ pub fn checks<'a>(gpu: &Arc<dyn Device>, full: bool) -> Vec<Check<'a>> {
                     (material.transmission, material.metallic) = (0.0, 0.0);
                 }
                 let holed = scenes::with_holes(layered.clone());
+                let mut all = [plain, sided, layered, holed];
+                if case == INSTANCES {
+                    all = all.map(scenes::as_instances);
+                }
                 task(&mut Pair {
-                    scenes: [plain, sided, layered, holed].map(|scene| scenes::pack(scene, kind)),
+                    scenes: all.map(|scene| scenes::pack(scene, kind)),
                     schedulers: [&gpu, &cpu::open()].map(scenes::scheduler),
                 })
             }));

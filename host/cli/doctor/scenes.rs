@@ -4,13 +4,18 @@ use std::error::Error;
 use std::path::Path;
 use std::sync::Arc;
 
+use nalgebra::Matrix3;
+
 use super::textures;
 use crate::accel::{BuildOptions, GridKind, GridOptions};
 use crate::batch::Scheduler;
 use crate::device::Device;
 use crate::engine::PackedScene;
 use crate::formats;
-use crate::scene::{AlphaMode, Attenuation, Color, Scene, Texels, Texture, Textures, Triangle};
+use crate::scene::{
+    AlphaMode, Attenuation, Color, Instance, Prototype, Scene, Texels, Texture, Textures,
+    Transform, Triangle,
+};
 
 /// A view, and a lamp that casts shadows.
 const STUDIO: &str = "
@@ -155,6 +160,36 @@ pub fn with_holes(mut scene: Scene) -> Scene {
     scene
 }
 
+/// Puts all shapes in three places: as they are, mirrored, and sheared.
+pub fn as_instances(mut scene: Scene) -> Scene {
+    let places = [
+        (Matrix3::identity(), [0.0; 3]),
+        (
+            Matrix3::from_diagonal(&[-0.5, 0.5, 0.5].into()),
+            [-1.6, -0.6, 0.0],
+        ),
+        (
+            Matrix3::new(0.6, 0.2, 0.0, 0.0, 0.3, 0.0, 0.1, 0.0, 0.8),
+            [1.7, -0.9, 0.5],
+        ),
+    ];
+    let instances = Vec::from(places.map(|(linear, translation)| Instance {
+        transform: Transform {
+            linear,
+            translation: translation.into(),
+        },
+        object: 0,
+        copy: 0,
+    }));
+    let mut shapes = std::mem::take(&mut scene.geometry);
+    scene.geometry.objects = std::mem::take(&mut shapes.objects);
+    scene
+        .geometry
+        .prototypes
+        .push(Prototype { shapes, instances });
+    scene
+}
+
 pub fn pack(scene: Scene, kind: GridKind) -> Arc<PackedScene> {
     let options = GridOptions {
         kind: Some(kind),
@@ -162,7 +197,7 @@ pub fn pack(scene: Scene, kind: GridKind) -> Arc<PackedScene> {
     };
     let mut packed = PackedScene::new(scene, options);
     // Otherwise only a large scene would run that kernel.
-    packed.plan.sorts_primitives = true;
+    (packed.parts.iter_mut()).for_each(|part| part.plan.sorts_primitives = true);
     Arc::new(packed)
 }
 

@@ -47,7 +47,7 @@ pub fn check(device: &Arc<dyn Device>) -> Finding {
     let blocked: Vec<_> = rays.iter().map(is_blocked).collect();
     let mut stops = 0;
     for scene in &packed {
-        let kind = scene.plan.kind;
+        let kind = scene.parts[0].plan.kind;
         let unbroken = walk(&cpu::open(), scene, &rays, MOST_CELLS)?;
         let resumed = walk(device, scene, &rays, 1)?;
         let summary = |walk: &PausedWalk| (walk.cells, walk.route, walk.is_blocked == 1);
@@ -98,7 +98,7 @@ fn walk(
     walks.prepare_zeroed(rays.len())?;
     for _ in 0..MOST_CELLS {
         let kernel = ResumeWalks {
-            accel: scene.accel.view(),
+            accel: scene.accel().view(),
             rays: rays.slice(),
             walks: walks.slice_mut(),
             most_cells,

@@ -278,6 +278,8 @@ fn place(
     let both = [sides(slope), sides(whole_slope)];
     let normals = both.as_flattened().try_into().expect("there are ten");
     let measure = |frame: &Scene| {
+        let stand_in = frame.stand_in();
+        let frame = stand_in.as_ref().unwrap_or(frame);
         let (geometry, bounds) = to_be_fitted(frame, || find_subject(&frame.geometry));
         Some(reach(&geometry, &bounds?, target, normals, spindle))
     };

@@ -5,12 +5,12 @@ use std::sync::Arc;
 
 use gridray_kernels::camera::{Lens, RayGenerator};
 use gridray_kernels::film::Region;
-use gridray_kernels::integrators::AovPixel;
 use gridray_kernels::material::Material;
 use rayon::prelude::*;
 
-use crate::device::{Buffer, DeviceError};
-use crate::engine::aov::accumulate;
+use crate::accel::RenderSpace;
+use crate::device::DeviceError;
+use crate::engine::aov::AovFilm;
 use crate::engine::camera::Frustum;
 use crate::engine::device_scene::DeviceScene;
 use crate::engine::packed_scene::PackedScene;
@@ -57,18 +57,19 @@ pub struct DepthCamera<'a> {
     pub frustum: &'a Frustum,
     /// The picture's, with finer pixels and no lens.
     camera: RayGenerator,
+    space: RenderSpace,
     /// That of the picture.
     pub size: [u32; 2],
     factor: u32,
     /// The materials of each layer, with its visibility.
     layers: Vec<(PackedMaterials, f32)>,
-    pixels: Buffer<AovPixel>,
+    film: AovFilm,
 }
 
 impl<'a> DepthCamera<'a> {
     pub fn new(
         (scene, packed): (&'a mut DeviceScene, &'a PackedScene),
-        (frustum, camera): (&'a Frustum, RayGenerator),
+        (frustum, camera, space): (&'a Frustum, RayGenerator, RenderSpace),
         size: [u32; 2],
     ) -> Self {
         // Rays pass a translucent surface at random, which would make edges everywhere. So one layer
@@ -111,7 +112,8 @@ impl<'a> DepthCamera<'a> {
                 seed: 0,
                 ..camera
             },
-            pixels: Buffer::empty(scene.device()),
+            film: AovFilm::new(scene.device()),
+            space,
             scene,
             packed,
             frustum,
@@ -133,10 +135,7 @@ impl<'a> DepthCamera<'a> {
 
     /// Each layer's depths in these rows of the picture, and in `margin` more above and below them.
     pub fn trace(&mut self, rows: Range<u32>, margin: u32) -> Result<Vec<Layer>, DeviceError> {
-        let (size, space) = (
-            self.size.map(|side| side * self.factor),
-            &self.packed.geometry().space,
-        );
+        let (size, space) = (self.size.map(|side| side * self.factor), self.space);
         let [top, bottom] = [
             rows.start.saturating_sub(margin),
             self.size[1].min(rows.end + margin),
@@ -146,23 +145,22 @@ impl<'a> DepthCamera<'a> {
         let band_rows = (self.scene.device().batch_size() / size[0]).max(8);
         let mut layers = Vec::new();
         for (materials, visibility) in &self.layers {
-            self.scene.shading.set_materials(materials)?;
+            self.scene.set_materials(self.packed, materials)?;
             let mut values = Vec::new();
             for row in (top..bottom).step_by(band_rows as usize) {
                 let region = Region {
                     corner: [0, row],
                     size: [size[0], band_rows.min(bottom - row)],
                 };
-                self.pixels.prepare(region.pixels())?;
-                accumulate(
-                    self.scene,
-                    self.packed,
-                    self.camera,
-                    (region, 0),
-                    &mut self.pixels,
+                (self.film).accumulate(
+                    (self.scene, self.packed),
+                    (self.camera, &space),
+                    region,
+                    0,
                 )?;
                 values.par_extend(
-                    self.pixels
+                    self.film
+                        .pixels
                         .to_vec()?
                         .par_iter()
                         .map(|pixel| pixel.depth / per_unit + near),

@@ -19,6 +19,7 @@ use super::auto::{Margins, Survey, depth_range};
 use super::camera::Frustum;
 use super::device_scene::DeviceScene;
 use super::packed_scene::PackedScene;
+use crate::accel::RenderSpace;
 use crate::device::DeviceError;
 use crate::scene::{Channel, Color, Figure, Legend, Moment, Preset, Scene};
 
@@ -186,7 +187,7 @@ impl Overlay {
     pub fn draw(
         &self,
         scene: (&mut DeviceScene, &PackedScene),
-        camera: (&Frustum, RayGenerator),
+        camera: (&Frustum, RayGenerator, RenderSpace),
         size: [u32; 2],
     ) -> Result<Vec<Channel>, DeviceError> {
         let mut canvas = Canvas::new(size)?;

@@ -178,6 +178,7 @@ impl<'a> Part<'a> {
                 Field::Instance => &mut fields.instance,
                 Field::Label => &mut fields.label,
                 Field::Face => &mut fields.face,
+                Field::InstanceFace => &mut fields.instance_face,
                 Field::Triangle => &mut fields.triangle,
                 Field::Barycentric => &mut fields.barycentric,
                 Field::Weights => &mut fields.weights,

@@ -14,13 +14,15 @@ pub enum Field {
     T,
     /// The object's number. This and the other indices are `i32`, and −1 for a miss.
     Object,
-    /// The instance's number. Each object is one instance.
+    /// The instance's number. Each object is one instance, or each of its copies is.
     Instance,
     /// The number that the instance was labelled with, by default 0.
     Label,
-    /// The shape's index in its object, before polygons are split.
+    /// The shape's index in its object, before polygons are split. It runs on from one copy to the next.
     Face,
-    /// The triangle's index in its object; −1 for other shapes.
+    /// The same in its instance.
+    InstanceFace,
+    /// The triangle's index in its instance; −1 for other shapes.
     Triangle,
     /// The weights of that triangle's three corners; zero for other shapes and for a miss.
     Barycentric,
@@ -78,12 +80,13 @@ const SURFACES: u8 = ALL_RAYS | Subject::Points as u8;
 
 impl Field {
     /// Each field's name, its width, and the subjects that have it.
-    const TABLE: [(Self, &str, usize, u8); 24] = [
+    const TABLE: [(Self, &str, usize, u8); 25] = [
         (Self::T, "t", 1, ALL_RAYS),
         (Self::Object, "object", 1, SURFACES),
         (Self::Instance, "instance", 1, SURFACES),
         (Self::Label, "label", 1, SURFACES),
         (Self::Face, "face", 1, SURFACES),
+        (Self::InstanceFace, "instance_face", 1, SURFACES),
         (Self::Triangle, "triangle", 1, SURFACES),
         (Self::Barycentric, "barycentric", 3, SURFACES),
         (Self::Weights, "weights", 2, SURFACES),
@@ -127,6 +130,7 @@ impl Field {
             | Self::Instance
             | Self::Label
             | Self::Face
+            | Self::InstanceFace
             | Self::Triangle
             | Self::Count => ElementType::I32,
             Self::Occluded | Self::Inside => ElementType::Bool,

@@ -38,7 +38,7 @@ impl SensorLights {
 
     pub fn update(&mut self, packed: &PackedScene) -> Result<(), DeviceError> {
         let scene = packed.source();
-        (self.space, self.are_automatic) = (packed.geometry().space, scene.lights.is_empty());
+        (self.space, self.are_automatic) = (*packed.space(), scene.lights.is_empty());
         let key = [Light::Directional {
             direction: Vector3::new(0.7, 0.8, 0.7),
             irradiance: Color::repeat(KEY * PI),

@@ -129,10 +129,7 @@ impl RayCaster {
         hits: &mut HitsMut,
         launcher: &mut Launcher,
     ) -> Result<(), QueryError> {
-        let broadcast = self.broadcast(
-            rays,
-            packed.source().geometry.objects.len() + self.worlds.added(),
-        )?;
+        let broadcast = self.broadcast(rays, packed.instance_count() + self.worlds.added())?;
         let device = Arc::clone(scene.device());
         let mut question = Question::new(rays, &broadcast, &device, self.worlds.count())?;
         let mut answers = question.answers(rays, hits, broadcast.count())?;

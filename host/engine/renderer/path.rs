@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use gridray_kernels::film::{FilmSlice, Region};
-use gridray_kernels::integrators::path::{BasicMegakernel, FullMegakernel, PathTracer};
+use gridray_kernels::integrators::path::{
+    BasicMegakernel, FullMegakernel, InstancedMegakernel, PathTracer,
+};
 use gridray_kernels::material::Material;
 
 use super::wavefront::Wavefront;
@@ -47,7 +49,7 @@ impl PathRenderer {
             .materials()
             .have(Material::NON_OPAQUE | Material::ABSORBING)
             && !frame.lights_through_glass();
-        is_wanted && is_opaque && self.wavefront.is_some()
+        is_wanted && is_opaque && frame.scene.slots().is_none() && self.wavefront.is_some()
     }
 
     pub fn run(
@@ -57,21 +59,15 @@ impl PathRenderer {
         film: FilmSlice,
         launcher: &mut Launcher,
     ) -> Result<(), DeviceError> {
-        let (settings, lights) = (&frame.settings, &frame.lights);
-        let materials = frame.scene.materials();
-        let rays_find_light = lights.has_sources_with_size()
-            || lights.environment.mean.max() > 0.0
-            || materials.have(Material::UNLIT);
-        let tracer = PathTracer {
-            scene: scene.view(),
-            lights: scene.lights(frame),
-            camera: frame.camera,
-            max_depth: settings.depth,
-            segments: settings.depth + u32::from(rays_find_light),
-            roulette_weight: ROULETTE_THROUGHPUT,
-            brightest: settings.clamp.unwrap_or(f32::INFINITY),
-        };
         let (threads, batch) = (film.region.threads(), self.sample_batch(frame, film.region));
+        if let Some(instanced) = scene.instanced(&frame.space) {
+            let tracer = path_tracer((scene, instanced), frame);
+            return launcher.trace(InstancedMegakernel { tracer, film }, threads);
+        }
+        let (tracer, materials) = (
+            path_tracer((scene, scene.view()), frame),
+            frame.scene.materials(),
+        );
         let is_full = materials.have(Material::FULL)
             || materials.compensate()
             || frame.lights_through_glass();
@@ -115,6 +111,25 @@ impl PathRenderer {
             .iter_mut()
             .for_each(|profiler| profiler.elapsed = before + elapsed);
         Ok(())
+    }
+}
+
+fn path_tracer<'a, A>(
+    (scene, aggregate): (&'a DeviceScene, A),
+    frame: &Frame,
+) -> PathTracer<'a, A> {
+    let (settings, lights) = (&frame.settings, &frame.lights);
+    let rays_find_light = lights.has_sources_with_size()
+        || lights.environment.mean.max() > 0.0
+        || frame.scene.materials().have(Material::UNLIT);
+    PathTracer {
+        scene: aggregate,
+        lights: scene.lights(frame),
+        camera: frame.camera,
+        max_depth: settings.depth,
+        segments: settings.depth + u32::from(rays_find_light),
+        roulette_weight: ROULETTE_THROUGHPUT,
+        brightest: settings.clamp.unwrap_or(f32::INFINITY),
     }
 }
 

@@ -59,21 +59,27 @@ impl WhittedRenderer {
     ) -> Result<(), DeviceError> {
         let threads = film.region.threads();
         self.waiting.prepare(threads * most_waiting(frame))?;
-        if is_plain(frame) {
-            launcher.trace(self.kernel::<false, false>(scene, frame, film), threads)
+        let view = (scene, scene.view());
+        if let Some(instanced) = scene.instanced(&frame.space) {
+            launcher.trace(
+                self.kernel::<true, true, _>((scene, instanced), frame, film),
+                threads,
+            )
+        } else if is_plain(frame) {
+            launcher.trace(self.kernel::<false, false, _>(view, frame, film), threads)
         } else if frame.scene.materials().have(Material::FULL) {
-            launcher.trace(self.kernel::<true, true>(scene, frame, film), threads)
+            launcher.trace(self.kernel::<true, true, _>(view, frame, film), threads)
         } else {
-            launcher.trace(self.kernel::<true, false>(scene, frame, film), threads)
+            launcher.trace(self.kernel::<true, false, _>(view, frame, film), threads)
         }
     }
 
-    fn kernel<'a, const RICH: bool, const FULL: bool>(
+    fn kernel<'a, const RICH: bool, const FULL: bool, A>(
         &'a mut self,
-        scene: &'a DeviceScene,
+        (scene, aggregate): (&'a DeviceScene, A),
         frame: &Frame,
         film: FilmSlice<'a>,
-    ) -> Whitted<'a, RICH, FULL> {
+    ) -> Whitted<'a, RICH, FULL, A> {
         let (settings, materials) = (&frame.settings, frame.scene.materials());
         let (environment, ambient) = (
             &frame.lights.environment,
@@ -82,7 +88,7 @@ impl WhittedRenderer {
         let any_cutouts = materials.have(Material::MASKED | Material::BLENDED);
         let range = settings.ao_range.or(frame.lighting.occlusion_range);
         Whitted {
-            scene: scene.view(),
+            scene: aggregate,
             materials: scene.shading.phong.slice(),
             lights: scene.lights(frame),
             film,
@@ -91,9 +97,7 @@ impl WhittedRenderer {
             camera: frame.camera,
             ambient: ambient.unwrap_or(environment.mean),
             occlusion_range: match settings.integrator {
-                Integrator::Ao => range.map_or(f32::INFINITY, |range| {
-                    frame.scene.geometry().space.length(range)
-                }),
+                Integrator::Ao => range.map_or(f32::INFINITY, |range| frame.space.length(range)),
                 _ => 0.0,
             },
             depth: settings.depth,

@@ -14,8 +14,9 @@ use super::backed::backed_faces;
 use super::emitters::PackedEmitters;
 use super::tangents::corner_tangents;
 use super::textures::{self, PackedTextures};
-use crate::accel::PackedGeometry;
+use crate::accel::{PackedGeometry, RenderSpace};
 use crate::engine::once::once;
+use crate::engine::parts::{Part, Slots};
 use crate::scene::{AlphaMode, Attenuation, Color, Integrator, Material, Scene};
 
 /// The arrays of the kernels' `Appearance`, and the same materials in Whitted's terms.
@@ -25,10 +26,8 @@ pub struct PackedMaterials {
     pub phong: Arc<Vec<PhongMaterial>>,
     pub textures: PackedTextures,
     pub albedos: PackedAlbedos,
-    pub corner_tangents: Arc<Vec<Float4>>,
-    pub corner_colors: Arc<Vec<Rgba16>>,
-    pub sphere_colors: Arc<Vec<Rgba16>>,
-    pub backed: Arc<Vec<u32>>,
+    /// One for each part.
+    pub attributes: Vec<ShapeAttributes>,
     /// The flags of all materials together.
     pub flags: u32,
     /// Whether any lets light through under Whitted shading.
@@ -37,11 +36,24 @@ pub struct PackedMaterials {
     pub(in crate::engine) bends_normals: OnceLock<bool>,
 }
 
+/// What varies the materials over the shapes of one part.
+#[derive(Clone, Debug)]
+pub struct ShapeAttributes {
+    pub corner_tangents: Arc<Vec<Float4>>,
+    pub corner_colors: Arc<Vec<Rgba16>>,
+    pub sphere_colors: Arc<Vec<Rgba16>>,
+    pub backed: Arc<Vec<u32>>,
+}
+
 impl PackedMaterials {
-    pub fn new(scene: &Scene, geometry: &PackedGeometry) -> Self {
+    pub fn new(
+        scene: &Scene,
+        (parts, slots): (&[Part], Option<&Slots>),
+        space: &RenderSpace,
+    ) -> Self {
         let (mut textures, mut albedos) = (PackedTextures::default(), PackedAlbedos::default());
         let mut list: Vec<_> = (scene.materials.iter())
-            .map(|material| pack(material, geometry, &mut textures, &mut albedos))
+            .map(|material| pack(material, space, &mut textures, &mut albedos))
             .collect();
         let flags = list
             .iter()
@@ -50,20 +62,25 @@ impl PackedMaterials {
         let phong: Vec<_> = own
             .map(|(material, packed)| phong(material, &packed.params))
             .collect();
+        let attributes = |part: &Part| {
+            let (shapes, packed) = (part.shapes(&scene.geometry), &part.geometry);
+            ShapeAttributes {
+                corner_tangents: corner_tangents(&scene.materials, shapes, packed).into(),
+                corner_colors: textures::corner_colors(shapes, packed).into(),
+                sphere_colors: Arc::new(
+                    shapes
+                        .sphere_colors
+                        .par_iter()
+                        .map(textures::quantize)
+                        .collect(),
+                ),
+                backed: backed_faces(shapes, packed, &list).into(),
+            }
+        };
         Self {
-            backed: backed_faces(&scene.geometry, geometry, &list).into(),
-            emitters: PackedEmitters::new(geometry, &mut list),
+            attributes: parts.par_iter().map(attributes).collect(),
+            emitters: PackedEmitters::new((parts, slots), space, &mut list),
             any_transmits: phong.iter().any(|phong| phong.transmission.amax() > 0.0),
-            corner_tangents: corner_tangents(scene, geometry).into(),
-            corner_colors: textures::corner_colors(&scene.geometry, geometry).into(),
-            sphere_colors: Arc::new(
-                scene
-                    .geometry
-                    .sphere_colors
-                    .par_iter()
-                    .map(textures::quantize)
-                    .collect(),
-            ),
             list: list.into(),
             phong: phong.into(),
             textures,
@@ -82,9 +99,14 @@ impl PackedMaterials {
     pub fn are_plain(&self) -> bool {
         use packed::Material as Flags;
         !self.have(!(Flags::THIN_GLASS | Flags::SOLID_GLASS | Flags::CULLED))
-            && self.corner_colors.is_empty()
-            && self.sphere_colors.is_empty()
-            && self.backed.is_empty()
+            && (self.attributes.iter())
+                .all(|own| own.corner_colors.is_empty() && own.sphere_colors.is_empty())
+            && !self.have_backed_faces()
+    }
+
+    /// Whether any two faces that differ lie back to back.
+    pub fn have_backed_faces(&self) -> bool {
+        self.attributes.iter().any(|own| !own.backed.is_empty())
     }
 
     /// Whether any is rough solid glass.
@@ -134,7 +156,7 @@ impl PackedMaterials {
 
 fn pack(
     material: &Material,
-    geometry: &PackedGeometry,
+    space: &RenderSpace,
     textures: &mut PackedTextures,
     albedos: &mut PackedAlbedos,
 ) -> packed::Material {
@@ -171,9 +193,9 @@ fn pack(
         albedos.add_sheen();
     }
     let attenuation = material.attenuation.filter(|_| is_glass && !material.thin);
-    let absorption = attenuation.map_or(Color::zeros(), |own| absorption(own, geometry));
+    let absorption = attenuation.map_or(Color::zeros(), |own| absorption(own, space));
     let first_texture = textures.list.len() as u32;
-    textures.add(material, 3 * geometry.triangle_sources.len());
+    textures.add(material);
     let end_texture = textures.list.len() as u32;
     let flags = [
         (Flags::THIN_GLASS, is_clear && is_thin),
@@ -211,8 +233,8 @@ fn pack(
 }
 
 /// How many times light is halved per unit of render space.
-fn absorption(Attenuation { color, distance }: Attenuation, geometry: &PackedGeometry) -> Color {
-    let distance = f64::from(distance) * geometry.space.scale;
+fn absorption(Attenuation { color, distance }: Attenuation, space: &RenderSpace) -> Color {
+    let distance = f64::from(distance) * space.scale;
     color.map(|left| (-libm::log2(left.into()) / distance).clamp(0.0, 1e30) as f32)
 }
 

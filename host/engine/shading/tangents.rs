@@ -5,13 +5,16 @@ use rayon::prelude::*;
 
 use super::textures::{at_corners, uvs_of};
 use crate::accel::{PackedGeometry, RenderSpace};
-use crate::scene::{Geometry, NO_INDEX, NO_TANGENTS, Scene, Tangents, Texture, Triangle};
+use crate::scene::{Geometry, Material, NO_INDEX, NO_TANGENTS, Tangents, Texture, Triangle};
 
 /// Three for each half of a pair, or none if no triangle needs any. A flat triangle needs none, since
 /// the kernels derive the same from its coordinates.
-pub fn corner_tangents(scene: &Scene, packed: &PackedGeometry) -> Vec<Float4> {
-    let geometry = &scene.geometry;
-    let maps = Vec::from_iter(scene.materials.iter().map(|own| own.textures.normal_map()));
+pub fn corner_tangents(
+    materials: &[Material],
+    geometry: &Geometry,
+    packed: &PackedGeometry,
+) -> Vec<Float4> {
+    let maps = Vec::from_iter(materials.iter().map(|own| own.textures.normal_map()));
     if maps.iter().all(Option::is_none) || geometry.normals.is_empty() {
         return Vec::new();
     }

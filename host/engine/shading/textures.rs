@@ -12,8 +12,8 @@ use super::mipmap::{self, Encoding};
 use crate::accel::PackedGeometry;
 use crate::device::{Buffer, Device, DeviceError, Mirror};
 use crate::scene::{
-    AlphaMode, Bitmap, Geometry, Material, NO_UVS, Rgba, Scene, Texels, Texture, Textures,
-    Triangle, Uvs, WHITE, Wrap, srgb_to_linear,
+    AlphaMode, Bitmap, Geometry, Material, NO_UVS, Rgba, Texels, Texture, Textures, Triangle, Uvs,
+    WHITE, Wrap, srgb_to_linear,
 };
 
 /// Textures in the kernels' form. A picture that several use is there once.
@@ -148,8 +148,8 @@ fn uses(material: &Material) -> Vec<(&Texture, Slots)> {
 }
 
 impl PackedTextures {
-    /// Adds a material's textures to the end of `list`. A set of coordinates has `corners` of them.
-    pub fn add(&mut self, material: &Material, corners: usize) {
+    /// Adds a material's textures to the end of `list`.
+    pub fn add(&mut self, material: &Material) {
         let is_cutout =
             material.alpha_mode != AlphaMode::Opaque && material.textures.alpha.is_none();
         for (texture, slots) in uses(material) {
@@ -161,7 +161,7 @@ impl PackedTextures {
             };
             let texture = packed::Texture {
                 slots,
-                first_uv: (texture.uv_set * corners) as u32,
+                uv_set: texture.uv_set as u32,
                 normal_scale: match slots {
                     Slots::CLEARCOAT_NORMAL => material.clearcoat_normal_scale,
                     _ => material.normal_scale,
@@ -237,15 +237,14 @@ impl PackedTextures {
 }
 
 /// Three for each half of a pair, and then the same for each further set that a texture uses.
-pub fn corner_uvs(scene: &Scene, packed: &PackedGeometry) -> Vec<Uv> {
-    let geometry = &scene.geometry;
+pub fn corner_uvs(materials: &[Material], geometry: &Geometry, packed: &PackedGeometry) -> Vec<Uv> {
     let last_set = |material| {
         uses(material)
             .iter()
             .map(|(texture, _)| texture.uv_set)
             .max()
     };
-    let last_sets = Vec::from_iter(scene.materials.iter().map(last_set));
+    let last_sets = Vec::from_iter(materials.iter().map(last_set));
     let of_set = |set: usize| {
         at_corners(packed, |index| {
             let is_used = last_sets[geometry.triangles[index].material as usize] >= Some(set);

@@ -22,7 +22,7 @@ use crate::scene::limits::MAX_PRIMITIVES;
 /// adds no more shapes than this.
 const MOST_COPIED_SHAPES: u64 = 4 << 20;
 
-/// The lower level of what was added. The file's scene, if it has shapes, is the prototype after these.
+/// The lower level of what was added. The parts of the file's scene are the prototypes after these.
 pub struct Built {
     pub prototypes: Vec<DevicePrototype>,
     /// The prototypes that stand where they are, and are the same in all worlds.
@@ -143,7 +143,7 @@ impl Built {
     pub fn members(
         &self,
         contents: &Contents,
-        (first, has_file): (u32, bool),
+        first: u32,
         worlds: u32,
         pose_of: impl Fn(usize, u32) -> u32,
     ) -> Vec<Vec<Member>> {
@@ -154,13 +154,7 @@ impl Built {
             first_material: 0,
             padding: 0,
         };
-        let mut trees = vec![Vec::from_iter(
-            has_file
-                .then_some(self.prototypes.len())
-                .into_iter()
-                .chain(self.flat.clone())
-                .map(member),
-        )];
+        let mut trees = vec![Vec::from_iter(self.flat.clone().map(member))];
         if !contents.instances.iter().all(Added::is_shared) {
             trees.resize(1 + worlds as usize, Vec::new());
         }

@@ -8,9 +8,9 @@ use gridray_kernels::shapes::{self, Outlier, TriangleSource};
 use nalgebra::Point3;
 use rayon::prelude::*;
 
-use super::clusters::{self, FEW};
 use super::mesh::DeviceMesh;
 use super::prototype::{Bundle, DevicePrototype, Extent};
+use crate::accel::clusters::{self, FEW};
 use crate::accel::outliers::{MOST_OUTLIERS, plain_outlier, plane, with_sphere};
 use crate::accel::{GridBuilder, RenderSpace, SAMPLES};
 use crate::device::{Buffer, Device, DeviceError};

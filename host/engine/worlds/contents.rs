@@ -1,5 +1,6 @@
 //! What a caller has added to a scene, as it was given.
 
+use std::collections::BTreeMap;
 use std::collections::HashMap;
 use std::sync::Arc;
 
@@ -10,7 +11,10 @@ use super::mesh::DeviceMesh;
 use crate::device::{Buffer, Device, DeviceError};
 use crate::engine::arguments::{QueryError, refuse};
 use crate::scene::limits::MAX_PRIMITIVES;
-use crate::scene::{Geometry, Material, NO_INDEX, Scene, Sphere, Transform, Triangle};
+use crate::scene::{
+    Geometry, Instance, Material, NO_INDEX, Prototype, Scene, Sphere, Transform, Triangle,
+    is_worth_instancing,
+};
 
 /// Where a mesh goes, and what it is there.
 #[derive(Clone, Debug)]
@@ -160,9 +164,9 @@ impl Contents {
         Ok(())
     }
 
-    /// The file's scene and the instances of one world, as one flat scene. `poses` are those of that
+    /// The file's scene and the instances of one world, as one scene. `poses` are those of that
     /// world's moving instances.
-    pub fn flattened(
+    pub fn snapshot(
         &self,
         file: &Scene,
         world: u32,
@@ -174,93 +178,51 @@ impl Contents {
                 .as_ref()
                 .is_none_or(|worlds| worlds.contains(&world))
         };
-        let shapes = self
-            .instances
-            .iter()
-            .filter(|added| is_here(added))
-            .map(|added| self.sources[added.source].mesh.shapes() as usize);
-        let shapes = file.geometry.primitive_count() + shapes.sum::<usize>();
-        if shapes > MOST_FLATTENED {
-            return refuse(format!(
-                "a picture of this world would have {shapes} shapes, and the limit for added meshes is {MOST_FLATTENED}"
-            ));
-        }
-        let geometries = self
-            .sources
-            .iter()
-            .map(Source::geometry)
-            .collect::<Result<Vec<_>, _>>()?;
         let mut scene = file.clone();
+        let mut groups = BTreeMap::<_, Vec<_>>::new();
         for added in &self.instances {
-            let pose = added
-                .mover
-                .map_or(added.pose, |mover| poses[mover as usize]);
-            let is_seen = is_here(added)
-                && wide::inverse(&pose.linear)
-                    .iter()
-                    .all(|row| wide::is_finite(*row));
-            let mut geometry = if is_seen {
-                geometries[added.source].clone()
-            } else {
-                Geometry::default()
+            let transform = transform(
+                &added
+                    .mover
+                    .map_or(added.pose, |mover| poses[mover as usize]),
+            );
+            let object = scene.geometry.objects.len() as u32;
+            scene.geometry.objects.push(format!("instance {object}"));
+            if is_here(added) && transform.is_invertible() {
+                let instance = Instance {
+                    transform,
+                    object,
+                    copy: 0,
+                };
+                groups
+                    .entry((added.source, added.material))
+                    .or_default()
+                    .push(instance);
+            }
+        }
+        let (geometries, mut copied) = (
+            self.sources
+                .iter()
+                .map(Source::geometry)
+                .collect::<Result<Vec<_>, _>>()?,
+            0,
+        );
+        for ((source, own_material), instances) in groups {
+            let mut shapes = geometries[source].clone();
+            shapes.remove_non_finite();
+            shapes.relabel(|material, _, _| *material = file.materials.len() as u32 + own_material);
+            let (count, copies) = (shapes.primitive_count(), instances.len());
+            let prototypes = Vec::from_iter((count > 0).then_some(Prototype { shapes, instances }));
+            let mut part = Geometry {
+                prototypes,
+                ..Geometry::default()
             };
-            geometry.transform(&transform(&pose));
-            geometry.remove_non_finite();
-            geometry
-                .relabel(|material, _, _| *material = file.materials.len() as u32 + added.material);
-            geometry
-                .objects
-                .push(format!("instance {}", scene.geometry.objects.len()));
-            scene.geometry.append(geometry);
+            if !is_worth_instancing(count, copies, copied) {
+                (part, copied) = (part.flattened(), copied + count * (copies - 1));
+            }
+            scene.geometry.append_shapes(part);
         }
         scene.materials.extend_from_slice(&self.materials);
         Ok(scene)
-    }
-}
-
-/// A flat scene of more shapes would not fit an ordinary machine's memory.
-const MOST_FLATTENED: usize = 200_000_000;
-
-pub fn transform(pose: &Affine) -> Transform {
-    Transform {
-        linear: nalgebra::Matrix3::from(pose.linear).transpose(),
-        translation: pose.translation.into(),
-    }
-}
-
-impl Source {
-    pub fn vertices(&self) -> &Buffer<Vertex> {
-        self.moved.as_ref().unwrap_or(&self.mesh.vertices)
-    }
-
-    fn geometry(&self) -> Result<Geometry, DeviceError> {
-        let (mesh, vertices) = (&self.mesh, self.vertices().to_vec()?.into_iter());
-        let mut geometry = Geometry::default();
-        if mesh.is_spheres {
-            let sphere = |(face, Vertex { position, radius })| Sphere {
-                center: position.into(),
-                radius,
-                material: 0,
-                object: 0,
-                face,
-            };
-            let color = |Vertex {
-                             position: [red, green, blue],
-                             ..
-                         }| [red as f32, green as f32, blue as f32, 1.0];
-            geometry.spheres = (0..).zip(vertices).map(sphere).collect();
-            geometry.sphere_colors = mesh.colors.to_vec()?.into_iter().map(color).collect();
-        } else {
-            let triangle = |(index, corners): (u32, _)| Triangle {
-                corners,
-                normals: [NO_INDEX; 3],
-                material: 0,
-                object: 0,
-                face: index >> u32::from(mesh.has_quads),
-            };
-            geometry.positions = vertices.map(|vertex| vertex.position.into()).collect();
-            geometry.triangles = (0..).zip(mesh.triangles.to_vec()?).map(triangle).collect();
-        }
-        Ok(geometry)
     }
 }

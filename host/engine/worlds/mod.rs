@@ -5,30 +5,29 @@
 
 mod built;
 mod bundles;
-mod clusters;
 mod contents;
 mod mesh;
 mod prototype;
-mod top_level;
 
 pub use contents::Placement;
 pub use mesh::DeviceMesh;
 
+use std::mem::offset_of;
 use std::sync::{Arc, Weak};
 
-use gridray_kernels::instance::{Prototype, ReadPoses, TopLevel};
+use bytemuck::Zeroable;
+use gridray_kernels::instance::{Member, Prototype, ReadPoses, TopLevel};
 use gridray_kernels::math::wide::Affine;
 use gridray_kernels::mesh::Vertex;
-use gridray_kernels::shapes;
 use gridray_kernels::slice::Slice;
 use nalgebra::Point3;
 
 use self::built::Built;
 use self::contents::{Contents, transform};
-use self::top_level::DeviceTopLevel;
 use super::arguments::{Argument, QueryError, Readable, refuse, shown};
 use super::device_scene::{DeviceScene, Needs};
 use super::packed_scene::PackedScene;
+use super::top_level::DeviceTopLevel;
 use crate::accel::RenderSpace;
 use crate::device::{Array, Buffer, Device, DeviceError, Stream, Turns};
 use crate::scene::{Bounds, Scene};
@@ -75,13 +74,14 @@ pub struct Worlds {
     top: Option<DeviceTopLevel>,
     built: Option<Built>,
     contents: Contents,
-    /// The identity, the first pose of each added instance, and then the moving ones of each world.
+    /// The identity, the first pose of each added instance, those of the file's slots, and then the moving
+    /// ones of each world.
     poses: Buffer<Affine>,
     /// The moving instances that `poses` has room for.
     posed_movers: u32,
     /// The scene that the upper level was made with, and the arrays that it then had.
     file: (Weak<PackedScene>, Needs),
-    /// The number of the first added instance, which follows the file's objects.
+    /// The number of the first added instance, which follows the file's own.
     first: u32,
     pub turns: Turns,
     /// Whether a caller's stream, or a graph recorded from one, may be using its memory.
@@ -160,7 +160,7 @@ impl Worlds {
     pub fn prepare(&mut self, (scene, packed): FileScene, wants: Wants) -> Result<(), DeviceError> {
         let geometry = &packed.source().geometry;
         let (has_file, is_same_file) = (
-            geometry.primitive_count() > 0,
+            !geometry.is_empty(),
             self.file.0.as_ptr() == Arc::as_ptr(packed),
         );
         let needs = if is_same_file {
@@ -173,32 +173,31 @@ impl Worlds {
         }
         if !is_same_file {
             self.wait_for_borrowers()?;
-            (self.top, self.first) = (None, geometry.objects.len() as u32);
+            (self.top, self.first) = (None, packed.instance_count() as u32);
+        }
+        if self.built.is_none() || !is_same_file {
+            self.lay_out_poses(packed.slots().map_or(&[], |slots| &slots.poses))?;
         }
         if self.built.is_none() {
-            let built = Built::new(&self.device, &self.contents, self.first)?;
-            self.lay_out_poses()?;
-            self.built = Some(built);
+            self.built = Some(Built::new(&self.device, &self.contents, self.first)?);
         }
         let built = self.built.as_ref().expect("it was just built");
         if let (Some(top), true) = (&mut self.top, has_file && needs != self.file.1) {
             // Further arrays leave the earlier ones where they are, so graphs stay valid.
-            let record = file_prototype(scene, None);
-            top.records.write_field(
-                built.prototypes.len() as u32,
-                std::mem::offset_of!(Prototype, scene),
-                &record.scene,
-            )?;
-            top.records.write_field(
-                built.prototypes.len() as u32,
-                std::mem::offset_of!(Prototype, sources),
-                &record.sources,
-            )?;
+            for (index, part) in (built.prototypes.len() as u32..).zip(0..packed.parts.len()) {
+                let record = scene.prototype(part);
+                (top.records).write_field(index, offset_of!(Prototype, scene), &record.scene)?;
+                (top.records).write_field(
+                    index,
+                    offset_of!(Prototype, sources),
+                    &record.sources,
+                )?;
+            }
         }
         self.file = (Arc::downgrade(packed), needs);
 
-        if self.top.is_none() && (wants.instances || !self.has_one_grid(has_file)) {
-            self.build_top_level(has_file.then(|| (&*scene, geometry.bounds())))?;
+        if self.top.is_none() && (wants.instances || !self.has_one_grid()) {
+            self.build_top_level(has_file.then_some((&*scene, packed)))?;
         }
         if let (Some(top), Some(built), true) = (&mut self.top, &self.built, wants.distances)
             && !top.has_primitive_trees()
@@ -214,17 +213,21 @@ impl Worlds {
         Ok(())
     }
 
-    fn has_one_grid(&self, has_file: bool) -> bool {
-        self.built.as_ref().is_some_and(|built| {
-            built.flat.len() == built.prototypes.len()
-                && built.flat.len() + usize::from(has_file) == 1
+    fn has_one_grid(&self) -> bool {
+        let file = self.file.0.upgrade();
+        let of_file = file.map_or(0, |file| {
+            file.slots()
+                .map_or(usize::from(file.geometry().shape_count > 0), |_| 2)
+        });
+        (self.built.as_ref()).is_some_and(|built| {
+            built.flat.len() == built.prototypes.len() && built.flat.len() + of_file == 1
         })
     }
 
     /// Makes room for the poses of all instances. Those that have been moved stay where they are.
-    fn lay_out_poses(&mut self) -> Result<(), DeviceError> {
+    fn lay_out_poses(&mut self, of_file: &[Affine]) -> Result<(), DeviceError> {
         let instances = &self.contents.instances;
-        if instances.is_empty() && !self.poses.is_empty() {
+        if instances.is_empty() && of_file.is_empty() && !self.poses.is_empty() {
             return Ok(());
         }
         let first_poses = Vec::from_iter(
@@ -236,7 +239,8 @@ impl Worlds {
         let mut poses = Vec::from_iter(
             [Affine::IDENTITY]
                 .into_iter()
-                .chain(instances.iter().map(|added| added.pose)),
+                .chain(instances.iter().map(|added| added.pose))
+                .chain(of_file.iter().copied()),
         );
         let (before, kept) = (self.moving_poses()?, self.posed_movers as usize);
         for world in (0..self.count as usize).filter(|_| !first_poses.is_empty()) {
@@ -280,36 +284,51 @@ impl Worlds {
             .map_or((0, 0), |added| self.pose_of(added as usize))
     }
 
-    fn members(&self, has_file: bool) -> Vec<Vec<gridray_kernels::instance::Member>> {
+    fn members(&self, file: Option<&PackedScene>) -> Vec<Vec<Member>> {
         let pose_of =
             |added: usize, world: u32| self.pose_of(added).0 + world * self.pose_of(added).1;
-        self.built.as_ref().expect("it is built").members(
-            &self.contents,
-            (self.first, has_file),
-            self.count,
-            pose_of,
-        )
+        let built = self.built.as_ref().expect("it is built");
+        let mut trees = built.members(&self.contents, self.first, self.count, pose_of);
+        let (prototype, pose) = (built.prototypes.len() as u32, 1 + self.added() as u32);
+        let of_file = match file.map(PackedScene::slots) {
+            None => Vec::new(),
+            Some(None) => vec![Member {
+                prototype,
+                ..Member::zeroed()
+            }],
+            Some(Some(slots)) => Vec::from_iter(slots.members.iter().map(|own| Member {
+                prototype: prototype + own.prototype,
+                pose: pose + own.pose,
+                ..*own
+            })),
+        };
+        trees[0].splice(..0, of_file);
+        trees
     }
 
     fn build_top_level(
         &mut self,
-        file: Option<(&DeviceScene, Option<Bounds>)>,
+        file: Option<(&DeviceScene, &PackedScene)>,
     ) -> Result<(), DeviceError> {
-        let members = self.members(file.is_some());
+        let members = self.members(file.map(|file| file.1));
         let built = self.built.as_mut().expect("it is built");
         let own = built
             .prototypes
             .iter()
             .map(|prototype| prototype.view(&built.shading));
-        let records =
-            Vec::from_iter(own.chain(file.map(|(scene, bounds)| file_prototype(scene, bounds))));
+        let records = Vec::from_iter(
+            own.chain(
+                file.into_iter()
+                    .flat_map(|(scene, packed)| scene.prototypes(packed)),
+            ),
+        );
         // SAFETY: only the lifetimes change, and the upper level is dropped before any of those arrays.
         let records =
             unsafe { std::mem::transmute::<Vec<Prototype>, Vec<Prototype<'static>>>(records) };
         let places = built.prototypes[built.flat.clone()]
             .iter()
             .map(|prototype| prototype.bounds)
-            .chain(file.and_then(|(_, bounds)| bounds));
+            .chain(file.and_then(|(_, packed)| packed.survey().subject()));
         let origins = self
             .contents
             .instances
@@ -341,17 +360,12 @@ impl Worlds {
     /// What [`Worlds::prepare`] has made ready for the same `wants`.
     pub fn levels<'a>(&'a self, scene: &'a DeviceScene, wants: Wants) -> Levels<'a> {
         let built = self.built.as_ref().expect("it is built");
-        let has_file = self
-            .file
-            .0
-            .upgrade()
-            .is_some_and(|packed| packed.geometry().shape_count > 0);
         match (&self.top, built.prototypes.first()) {
-            (Some(top), _) if wants.instances || !self.has_one_grid(has_file) => {
+            (Some(top), _) if wants.instances || !self.has_one_grid() => {
                 Levels::Two(top.view(self.poses.slice(), built.labels.slice(), self.count))
             }
             (_, Some(flat)) => Levels::One(flat.view(&built.shading), built.labels.slice()),
-            (_, None) => Levels::One(file_prototype(scene, None), built.labels.slice()),
+            (_, None) => Levels::One(scene.prototype(0), built.labels.slice()),
         }
     }
 
@@ -535,7 +549,7 @@ impl Worlds {
     pub fn bounds(&mut self, (scene, packed): FileScene) -> Result<Option<Bounds>, DeviceError> {
         self.prepare((scene, packed), Wants::default())?;
         self.wait_for_borrowers()?;
-        let (members, poses) = (self.members(false), self.poses.to_vec()?);
+        let (members, poses) = (self.members(None), self.poses.to_vec()?);
         let own = |prototype: &mut prototype::DevicePrototype| match prototype.is_deformable() {
             true => Ok(prototype.measure()?.map(|extent| extent.whole)),
             false => Ok(Some(prototype.bounds)),
@@ -568,15 +582,15 @@ impl Worlds {
             .reduce(Bounds::union))
     }
 
-    /// One world as it is now, as a flat scene to render.
-    pub fn flattened(
+    /// One world as it is now, as a scene to render.
+    pub fn snapshot(
         &mut self,
         (scene, packed): FileScene,
         world: u32,
     ) -> Result<Scene, QueryError> {
         self.prepare((scene, packed), Wants::default())?;
         let poses = self.moving_poses()?;
-        self.contents.flattened(
+        self.contents.snapshot(
             packed.source(),
             world,
             &poses[(world * self.posed_movers) as usize..],
@@ -601,20 +615,5 @@ impl Drop for Worlds {
     fn drop(&mut self) {
         // After a fault nothing runs any more.
         let _ = self.wait_for_borrowers();
-    }
-}
-
-/// The file's scene as a prototype. Only the upper level reads its bounds.
-fn file_prototype(scene: &DeviceScene, bounds: Option<Bounds>) -> Prototype<'_> {
-    let space = scene.accel.space();
-    Prototype {
-        scene: scene.view(),
-        sources: scene.sources(),
-        space: space.for_kernels(),
-        bounds: bounds.map_or(shapes::Bounds::empty(), |bounds| shapes::Bounds {
-            min: space.point(bounds.min),
-            max: space.point(bounds.max),
-        }),
-        nodes: Slice::from_slice(&[]),
     }
 }

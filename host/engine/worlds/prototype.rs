@@ -309,6 +309,7 @@ impl DevicePrototype {
             round_materials: self.sphere_materials.slice(),
         };
         let mut scene = shading.view(
+            0,
             Accel {
                 grid: self.grid.view(),
                 shapes: self.shapes(),
@@ -322,6 +323,7 @@ impl DevicePrototype {
                 ids: self.ids.slice(),
                 triangle_normals: Slice::from_slice(&[]),
                 sphere_centers: Slice::from_slice(&[]),
+                copies: Slice::from_slice(&[]),
             },
             space: self.space.for_kernels(),
             bounds: self.in_space(&self.bounds),

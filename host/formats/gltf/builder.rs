@@ -323,6 +323,24 @@ impl GeometryBuilder {
         Ok(())
     }
 
+    /// The shapes that `add` gives, apart from all others but with the same materials.
+    pub fn apart(
+        &mut self,
+        add: impl FnOnce(&mut Self) -> Result<()>,
+        warnings: &mut Warnings,
+    ) -> Result<Geometry> {
+        let mut own = Self {
+            material_sources: std::mem::take(&mut self.material_sources),
+            materials: std::mem::take(&mut self.materials),
+            ..Self::default()
+        };
+        add(&mut own)?;
+        self.materials = std::mem::take(&mut own.materials);
+        let shapes;
+        (shapes, self.material_sources) = own.finish(warnings)?;
+        Ok(shapes)
+    }
+
     /// The shapes, and what each of their material indices stands for.
     pub fn finish(self, warnings: &mut Warnings) -> Result<(Geometry, Vec<MaterialSource>)> {
         let mut geometry = self.geometry;

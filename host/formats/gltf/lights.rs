@@ -10,7 +10,7 @@ use crate::text::quote;
 use crate::warnings::Warnings;
 use crate::{Result, check_counts};
 use gridray_scene::limits::{MAX_COORDINATE, MAX_EXPOSURE};
-use gridray_scene::{Geometry, Light};
+use gridray_scene::{Geometry, Light, Shape};
 
 /// The irradiance that makes a white surface white.
 const WHITE_IRRADIANCE: f64 = PI;
@@ -162,11 +162,17 @@ impl PunctualLight {
 /// The median over a sample of the shapes that light reaches. Counting shapes, not area, favours the
 /// detailed subject over its floor.
 fn typical_irradiance(lights: &[PunctualLight], geometry: &Geometry) -> f64 {
-    let count = geometry.triangles.len() + geometry.spheres.len();
+    let instances = geometry.prototypes.iter().flat_map(|it| &it.instances);
+    let origins = Vec::from_iter(instances.map(|it| it.transform.translation.into()));
+    let count = origins.len() + geometry.primitive_count();
     let samples = SAMPLES.min(count);
-    let place = |shape: usize| match geometry.triangles.get(shape) {
-        Some(triangle) => triangle.bounds(&geometry.positions).center(),
-        None => geometry.spheres[shape - geometry.triangles.len()].center,
+    let place = |index: usize| match index
+        .checked_sub(origins.len())
+        .map(|it| geometry.shape(it))
+    {
+        None => origins[index],
+        Some(Shape::Sphere(sphere)) => sphere.center,
+        Some(shape) => shape.bounds().center(),
     };
     let mut levels: Vec<f64> = (0..samples)
         .map(|k| place(k * count / samples))

@@ -1,7 +1,7 @@
 //! glTF's materials, with the extensions that the renderer has a use for.
 
 use super::buffers::Buffers;
-use super::document::{Material, SpecularGlossiness, TextureInfo, Volume};
+use super::document::{Document, Material, SpecularGlossiness, TextureInfo, Volume};
 use super::textures::Images;
 use crate::Result;
 use crate::assets::Assets;
@@ -19,6 +19,15 @@ pub enum MaterialSource {
     VertexColors,
     /// Nothing. It gets the two-sided grey of all formats, since glTF's default, a rough metal, hides shape.
     Plain,
+}
+
+impl MaterialSource {
+    pub fn name(self, document: &Document) -> String {
+        match self {
+            Self::Material(index) => document.materials[index].name.clone(),
+            _ => String::new(),
+        }
+    }
 }
 
 /// A material for each source. Only the images that these use are decoded.

@@ -40,6 +40,7 @@ pub fn read(source: &Source) -> Result<Scene> {
     let (lights, adaptation) = lights::convert(document, &tree, &geometry, &mut warnings)?;
     Ok(Scene {
         materials,
+        material_names: sources.iter().map(|source| source.name(document)).collect(),
         lights,
         adaptation,
         camera: camera::convert(document, &tree, &geometry, &mut warnings)?,

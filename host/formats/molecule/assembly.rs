@@ -9,7 +9,7 @@ use crate::text::{listing, quote};
 use crate::warnings::Warnings;
 use crate::{ErrorKind, LoadError, LoadOptions, Result, check_counts, reserve};
 use gridray_scene::limits::MAX_COORDINATE;
-use gridray_scene::{Cone, Geometry, Sphere, Transform};
+use gridray_scene::{Cone, Geometry, Instance, Prototype, Sphere, Transform, is_worth_instancing};
 
 #[derive(Clone)]
 pub struct Assembly {
@@ -54,6 +54,24 @@ impl Assembly {
         let mut whole = Geometry::default();
         for Part { units, operators } in &self.parts {
             let mut one = shapes(units)?;
+            if is_worth_instancing(
+                one.primitive_count(),
+                operators.len(),
+                whole.primitive_count(),
+            ) && operators.iter().all(Transform::is_invertible)
+            {
+                let instance = |&transform| Instance {
+                    transform,
+                    object: 0,
+                    copy: 0,
+                };
+                let instances = operators.iter().map(instance).collect();
+                whole.prototypes.push(Prototype {
+                    shapes: one,
+                    instances,
+                });
+                continue;
+            }
             let added = one.primitive_count().saturating_mul(operators.len());
             check_counts([added.saturating_add(whole.primitive_count()), 0, 0, 0])?;
             copy(

@@ -176,11 +176,12 @@ pub fn represent(
     annotations.moment.time = structure.time;
     annotations.is_terrain = structure.is_survey();
     annotations.is_translucent = materials.iter().any(|it| it.alpha_mode == AlphaMode::Blend);
+    let [triangles, spheres, cones] = geometry.drawn();
     scene.particles = Some(Particles {
         frames: structure.frames,
-        added_spheres: geometry.spheres.len() as i64 - count as i64,
-        added_cones: geometry.cones.len() as i64,
-        added_triangles: geometry.triangles.len(),
+        added_spheres: spheres as i64 - count as i64,
+        added_cones: cones as i64,
+        added_triangles: triangles,
     });
     scene.warnings = warnings.into_messages();
     if structure.is_in(Setting::Crystal) {
@@ -266,8 +267,7 @@ impl Drawing<'_> {
             let part = self.layer(layer, coloring, scene.geometry.objects.is_empty(), warnings)?;
             add(&mut scene, part)?;
         }
-        if scene.geometry.primitive_count() == 0 && !(is_frame && options.colors_follow_positions())
-        {
+        if scene.geometry.is_empty() && !(is_frame && options.colors_follow_positions()) {
             return Err(match self.assembly {
                 Some(_) => nothing_left().advise("The assembly holds none of the selected chains"),
                 None => nothing_left(),
@@ -371,9 +371,9 @@ impl Drawing<'_> {
             format!("{name} {}", show.style.name())
         };
         let of_bonds =
-            (show.style.has_bonds() && !geometry.cones.is_empty()).then(|| format!("{name} bonds"));
+            (show.style.has_bonds() && geometry.drawn()[2] > 0).then(|| format!("{name} bonds"));
         geometry.objects = [name].into_iter().chain(of_bonds).collect();
-        if !geometry.colors.is_empty() {
+        if geometry.with_prototypes().any(|it| !it.0.colors.is_empty()) {
             // The vertices have the colours.
             coloring.materials.truncate(1);
             coloring.materials[0].color.fill(1.0);

@@ -80,6 +80,11 @@ impl MaterialTable {
         })
     }
 
+    /// The name of each material in use.
+    pub fn names(&self) -> Vec<String> {
+        self.used.clone()
+    }
+
     /// The materials in use, with their textures. Those that no library defines are `plain`.
     pub fn into_materials(
         self,

@@ -245,6 +245,7 @@ impl Reader<'_> {
         }
 
         self.attributes.finish(&mut geometry, &mut warnings);
+        let material_names = self.materials.names();
         let materials = if geometry.triangles.is_empty() {
             into_points(
                 &mut geometry,
@@ -277,6 +278,7 @@ impl Reader<'_> {
         Ok(Scene {
             geometry,
             materials,
+            material_names,
             warnings: warnings.into_messages(),
             ..Scene::default()
         })

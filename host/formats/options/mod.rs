@@ -308,7 +308,7 @@ impl LoadOptions {
     /// Fails if `scene` lacks the frame, and warns of options that it has no particles for.
     pub(crate) fn check_use(&self, scene: &mut Scene) -> Result<()> {
         check_frame(self.frame.unwrap_or(0), scene.frames())?;
-        if scene.particles.is_none() && scene.geometry.primitive_count() + scene.lights.len() > 0 {
+        if scene.particles.is_none() && !(scene.geometry.is_empty() && scene.lights.is_empty()) {
             let ignored = |key| self.ignored(key, "has no atoms or points");
             // A mesh may be coloured by a property too.
             let is_colored = scene.annotations.color_range.is_some();

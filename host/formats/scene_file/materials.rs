@@ -56,6 +56,14 @@ impl<'a> Materials<'a> {
             .advise(advice))
     }
 
+    /// Gives the materials that have been used by name their entries in `names`.
+    pub fn name(&self, names: &mut Vec<String>) {
+        names.resize(self.list.len(), String::new());
+        for (&name, (_, index)) in &self.named {
+            index.inspect(|&index| name.clone_into(&mut names[index as usize]));
+        }
+    }
+
     /// The index of the material of shapes that name none.
     pub fn default_index(&mut self) -> u32 {
         *self

@@ -23,8 +23,10 @@ use self::textures::Images;
 use self::value::{Table, Value};
 use super::warnings::Warnings;
 use super::{ErrorKind, LoadError, LoadOptions, Result, Source, check_counts, counts};
+use crate::capacity::{check_instances, instance_count};
 use gridray_scene::limits::MAX_COORDINATE;
 use gridray_scene::pattern::Pattern;
+use gridray_scene::{Bounds, is_worth_instancing};
 use gridray_scene::{Camera, CameraKeys, Preset, Scene, Settings};
 
 const VERSION: u32 = 1;
@@ -68,6 +70,7 @@ pub fn read(source: &Source) -> Result<Scene> {
             ..Scene::default()
         },
         materials: Materials::read(root.get("material"), &images)?,
+        copied: 0,
         warnings: Warnings::default(),
     };
     let mut entries = Vec::new();
@@ -84,6 +87,7 @@ pub fn read(source: &Source) -> Result<Scene> {
     entries
         .into_iter()
         .try_for_each(|entry| reader.entry(entry))?;
+    reader.materials.name(&mut reader.scene.material_names);
     Ok(Scene {
         materials: reader.materials.list,
         warnings: reader.warnings.into_messages(),
@@ -119,6 +123,8 @@ struct Reader<'a> {
     preset: Option<Preset>,
     scene: Scene,
     materials: Materials<'a>,
+    /// The shapes that patterns have added by copying.
+    copied: usize,
     warnings: Warnings,
 }
 
@@ -190,7 +196,7 @@ impl Reader<'_> {
                     .map_err(|error| error.at(value.place()))?;
             }
         }
-        self.check_room(&part, 1)
+        self.check_room(&part, 1, false)
             .map_err(|error| error.at(table.place()))?;
         if !is_in_range(&part) {
             return Err(table.error(format!(
@@ -204,15 +210,37 @@ impl Reader<'_> {
         Ok(())
     }
 
-    fn check_room(&self, part: &Scene, copies: usize) -> Result<()> {
-        let (present, added) = (counts(&self.scene), counts(part));
+    /// If the copies are instances, the part's shapes are stored once.
+    fn check_room(&self, part: &Scene, copies: usize, are_instances: bool) -> Result<()> {
+        let (present, stored, geometry) = (counts(&self.scene), counts(part), &part.geometry);
+        let own = [
+            geometry.primitive_count(),
+            geometry.positions.len(),
+            geometry.normals.len(),
+        ];
+        let copied = |k: usize| {
+            own.get(k)
+                .map_or(stored[k], |&own| if are_instances { 0 } else { own })
+        };
         check_counts(std::array::from_fn(|k| {
-            added[k].saturating_mul(copies).saturating_add(present[k])
-        }))
+            copied(k)
+                .saturating_mul(copies - 1)
+                .saturating_add(present[k] + stored[k])
+        }))?;
+        let instances =
+            (instance_count(geometry) + usize::from(are_instances)).saturating_mul(copies);
+        check_instances(instances.saturating_add(instance_count(&self.scene.geometry)))
     }
 
-    fn copies(&self, mut part: Scene, Pattern { count, place }: &Pattern) -> Result<Scene> {
-        self.check_room(&part, *count)?;
+    fn copies(&mut self, mut part: Scene, Pattern { count, place }: &Pattern) -> Result<Scene> {
+        let shapes = part.geometry.primitive_count();
+        let are_instances = is_worth_instancing(shapes, *count, self.copied);
+        self.check_room(&part, *count, are_instances)?;
+        self.copied += if are_instances {
+            0
+        } else {
+            shapes * (count - 1)
+        };
         let lights = part
             .lights
             .iter()
@@ -220,12 +248,15 @@ impl Reader<'_> {
             .collect();
         // A view closes in on the first copy.
         part.annotations.transform(&place(0).transform());
-        let geometry = part.geometry.copies(*count, place).map_err(|_| {
-            LoadError::new(
-                ErrorKind::Limit,
-                format!("there is not enough memory for {count} copies"),
-            )
-        })?;
+        let geometry = part
+            .geometry
+            .copies(*count, place, are_instances)
+            .map_err(|_| {
+                LoadError::new(
+                    ErrorKind::Limit,
+                    format!("there is not enough memory for {count} copies"),
+                )
+            })?;
         Ok(Scene {
             geometry,
             lights,
@@ -241,10 +272,12 @@ fn is_in_range(part: &Scene) -> bool {
     let near =
         |point: &Point3<f64>, radius: f64| point.iter().all(|x| x.abs() + radius <= MAX_COORDINATE);
     let geometry = &part.geometry;
-    geometry
-        .positions
-        .par_iter()
-        .all(|position| near(position, 0.0))
+    let is_near = |own: Bounds| near(&own.min, 0.0) && near(&own.max, 0.0);
+    geometry.prototypes.iter().all(|it| it.boxes().all(is_near))
+        && geometry
+            .positions
+            .par_iter()
+            .all(|position| near(position, 0.0))
         && geometry
             .spheres
             .par_iter()

@@ -44,7 +44,13 @@ impl Reader<'_> {
         self.scene.files.append(&mut model.files);
         self.scene.numbered_files = self.scene.numbered_files.max(model.numbered_files);
         let keeps_colors = options.color_by.is_some() && model.particles.is_some();
-        if replacement.is_some() && !keeps_colors && model.geometry.colors.is_empty() {
+        if replacement.is_some()
+            && !keeps_colors
+            && model
+                .geometry
+                .with_prototypes()
+                .all(|it| it.0.colors.is_empty())
+        {
             model.annotations.legends.clear();
         }
         self.add_materials(&mut model, replacement, keeps_colors);
@@ -68,6 +74,9 @@ impl Reader<'_> {
         let first = list.len() as u32;
         let Some(replacement) = replacement else {
             geometry.relabel(|material, _, _| *material += first);
+            let names = &mut self.scene.material_names;
+            names.resize(list.len(), String::new());
+            names.append(&mut model.material_names);
             return list.append(&mut model.materials);
         };
         if !keeps_colors {
@@ -81,7 +90,12 @@ impl Reader<'_> {
         geometry.relabel(|material, _, _| *material += first);
         // The meshes of a nested scene are no particles, but cartoons and surfaces are.
         if model.particles.is_some_and(|it| it.added_triangles == 0) {
-            (geometry.triangles.iter_mut()).for_each(|triangle| triangle.material = replacement);
+            let of_prototypes = geometry
+                .prototypes
+                .iter_mut()
+                .flat_map(|it| &mut it.shapes.triangles);
+            (geometry.triangles.iter_mut().chain(of_prototypes))
+                .for_each(|triangle| triangle.material = replacement);
         }
     }
 }

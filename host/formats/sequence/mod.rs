@@ -39,7 +39,7 @@ impl SceneSequence {
         // The first reading opens every model, and so tells how many frames there are.
         while frame < sequence.frames() {
             let scene = sequence.read(frame)?;
-            if scene.geometry.primitive_count() > 0 {
+            if !scene.geometry.is_empty() {
                 return Ok((sequence, frame, scene));
             }
             frame += 1;

@@ -70,7 +70,7 @@ impl ModelSequence {
             self.appearance.keep_only_reference();
             (scene, self.appearance) =
                 self.read_with(frame, &self.options, self.appearance.clone())?;
-            let has_shapes = scene.geometry.primitive_count() > 0;
+            let has_shapes = !scene.geometry.is_empty();
             first = first.or(Some(scene));
             if has_shapes {
                 break;

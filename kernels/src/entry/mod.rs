@@ -21,8 +21,8 @@ pub use cpu::Kernel;
 use gpu as target;
 
 use crate::grid::build;
-use crate::integrators::path::{self, BasicMegakernel, FullMegakernel};
-use crate::integrators::{self, FullWhitted, PlainWhitted, RichWhitted};
+use crate::integrators::path::{self, BasicMegakernel, FullMegakernel, InstancedMegakernel};
+use crate::integrators::{self, FullWhitted, InstancedWhitted, PlainWhitted, RichWhitted};
 use crate::layout::{self, DeviceLayout, Layout};
 use crate::observer::{Counters, Observer};
 use crate::query::packed::{FindHits, FindOcclusion};
@@ -203,6 +203,7 @@ kernels! {
         film_resolve: film::Resolve,
         aov_accumulate: integrators::BasicAovs,
         full_aov_accumulate: integrators::FullAovs,
+        instanced_aov_accumulate: integrators::InstancedAovs,
         wave_start: path::StartWave,
         wave_bounce: path::BasicBounce,
         full_wave_bounce: path::FullBounce,
@@ -229,6 +230,8 @@ kernels! {
     tracers {
         full_whitted, render: FullWhitted [general] counted;
         full_path, render: FullMegakernel [general] counted;
+        instanced_whitted, render: InstancedWhitted [general] counted;
+        instanced_path, render: InstancedMegakernel [general] counted;
         sensor, hits: SensorHits [mesh general];
         sensor_surface, hits: SensorSurfaces [mesh general];
         instanced, hits: InstancedHits [mesh general];

@@ -3,9 +3,11 @@
 //! A prototype has its own render space and grid. A ray goes there in f64 and is rounded only then, so
 //! neither speed nor precision depends on what else lies far away.
 
+mod aggregate;
 mod place;
 mod search;
 
+pub use aggregate::InstancedScene;
 pub use place::{PlaceInstances, ReadPoses};
 pub use search::{Entered, Found, InstanceSearch, RaySearch, WideRay};
 
@@ -37,7 +39,7 @@ pub struct Prototype<'a> {
 #[repr(C, align(16))]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable, DeviceLayout)]
 pub struct Member {
-    /// What is added to the ids of the prototype's shapes.
+    /// What is added to the object and the instance of the prototype's shapes.
     pub first_ids: ShapeIds,
     /// It is [`Node::NONE`] for one that only fills up its tree.
     pub prototype: u32,
@@ -62,6 +64,12 @@ pub struct Instance {
 }
 
 impl Instance {
+    /// About the area in the scene of a unit of area in a prototype's space. Emitters are chosen by it.
+    #[inline(always)]
+    pub fn area_scale([x, y, z]: &Matrix) -> f64 {
+        3.0 / (wide::dot(*x, *x) + wide::dot(*y, *y) + wide::dot(*z, *z))
+    }
+
     #[inline(always)]
     pub fn local_point(&self, point: Wide) -> Wide {
         wide::times(&self.to_local, wide::sub(point, self.origin))

@@ -184,10 +184,9 @@ impl<'a> RaySearch<'a> {
         self.skip == ShapeIds::NONE || {
             let member = self.top.members.get(slot);
             let prototype = self.top.prototypes.at(member.prototype);
-            let ids = prototype
-                .sources
-                .ids_of(&prototype.scene.accel.shapes, content, hit);
-            member.first_ids.instance + ids.instance != self.skip
+            let shapes = &prototype.scene.accel.shapes;
+            let (ids, _) = (prototype.sources).ids_of(shapes, content, hit, &member.first_ids);
+            ids.instance != self.skip
         }
     }
 

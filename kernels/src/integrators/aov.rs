@@ -2,14 +2,16 @@
 
 use bytemuck::{Pod, Zeroable};
 
+use crate::aggregate::Aggregate;
 use crate::camera::RayGenerator;
 use crate::entry::Step;
 use crate::film::Region;
+use crate::instance::InstancedScene;
 use crate::material::{Lookup, Point, Slots};
 use crate::math::{Vec3, normalize_or};
-use crate::ray::ShearedRay;
+use crate::observer::RayKind;
 use crate::scene_view::{SceneView, Sight, slots_if};
-use crate::shapes::{Content, Hit};
+use crate::shapes::Content;
 use crate::slice::SliceMut;
 use crate::trace::General;
 
@@ -22,26 +24,29 @@ pub struct AovPixel {
     pub depth: f32,
     /// The sum of the shading normals of its samples, each turned towards the eye.
     pub normal: Vec3,
-    /// The shape at its centre, or [`Hit::NO_SHAPE`].
+    /// The shape at its centre, or [`Hit::NO_SHAPE`](crate::shapes::Hit::NO_SHAPE).
     pub shape: u32,
 }
 
 pub type BasicAovs<'a> = AccumulateAovs<'a, false>;
 /// Adds textures.
 pub type FullAovs<'a> = AccumulateAovs<'a, true>;
+pub type InstancedAovs<'a> = AccumulateAovs<'a, true, InstancedScene<'a>>;
 
 /// Adds one sample to each pixel of a region. Sample 0 starts them afresh, and traces their centres.
 #[repr(C)]
 #[derive(DeviceLayout)]
-pub struct AccumulateAovs<'a, const FULL: bool> {
-    pub scene: SceneView<'a>,
+pub struct AccumulateAovs<'a, const FULL: bool, A = SceneView<'a>> {
+    pub scene: A,
     pub camera: RayGenerator,
     pub region: Region,
     pub sample: u32,
     pub pixels: SliceMut<'a, AovPixel>,
+    /// Among instances, the slot at each pixel's centre.
+    pub slots: SliceMut<'a, u32>,
 }
 
-impl<const FULL: bool> Step for AccumulateAovs<'_, FULL> {
+impl<const FULL: bool, A: Aggregate> Step for AccumulateAovs<'_, FULL, A> {
     #[inline(always)]
     fn run(&self, thread: u32) {
         let Self {
@@ -70,22 +75,19 @@ impl<const FULL: bool> Step for AccumulateAovs<'_, FULL> {
             } else {
                 camera.ray(pixel, *sample)
             };
-            let sheared = ShearedRay::new(&ray);
             let sight = Sight {
                 culls: camera.culls,
                 is_definite: true,
             };
-            let hit = scene.first_hit::<General, FULL>(&sheared, sight, &mut ());
-            let hit = Hit {
-                w: if hit.is_some() {
-                    sheared.t(hit.w)
-                } else {
-                    f32::INFINITY
-                },
-                ..hit
-            };
+            let at =
+                scene.intersect::<General, FULL>((RayKind::Primary, &ray), Some(sight), &mut ());
+            let hit = at.hit;
             if is_centre {
-                (aovs.depth, aovs.shape, is_centre) = (hit.w - ray.near, hit.shape, false);
+                let t = if hit.is_some() { hit.w } else { f32::INFINITY };
+                (aovs.depth, aovs.shape, is_centre) = (t - ray.near, hit.shape, false);
+                if A::HAS_INSTANCES {
+                    self.slots.set(index, at.slot);
+                }
                 continue;
             }
             if hit.is_some() {
@@ -93,7 +95,7 @@ impl<const FULL: bool> Step for AccumulateAovs<'_, FULL> {
                 let slots = slots_if(FULL, Point::BASE_COLOR.with(Slots::NORMAL));
                 let lookup = Lookup::filtered(slots, camera.footprint(*sample, hit.w));
                 let (surface, point) =
-                    scene.surface(Content::Anything, &ray, direction, &hit, lookup);
+                    scene.surface_along(Content::Anything, (&ray, &at), direction, lookup);
                 aovs.albedo += point.base_color();
                 aovs.normal += surface.shading_normal;
             }

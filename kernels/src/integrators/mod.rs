@@ -4,5 +4,5 @@ mod aov;
 pub mod path;
 mod whitted;
 
-pub use aov::{AccumulateAovs, AovPixel, BasicAovs, FullAovs};
-pub use whitted::{Branch, FullWhitted, PlainWhitted, RichWhitted, Whitted};
+pub use aov::{AccumulateAovs, AovPixel, BasicAovs, FullAovs, InstancedAovs};
+pub use whitted::{Branch, FullWhitted, InstancedWhitted, PlainWhitted, RichWhitted, Whitted};

@@ -1,11 +1,14 @@
 //! Shapes that glow. One is chosen by its power, and then a point of it.
 
+use bytemuck::{Pod, Zeroable};
+
 use super::Illumination;
+use crate::aggregate::{Aggregate, Placement};
 use crate::material::Slots;
 use crate::math::{Vec3, add_scaled, dot, fma, largest_magnitude, max, sqrt};
 use crate::ray::Ray;
 use crate::sampling::{Distribution1D, unit, warp};
-use crate::scene_view::{SceneView, slots_if};
+use crate::scene_view::slots_if;
 use crate::shading::Surface;
 use crate::shapes::{Analytic, Content, Hit, Shapes, match_primitive};
 use crate::slice::Slice;
@@ -13,48 +16,76 @@ use crate::slice::Slice;
 #[repr(C)]
 #[derive(Clone, Copy, Debug, DeviceLayout)]
 pub struct Emitters<'a> {
-    /// Their shape numbers.
+    /// Their shape numbers, part after part.
     pub shapes: Slice<'a, u32>,
-    /// A [`Distribution1D`] over their areas times their materials' `emitter_density`.
+    /// For each part, a [`Distribution1D`] over their areas times their materials' `emitter_density`.
     pub ends: Slice<'a, u32>,
+    /// Among instances, the slots that glow, and a distribution over their power.
+    pub slots: Slice<'a, EmissiveSlot>,
+    pub slot_ends: Slice<'a, u32>,
+}
+
+/// A slot, and the run of emitters that its part has.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable, DeviceLayout)]
+pub struct EmissiveSlot {
+    pub slot: u32,
+    pub first: u32,
+    pub len: u32,
 }
 
 impl Emitters<'_> {
-    /// There must be an emitter. The last argument is two fractions of 2³²; the first picks
-    /// the shape too, so that samples are stratified across all of them.
+    /// There must be an emitter. The last argument is three fractions of 2³². The first picks the slot, and
+    /// the second picks the shape too, so that samples are stratified across all of them.
     #[inline(always)]
-    pub fn sample<const FULL: bool>(
+    pub fn sample<const FULL: bool, A: Aggregate>(
         &self,
-        scene: &SceneView,
+        scene: &A,
         content: Content,
         from: &Surface,
-        [u, v]: [u32; 2],
+        [which, u, v]: [u32; 3],
     ) -> Illumination {
-        let (shapes, origin) = (&scene.accel.shapes, from.above());
-        let pick = Distribution1D::whole(self.ends).pick(u);
-        let (shape, square) = (self.shapes.get(pick.index), [pick.rest, unit(v)]);
+        let EmissiveSlot { slot, first, len } = match A::HAS_INSTANCES {
+            true => (self.slots).get(Distribution1D::whole(self.slot_ends).pick(which).index),
+            false => EmissiveSlot {
+                slot: 0,
+                first: 0,
+                len: self.ends.len(),
+            },
+        };
+        let (part, placement) = (scene.part(slot), scene.placement(slot));
+        let (shapes, origin) = (&part.accel.shapes, placement.point_to_part(from.above()));
+        let pick = Distribution1D {
+            ends: self.ends,
+            first,
+            len,
+        }
+        .pick(u);
+        let (shape, square) = (self.shapes.get(first + pick.index), [pick.rest, unit(v)]);
         let (hit, position) = choose_point(shapes, content, shape, origin, square);
         let distance_squared = dot(position - origin, position - origin);
         let direction = (position - origin) * (1.0 / sqrt(distance_squared));
-        let surface = scene.bare_surface(content, position, direction, &hit);
+        let surface = part.bare_surface(content, position, direction, &hit);
         let slots = slots_if(FULL, Slots::EMISSION.with(Slots::ALPHA));
-        let point = scene.point(content, &hit, position, slots);
+        let point = part.point(content, &hit, position, slots);
         let density = point.material.emitter_density
-            * Self::area_per_steradian(shapes, content, &hit, &surface, origin);
+            * Self::area_per_steradian(shapes, content, &hit, &surface, origin)
+            * placement.emitter_factor(placement.direction_from_part(direction));
         if !(f32::MIN_POSITIVE..f32::INFINITY).contains(&density)
-            || scene.is_hidden(content, &hit, false, || direction)
+            || part.is_hidden(content, &hit, false, || direction)
         {
             return Illumination::dark(from);
         }
+        let (surface, origin) = (placement.surface_from_part(surface), from.above());
         // The ray's end is rounded at the size of its origin too.
         let clearance = fma(
             Surface::CLEARANCE,
             largest_magnitude(origin),
             surface.clearance,
         );
-        let target = add_scaled(position, surface.normal, clearance);
+        let target = add_scaled(surface.position, surface.normal, clearance);
         Illumination {
-            direction,
+            direction: placement.direction_from_part(direction),
             irradiance: point.emission(surface.is_entering) * (point.coverage() / density),
             density,
             shadow_ray: Ray {

@@ -4,14 +4,14 @@ mod emitters;
 mod environment;
 mod punctual;
 
-pub use emitters::Emitters;
+pub use emitters::{EmissiveSlot, Emitters};
 pub use environment::EnvironmentLight;
 pub use punctual::{PunctualKind, PunctualLight};
 
+use crate::aggregate::Aggregate;
 use crate::math::{Vec3, dot, largest_magnitude, max};
 use crate::ray::Ray;
 use crate::sampling::unit;
-use crate::scene_view::SceneView;
 use crate::shading::Surface;
 use crate::shapes::Content;
 use crate::slice::Slice;
@@ -75,7 +75,7 @@ impl Lights<'_> {
     #[inline(always)]
     pub fn sample<const FULL: bool>(
         &self,
-        scene: &SceneView,
+        scene: &impl Aggregate,
         content: Content,
         surface: &Surface,
         [kind, which]: [u32; 2],
@@ -102,7 +102,12 @@ impl Lights<'_> {
             (self.lamps.get(index).sample(surface, square), chance)
         } else if kind < lamps + suns + emitters {
             (
-                self.emitters.sample::<FULL>(scene, content, surface, place),
+                self.emitters.sample::<FULL, _>(
+                    scene,
+                    content,
+                    surface,
+                    [which, place[0], place[1]],
+                ),
                 emitters,
             )
         } else if environment > 0.0 {

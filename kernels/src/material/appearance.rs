@@ -142,7 +142,7 @@ impl<'a> Point<'a> {
             if slots == Slots::NONE {
                 continue;
             }
-            let chart = self.mapping.chart(texture.first_uv);
+            let chart = self.mapping.chart(texture.uv_set);
             let footprint = footprint.map(
                 #[inline(always)]
                 |[first, second]| [chart.step(first), chart.step(second)],

@@ -5,8 +5,8 @@
 //!
 //! Some of the light that a rough facet scatters runs into another. Under paint, the diffuse layer
 //! gets that light. Metal and glass give it a second try at the same lobe, and scatter what is left
-//! after that diffusely. Sampling takes the same steps, so a white surface gives every sample a weight
-//! of 1.
+//! after that diffusely. Inside glass it is mostly caught by total reflection, and is scattered at once.
+//! Sampling takes the same steps, so a white surface gives every sample a weight of 1.
 
 use core::f32::consts::FRAC_1_PI;
 
@@ -49,6 +49,12 @@ struct Missed {
     /// Its share at the opaque facets, and at those of glass.
     opaque: f32,
     glass: f32,
+    /// Samples choose their side at glass as if its reflection had this strength and no colour, since the
+    /// tables then tell exactly how many are missed.
+    sampled_strength: f32,
+    sampled_glass: f32,
+    /// Whether what glass misses gets a second try.
+    tries_twice: bool,
     /// The share of the facets' samples that go to glass.
     glass_chance: f32,
     /// The share of what glass scatters diffusely that stays on the view's side.
@@ -90,7 +96,7 @@ pub(super) struct Choice {
 struct Split {
     reflected: Vec3,
     transmitted: Vec3,
-    /// The share that its glass reflects, in the channel where that is most.
+    /// The share of the samples of its glass that are reflected.
     mirrored: f32,
 }
 
@@ -180,26 +186,37 @@ impl Bsdf {
             coated = largest_magnitude(paint.total);
             bsdf.missed.opaque = 1.0 - kept;
             if clear > 0.0 {
-                let kept = if is_thin {
-                    kept
-                } else {
+                /// The share of missed light that a random walk leaves inside.
+                const CAUGHT: f32 = 0.9;
+                let missed = |strength: f32| {
                     let table = glass_table + u32::from(!is_entering);
-                    let strength = specular * bsdf.color_gain(params, albedo);
-                    min(
-                        max(albedos.glass(table, view.z, roughness, strength), 0.0),
-                        1.0,
-                    )
+                    1.0 - if is_thin {
+                        kept
+                    } else {
+                        min(
+                            max(albedos.glass(table, view.z, roughness, strength), 0.0),
+                            1.0,
+                        )
+                    }
                 };
-                bsdf.missed.glass = 1.0 - kept;
-                bsdf.missed.glass_chance = clear / facets;
-                // Light that facets of glass scatter often ends up in the denser medium.
-                bsdf.missed.staying = if bsdf.ratio > 1.0 && !is_thin {
-                    1.0
+                let strength = specular * bsdf.color_gain(params, albedo);
+                bsdf.missed.sampled_strength = min(strength, 1.0);
+                bsdf.missed.glass = missed(strength);
+                bsdf.missed.sampled_glass = if strength > 1.0 {
+                    missed(1.0)
                 } else {
-                    largest_magnitude(coat)
+                    bsdf.missed.glass
                 };
-                rescattered = rescattered.add_scalar(clear * bsdf.missed.diffused(false));
-                bsdf.clear = clear * (1.0 + bsdf.missed.glass);
+                bsdf.missed.glass_chance = clear / facets;
+                bsdf.missed.tries_twice = bsdf.ratio <= 1.0 || is_thin;
+                bsdf.missed.staying = if bsdf.missed.tries_twice {
+                    largest_magnitude(coat)
+                } else {
+                    CAUGHT
+                };
+                rescattered =
+                    rescattered.add_scalar(clear * bsdf.missed.diffused(bsdf.missed.glass, false));
+                bsdf.clear = clear * bsdf.missed.tries(bsdf.missed.glass);
             }
         }
         bsdf.diffuse *= max(1.0 - coated, 0.0);
@@ -266,9 +283,9 @@ impl Bsdf {
         if self.is_compensated {
             let cosine = light.z.abs() * FRAC_1_PI;
             if is_transmitted {
-                let clear = self.clear / (1.0 + self.missed.glass);
-                response.value =
-                    self.tint * (clear * self.missed.diffused(true) * squeeze * cosine);
+                let clear = self.clear / self.missed.tries(self.missed.glass);
+                response.value = self.tint
+                    * (clear * self.missed.diffused(self.missed.glass, true) * squeeze * cosine);
             }
             let chance = facet_chance * self.missed.diffuse_chance(is_transmitted);
             response.density = fma(chance, cosine, response.density);
@@ -386,7 +403,7 @@ impl Bsdf {
                 missed = (luck - unshadowed) / (1.0 - unshadowed);
             }
             (square, draw) = (more(draw + 1), draw + 2);
-            if draw == 4 {
+            if draw == 4 || (is_glass && !self.missed.tries_twice) {
                 let direction = warp::cosine(square);
                 let passes = is_glass && missed >= self.missed.staying;
                 return if passes { -direction } else { direction };
@@ -438,15 +455,18 @@ impl Bsdf {
             colored = min_each(max_each(shifted, Vec3::zeros()), Vec3::repeat(1.0));
         }
         // Total reflection cannot be turned down, since the light has no other way to go.
+        let mut mirrored = 1.0;
         if plain < 1.0 || self.ratio < 1.0 / HIGHEST_IOR {
-            colored *= self.specular;
+            (colored, mirrored) = (
+                colored * self.specular,
+                plain * self.missed.sampled_strength,
+            );
         } else {
             colored = Vec3::repeat(1.0);
         }
-        let mirrored = largest_magnitude(colored);
         Split {
             reflected: reflected + colored * self.clear,
-            transmitted: self.tint * (self.clear * (1.0 - mirrored)),
+            transmitted: self.tint * (self.clear * (1.0 - largest_magnitude(colored))),
             mirrored,
         }
     }
@@ -485,15 +505,21 @@ impl Rescattering {
 }
 
 impl Missed {
-    /// The share of light that glass scatters diffusely to one side.
+    /// How often light meets a facet of glass that misses some `glass` of it.
     #[inline(always)]
-    fn diffused(&self, is_transmitted: bool) -> f32 {
+    fn tries(&self, glass: f32) -> f32 {
+        if self.tries_twice { 1.0 + glass } else { 1.0 }
+    }
+
+    /// The share of light that such facets scatter diffusely to one side.
+    #[inline(always)]
+    fn diffused(&self, glass: f32, is_transmitted: bool) -> f32 {
         let share = if is_transmitted {
             1.0 - self.staying
         } else {
             self.staying
         };
-        self.glass * self.glass * share
+        glass * if self.tries_twice { glass } else { 1.0 } * share
     }
 
     /// The share of the facets' samples that end diffusely on one side.
@@ -502,7 +528,7 @@ impl Missed {
         let opaque = if is_transmitted { 0.0 } else { self.opaque };
         fma(
             self.glass_chance,
-            self.diffused(is_transmitted),
+            self.diffused(self.sampled_glass, is_transmitted),
             (1.0 - self.glass_chance) * opaque * opaque,
         )
     }
@@ -511,7 +537,7 @@ impl Missed {
     /// to the density of visible normals.
     #[inline(always)]
     fn lobe_chance(&self, mirrored: f32, is_transmitted: bool) -> f32 {
-        let glass = self.glass_chance * (1.0 + self.glass);
+        let glass = self.glass_chance * self.tries(self.sampled_glass);
         if is_transmitted {
             glass * (1.0 - mirrored)
         } else {

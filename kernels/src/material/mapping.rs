@@ -70,12 +70,13 @@ impl Mapping<'_> {
         [0.5 + atan2(east, front), v]
     }
 
-    /// Of the set that starts at `first_uv`. A shape other than a triangle has one set.
+    /// Of one set of coordinates. A shape other than a triangle has one set.
     #[inline(always)]
-    pub fn chart(&self, first_uv: u32) -> Chart {
+    pub fn chart(&self, set: u32) -> Chart {
         let (mut a, mut b, mut c) = ([0.0; 2], [1.0, 0.0], [0.0, 1.0]);
         if let Primitive::Pair(_) = self.primitive {
-            let (uvs, first) = (self.corner_uvs, first_uv + 3 * self.hit.shape);
+            let (uvs, halves) = (self.corner_uvs, 2 * self.shapes.first_sphere);
+            let first = 3 * (set * halves + self.hit.shape);
             (Uv(a), Uv(b), Uv(c)) = (uvs.get(first), uvs.get(first + 1), uvs.get(first + 2));
         }
         Chart {

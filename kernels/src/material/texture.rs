@@ -113,8 +113,8 @@ pub struct Texture {
     pub wrap: [Wrap; 2],
     /// All that it varies.
     pub slots: Slots,
-    /// Where its set of coordinates starts among those of all corners.
-    pub first_uv: u32,
+    /// Which set of coordinates it is read at.
+    pub uv_set: u32,
     /// Where its mipmap's smaller levels start. Each side of one is half that of the last, rounded down.
     pub first_mip: u32,
     /// Scales the tilt that a normal map gives.

@@ -17,11 +17,22 @@ use crate::slice::{Slice, SliceMut};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable, DeviceLayout)]
 pub struct ShapeIds {
     pub object: u32,
+    /// Its face in its instance.
     pub face: u32,
-    /// Twice the triangle's index in its object, plus 1 if a mirror has swapped its corners 1 and
+    /// Twice the triangle's index there, plus 1 if a mirror has swapped its corners 1 and
     /// 2. For other shapes it is [`ShapeIds::NONE`].
     pub triangle: u32,
+    /// If its object has [`Copies`], it counts from their first.
     pub instance: u32,
+}
+
+/// How the instances of an object are numbered, in a file that repeats some objects.
+#[repr(C, align(8))]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable, DeviceLayout)]
+pub struct Copies {
+    pub first_instance: u32,
+    /// An object's faces are numbered on from one copy to the next, by so many.
+    pub faces: u32,
 }
 
 impl ShapeIds {
@@ -47,16 +58,37 @@ pub struct ShapeSources<'a> {
     pub triangle_normals: Slice<'a, [f32; 3]>,
     /// In render space, before they were rounded.
     pub sphere_centers: Slice<'a, [f64; 3]>,
+    /// One for each object, or none if each is one instance.
+    pub copies: Slice<'a, Copies>,
 }
 
 impl ShapeSources<'_> {
+    /// The ids of a hit's shape, counting from the `first`, and its face in its whole object.
     #[inline(always)]
-    pub fn ids_of(&self, shapes: &Shapes, content: Content, hit: &Hit) -> ShapeIds {
-        self.ids
+    pub fn ids_of(
+        &self,
+        shapes: &Shapes,
+        content: Content,
+        hit: &Hit,
+        first: &ShapeIds,
+    ) -> (ShapeIds, u32) {
+        let mut ids = self
+            .ids
             .get(match shapes.classify(content, hit.primitive()) {
                 Primitive::Pair(_) => hit.shape,
                 _ => hit.primitive() + shapes.first_sphere,
-            })
+            });
+        (ids.object, ids.instance) = (first.object + ids.object, first.instance + ids.instance);
+        if self.copies.is_empty() {
+            return (ids, ids.face);
+        }
+        let Copies {
+            first_instance,
+            faces,
+        } = self.copies.get(ids.object);
+        let face = ids.instance.wrapping_mul(faces).wrapping_add(ids.face);
+        ids.instance += first_instance;
+        (ids, face)
     }
 }
 
@@ -136,6 +168,7 @@ pub struct HitFields<'a> {
     pub instance: Field<'a>,
     pub label: Field<'a>,
     pub face: Field<'a>,
+    pub instance_face: Field<'a>,
     pub triangle: Field<'a>,
     pub barycentric: Field<'a>,
     /// The last two of those three weights.
@@ -165,6 +198,7 @@ impl HitFields<'_> {
         instance: Field::UNWANTED,
         label: Field::UNWANTED,
         face: Field::UNWANTED,
+        instance_face: Field::UNWANTED,
         triangle: Field::UNWANTED,
         barycentric: Field::UNWANTED,
         weights: Field::UNWANTED,
@@ -191,6 +225,7 @@ impl HitFields<'_> {
                     self.instance,
                     self.label,
                     self.face,
+                    self.instance_face,
                     self.triangle,
                 ]),
             wants_weights,
@@ -203,9 +238,11 @@ impl HitFields<'_> {
         self.write_t(index, self.miss, self.miss.into());
         self.depth.float(index, 0, self.miss);
         self.range.float(index, 0, self.miss);
-        self.write_ids(index, &bytemuck::cast([ShapeIds::NONE; 4]), || {
-            ShapeIds::NONE
-        });
+        self.write_ids(
+            index,
+            (&bytemuck::cast([ShapeIds::NONE; 4]), ShapeIds::NONE),
+            || ShapeIds::NONE,
+        );
         if self.wants_weights {
             self.write_weights(index, Vec3::zeros());
         }
@@ -272,18 +309,8 @@ impl HitFields<'_> {
             shapes.classify(content, hit.primitive()),
             Primitive::Pair(_)
         );
-        let own = sources.ids_of(shapes, content, hit);
-        let ids = ShapeIds {
-            object: first.object + own.object,
-            face: first.face.wrapping_add(own.face),
-            triangle: if is_triangle {
-                first.triangle.wrapping_add(own.triangle)
-            } else {
-                ShapeIds::NONE
-            },
-            instance: first.instance + own.instance,
-        };
-        self.write_ids(index, &ids, || {
+        let (ids, face) = sources.ids_of(shapes, content, hit, first);
+        self.write_ids(index, (&ids, face), || {
             if labels.is_empty() {
                 0
             } else {
@@ -361,13 +388,14 @@ impl HitFields<'_> {
     }
 
     #[inline(always)]
-    fn write_ids(&self, index: u32, ids: &ShapeIds, label: impl FnOnce() -> u32) {
+    fn write_ids(&self, index: u32, (ids, face): (&ShapeIds, u32), label: impl FnOnce() -> u32) {
         self.object.word(index, 0, ids.object);
         self.instance.word(index, 0, ids.instance);
         if self.label.is_wanted() {
             self.label.word(index, 0, label());
         }
-        self.face.word(index, 0, ids.face);
+        self.face.word(index, 0, face);
+        self.instance_face.word(index, 0, ids.face);
         let triangle = ids.triangle.cast_signed() >> 1;
         self.triangle.word(index, 0, triangle.cast_unsigned());
     }

@@ -21,7 +21,7 @@ pub use all_hits::{CountHits, ListHits};
 pub use array::{BatchShape, Element, Position, StridedArray};
 pub use cast::{Cast, CastHits, CastOcclusion, CastSurfaces, SensorHits, SensorSurfaces};
 pub use exposure::Exposure;
-pub use fields::{Field, HitFields, ShapeIds, ShapeSources};
+pub use fields::{Copies, Field, HitFields, ShapeIds, ShapeSources};
 pub use instanced::{InstancedCast, InstancedHits, InstancedOcclusion, InstancedSurfaces};
 pub use points::{
     BoundPrimitives, ClosestPoints, ClosestSurfaces, Contain, Distances, OrderPoints, Points,

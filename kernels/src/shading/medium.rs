@@ -56,6 +56,8 @@ pub struct Crossings {
     since: f32,
     far: f32,
     length_per_t: f32,
+    /// Whether any surface so far is that of an absorbing solid.
+    pub has_met_medium: bool,
 }
 
 impl Crossings {
@@ -66,6 +68,7 @@ impl Crossings {
             since: 0.0,
             far: ray.far,
             length_per_t: length(ray.direction),
+            has_met_medium: false,
         }
     }
 
@@ -78,6 +81,7 @@ impl Crossings {
         surface: &Surface,
         material: &Material,
     ) -> Vec3 {
+        self.has_met_medium |= material.is(Material::ABSORBING);
         let medium = self.medium.before(surface, material);
         let distance = (t - self.since) * self.length_per_t;
         (self.medium, self.since) = (medium.beyond(surface, material), t);

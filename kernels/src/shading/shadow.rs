@@ -1,36 +1,38 @@
 //! Shadows, also of surfaces that let light through.
 
+use super::{Crossings, Surface};
+use crate::aggregate::{Intersection, Line};
 use crate::math::{Vec3, largest_magnitude};
-use crate::observer::{Observer, RayKind};
-use crate::ray::{Ray, ShearedRay};
+use crate::observer::Observer;
+use crate::scene_view::SceneView;
 use crate::shapes::{Hit, Shapes};
-use crate::trace::{Accel, HitAction, HitFilter, Traversal, Variant};
-
-use super::Surface;
+use crate::trace::{HitAction, HitFilter, Traversal, Variant};
 
 /// Says how much light passes through a surface.
 pub trait Filter {
+    /// Whether it knows of absorbing media.
+    const ABSORBS: bool;
+
     /// A quick test for a surface that lets no light through anywhere.
-    fn is_opaque(&self, hit: &Hit) -> bool;
+    fn is_opaque(&self, part: &SceneView, hit: &Hit) -> bool;
 
     /// The share of light that passes any other surface. It is called for each in turn.
-    fn passes(&mut self, sheared: &ShearedRay, hit: &Hit) -> Vec3;
+    fn passes(&self, at: &Intersection, crossings: &mut Crossings) -> Vec3;
 }
 
-/// The share of light that gets along a ray. Each surface on the way filters it once, in order,
-/// however many cells it lies in.
+/// The share of light that gets along a line through one part, and the hit that blocks it. Each surface on
+/// the way filters it once, in order, however many cells it lies in.
 #[inline(always)]
-pub fn transmittance<V: Variant>(
-    accel: &Accel,
-    ray: &Ray,
-    filter: &mut impl Filter,
+pub fn transmittance<V: Variant, F: Filter>(
+    (part, line): (&SceneView, &impl Line),
+    filter: &F,
+    crossings: &mut Crossings,
     observer: &mut impl Observer,
-) -> Vec3 {
-    observer.ray(RayKind::Shadow, ray);
-    let sheared = ShearedRay::new(ray);
-    let mut traversal = Traversal::<V>::new(accel, &sheared);
+) -> (Vec3, Hit) {
+    let mut traversal = Traversal::<V>::new(&part.accel, line.sheared());
     let mut next = NextSurface {
-        shapes: &accel.shapes,
+        part,
+        line,
         filter,
         passed: Hit::none(f32::NEG_INFINITY),
     };
@@ -38,38 +40,42 @@ pub fn transmittance<V: Variant>(
     loop {
         let hit = traversal.search(&mut next, observer);
         if hit.is_some() {
-            let passes = if next.filter.is_opaque(&hit) {
+            let passes = if filter.is_opaque(part, &hit) {
                 Vec3::zeros()
             } else {
-                next.filter.passes(&sheared, &hit)
+                filter.passes(&line.intersection(&hit), crossings)
             };
             if largest_magnitude(passes) == 0.0
-                || !is_same_crossing(&accel.shapes, &next.passed, &hit)
+                || !is_same_crossing(&part.accel.shapes, &next.passed, &hit)
             {
                 light.component_mul_assign(&passes);
             }
+        } else if F::ABSORBS {
+            light.component_mul_assign(&crossings.rest(&part.appearance.materials));
         }
         if !hit.is_some() || largest_magnitude(light) == 0.0 {
-            observer.outcome(RayKind::Shadow, &hit);
-            return light;
+            return (light, hit);
         }
         next.passed = hit;
     }
 }
 
 /// Stops at any opaque surface, and otherwise finds the first after `passed`.
-struct NextSurface<'a, F> {
-    shapes: &'a Shapes<'a>,
-    filter: &'a mut F,
+struct NextSurface<'a, L, F> {
+    part: &'a SceneView<'a>,
+    line: &'a L,
+    filter: &'a F,
     passed: Hit,
 }
 
-impl<F: Filter> HitFilter for NextSurface<'_, F> {
+impl<L: Line, F: Filter> HitFilter for NextSurface<'_, L, F> {
     #[inline(always)]
     fn filter(&mut self, hit: &Hit) -> HitAction {
-        if self.filter.is_opaque(hit) {
+        if !self.line.covers(hit) {
+            HitAction::Ignore
+        } else if self.filter.is_opaque(self.part, hit) {
             HitAction::Stop
-        } else if self.shapes.comes_before(&self.passed, hit) {
+        } else if self.part.accel.shapes.comes_before(&self.passed, hit) {
             HitAction::Keep
         } else {
             HitAction::Ignore

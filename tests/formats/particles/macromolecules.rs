@@ -155,7 +155,7 @@ fn faults_name_their_line() {
         "cif",
         "data_x\nloop_\n_atom_site_fract_x\n0.5\n",
         3,
-        "only mmCIF",
+        "need `_cell_length_a`",
     );
     let cut = &CIF[..CIF.find("1.450").unwrap()];
     assert_refused("cif", cut, cut.lines().count(), "7 of 15 values");

@@ -26,7 +26,10 @@ fn xyz_dialects_give_the_same_atoms() {
         "Na 0 0 0\nCl 2.5 0 0\n",
         "2\nproperties = \"id:I:1:pos:R:3:Z:I:1\"\n1 0 0 0 11\n2 2.5 0 0 17\n",
     ] {
-        assert_same(&read("xyz", text), &plain);
+        let mut scene = read("xyz", text);
+        let cell = scene.annotations.cell.take();
+        assert_eq!(cell.is_some(), text.contains("Lattice"));
+        assert_same(&scene, &plain);
     }
 }
 

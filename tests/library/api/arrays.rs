@@ -269,7 +269,7 @@ fn a_wrong_array_is_named_and_nothing_is_written(on: On) {
         (
             Rays::new(&two, &three),
             Field::T,
-            "directions has the shape [3, 3], which does not broadcast",
+            "directions has the shape (3, 3), which does not broadcast",
         ),
         (
             Rays::new(&flat, &two),

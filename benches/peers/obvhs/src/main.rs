@@ -70,7 +70,12 @@ fn compare_builds(workload: &mut Workload) -> Result<Figure> {
     Ok(Figure {
         measure: Measure::Build,
         count: geometry.triangles.len() as u64,
-        seconds: medians(|| Ok([scene.accel.build(&packed.plan)?, Peer::new(geometry).1]))?,
+        seconds: medians(|| {
+            Ok([
+                scene.accel_mut().build(&packed.parts[0].plan)?,
+                Peer::new(geometry).1,
+            ])
+        })?,
         differing: 0.0,
     })
 }

@@ -4,6 +4,7 @@ use serde::de::IgnoredAny;
 
 optional_keys! {
     pub struct Material {
+        pub name: String,
         pub pbr_metallic_roughness: MetallicRoughness,
         pub normal_texture: Option<TextureInfo>,
         pub emissive_texture: Option<TextureInfo>,

@@ -1,12 +1,14 @@
 //! One thread follows all paths of a pixel, and starts the next as soon as one ends.
 
 use super::{Arrival, Connection, Outlet, Passage, Path, PathTracer};
+use crate::aggregate::{Aggregate, Intersection, Placement};
 use crate::entry::Tracing;
 use crate::film::{FilmSlice, Sample};
+use crate::instance::InstancedScene;
 use crate::material::{Ggx, Lookup, Material, Slots};
 use crate::math::{Vec3, largest_magnitude, normalize_or};
 use crate::observer::{Observer, RayKind};
-use crate::ray::{Ray, ShearedRay};
+use crate::ray::Ray;
 use crate::scene_view::{SceneView, Sight, slots_if};
 use crate::shading::{Crossings, Filter, Medium};
 use crate::shapes::{Content, Hit};
@@ -16,18 +18,19 @@ pub type BasicMegakernel<'a> = Megakernel<'a, false>;
 /// Adds all of [`Material::FULL`], rough metal and glass, and the light of punctual sources behind
 /// solid glass.
 pub type FullMegakernel<'a> = Megakernel<'a, true>;
+pub type InstancedMegakernel<'a> = Megakernel<'a, true, InstancedScene<'a>>;
 
 /// Adds path-traced samples to a film. Unlike the wavefront, it sees through holes and glass.
 #[repr(C)]
 #[derive(DeviceLayout)]
-pub struct Megakernel<'a, const FULL: bool> {
-    pub tracer: PathTracer<'a>,
+pub struct Megakernel<'a, const FULL: bool, A = SceneView<'a>> {
+    pub tracer: PathTracer<'a, A>,
     pub film: FilmSlice<'a>,
 }
 
-impl<const FULL: bool> Tracing for Megakernel<'_, FULL> {
+impl<const FULL: bool, A: Aggregate> Tracing for Megakernel<'_, FULL, A> {
     fn suits<V: Variant>(&self) -> bool {
-        self.tracer.scene.accel.suits::<V>()
+        self.tracer.scene.suits::<V>()
     }
 
     #[inline(always)]
@@ -46,20 +49,13 @@ impl<const FULL: bool> Tracing for Megakernel<'_, FULL> {
                 (next.ray, next.kind) = (tracer.camera.ray(pixel, number), RayKind::Primary);
             }
             let Leaving { ray, kind, .. } = next;
-            observer.ray(kind, &ray);
-            let sheared = ShearedRay::new(&ray);
             let sight = Sight::culling(tracer.camera.culls && depth == 0);
-            let hit = scene.first_hit::<V, FULL>(&sheared, sight, observer);
-            observer.outcome(kind, &hit);
-            sample.is_covered |= hit.is_some();
+            let at = scene.intersect::<V, FULL>((kind, &ray), Some(sight), observer);
+            sample.is_covered |= at.hit.is_some();
 
-            let hit = Hit {
-                w: sheared.t(hit.w),
-                ..hit
-            };
             let arrival = Arrival {
                 ray,
-                hit,
+                at,
                 depth,
                 sample: number,
                 sampler: tracer.camera.sampler(pixel, number),
@@ -68,15 +64,15 @@ impl<const FULL: bool> Tracing for Megakernel<'_, FULL> {
             let state = (&mut path, &mut passage);
             sample.radiance += tracer.arrive::<FULL, FULL>(V::CONTENT, &arrival, state, &mut next);
             if next.has_connection {
-                let Connection { ray, light, .. } = &next.connection;
-                let mut filter = Sheer::<FULL>::new(scene, V::CONTENT, &next.connection);
-                let mut passed = scene.transmittance::<V>(ray, &mut filter, observer);
+                let Connection {
+                    ray,
+                    light,
+                    medium,
+                    is_punctual,
+                } = next.connection;
+                let filter = Sheer::<FULL, A>::new(scene, V::CONTENT, is_punctual);
+                let passed = scene.transmittance::<V>((&ray, medium), &filter, observer);
                 if largest_magnitude(passed) > 0.0 {
-                    if FULL {
-                        passed.component_mul_assign(
-                            &filter.crossings.rest(&scene.appearance.materials),
-                        );
-                    }
                     sample.radiance += light.component_mul(&passed);
                 }
             }
@@ -139,18 +135,17 @@ impl Outlet for Leaving {
 ///
 /// No path could find such a source by refraction, so its light goes straight, as through a slab, and is
 /// counted once. A source with a size is found by refraction, and keeps its caustics.
-struct Sheer<'a, const FULL: bool> {
-    scene: &'a SceneView<'a>,
+struct Sheer<'a, const FULL: bool, A> {
+    scene: &'a A,
     content: Content,
     /// The flags of the glass that lets it through.
     glass: u32,
-    crossings: Crossings,
 }
 
-impl<'a, const FULL: bool> Sheer<'a, FULL> {
+impl<'a, const FULL: bool, A> Sheer<'a, FULL, A> {
     #[inline(always)]
-    fn new(scene: &'a SceneView<'a>, content: Content, connection: &Connection) -> Self {
-        let solid = if FULL && connection.is_punctual {
+    fn new(scene: &'a A, content: Content, is_punctual: bool) -> Self {
+        let solid = if FULL && is_punctual {
             Material::SOLID_GLASS
         } else {
             0
@@ -159,45 +154,45 @@ impl<'a, const FULL: bool> Sheer<'a, FULL> {
             scene,
             content,
             glass: Material::THIN_GLASS | solid,
-            crossings: Crossings::new(&connection.ray, connection.medium),
         }
     }
 }
 
-impl<const FULL: bool> Filter for Sheer<'_, FULL> {
+impl<const FULL: bool, A: Aggregate> Filter for Sheer<'_, FULL, A> {
+    const ABSORBS: bool = FULL;
+
     #[inline(always)]
-    fn is_opaque(&self, hit: &Hit) -> bool {
-        !(self.scene).is(self.content, hit, Material::NON_OPAQUE | self.glass)
+    fn is_opaque(&self, part: &SceneView, hit: &Hit) -> bool {
+        !part.is(self.content, hit, Material::NON_OPAQUE | self.glass)
     }
 
     #[inline(always)]
-    fn passes(&mut self, sheared: &ShearedRay, hit: &Hit) -> Vec3 {
+    fn passes(&self, at: &Intersection, crossings: &mut Crossings) -> Vec3 {
         /// The textures that decide how much light glass lets through. The others change that little, and
         /// would take many registers in the middle of a walk.
         const SLOTS: Slots = (Slots::COLOR.with(Slots::METALLIC).with(Slots::TRANSMISSION))
             .with(Slots::ROUGHNESS.with(Slots::SPECULAR));
-        let (scene, content, position) = (self.scene, self.content, sheared.point(hit.w));
-        if scene.is_hidden(content, hit, false, || sheared.per_w()) {
+        let (part, content, hit) = (self.scene.part(at.slot), self.content, &at.hit);
+        if part.is_hidden(content, hit, false, || at.direction) {
             return Vec3::repeat(1.0);
         }
         let coverage =
-            (scene.point(content, hit, position, slots_if(FULL, Slots::ALPHA))).coverage();
+            (part.point(content, hit, at.position, slots_if(FULL, Slots::ALPHA))).coverage();
         let mut through = Vec3::zeros();
-        if scene.is(content, hit, self.glass) {
-            let direction = normalize_or(sheared.per_w(), Vec3::z());
+        if part.is(content, hit, self.glass) {
+            let direction = (self.scene.placement(at.slot))
+                .direction_from_part(normalize_or(at.direction, Vec3::z()));
             let lookup = Lookup::unfiltered(slots_if(FULL, SLOTS));
-            let (mut surface, mut point) =
-                scene.surface_at(content, position, direction, hit, lookup);
+            let (mut surface, mut point) = self.scene.surface_on(content, at, direction, lookup);
             let mut left = Vec3::repeat(1.0);
             if FULL {
-                let (materials, t) = (&scene.appearance.materials, sheared.t(hit.w));
-                left = self.crossings.pass(materials, t, &surface, &point.material);
+                left = crossings.pass(&part.appearance.materials, hit.w, &surface, &point.material);
             }
             // Replacing the roughness by a constant leaves out the code of rough facets.
             if Ggx::new(core::mem::take(&mut point.material.params.roughness)).is_smooth() {
                 // The ray is not bent, so it has the angle that light has outside the glass.
                 surface.is_entering = true;
-                let bsdf = scene.bsdf::<FULL, false>(&surface, &point, direction).0;
+                let bsdf = part.bsdf::<FULL, false>(&surface, &point, direction).0;
                 through = bsdf.straight_through().component_mul(&left);
             }
         }

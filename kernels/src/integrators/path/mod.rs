@@ -6,7 +6,7 @@
 mod megakernel;
 mod wavefront;
 
-pub use megakernel::{BasicMegakernel, FullMegakernel, Megakernel};
+pub use megakernel::{BasicMegakernel, FullMegakernel, InstancedMegakernel, Megakernel};
 pub use wavefront::{
     AddLight, BasicBounce, Bounce, FinishWave, FullBounce, OutputQueues, PassBacks, PathSum,
     ShadowWorkItem, StartWave, Wave,
@@ -14,21 +14,22 @@ pub use wavefront::{
 
 use bytemuck::{Pod, Zeroable};
 
+use crate::aggregate::{Aggregate, Intersection};
 use crate::camera::RayGenerator;
-use crate::lights::{Emitters, Illumination, Lights, power_heuristic};
+use crate::lights::{Illumination, Lights, power_heuristic};
 use crate::material::{LayeredBsdf, Lookup, Material, Slots};
 use crate::math::{Basis, Vec3, largest_magnitude, length, normalize_or};
 use crate::ray::Ray;
 use crate::sampling::Sampler;
 use crate::scene_view::SceneView;
 use crate::shading::{Medium, Surface};
-use crate::shapes::{Content, Hit};
+use crate::shapes::Content;
 
 /// A scene and the settings for tracing paths through it.
 #[repr(C)]
 #[derive(Clone, Copy, DeviceLayout)]
-pub struct PathTracer<'a> {
-    pub scene: SceneView<'a>,
+pub struct PathTracer<'a, A = SceneView<'a>> {
+    pub scene: A,
     pub lights: Lights<'a>,
     pub camera: RayGenerator,
     /// The most surfaces that scatter along a path.
@@ -107,8 +108,7 @@ trait Outlet {
 /// The ray number `depth` of a path, and where it ended.
 struct Arrival {
     ray: Ray,
-    /// Its `w` is the ray's `t`.
-    hit: Hit,
+    at: Intersection,
     depth: u32,
     sample: u32,
     sampler: Sampler,
@@ -128,7 +128,7 @@ impl Arrival {
     }
 }
 
-impl PathTracer<'_> {
+impl<A: Aggregate> PathTracer<'_, A> {
     /// Takes a path past one arrival, and returns the light that it found there.
     #[inline(always)]
     fn arrive<const FULL: bool, const COMPENSATES: bool>(
@@ -138,9 +138,8 @@ impl PathTracer<'_> {
         (path, passage): (&mut Path, &mut Passage),
         outlet: &mut impl Outlet,
     ) -> Vec3 {
-        let Arrival {
-            ray, hit, depth, ..
-        } = arrival;
+        let Arrival { ray, at, depth, .. } = arrival;
+        let (hit, shared) = (&at.hit, self.scene.shared());
         path.rays += 1;
         let direction = normalize_or(ray.direction, Vec3::z());
         if !hit.is_some() {
@@ -159,11 +158,13 @@ impl PathTracer<'_> {
             let width = self.camera.footprint(arrival.sample, path.travelled);
             lookup = Lookup::filtered(Slots::ALL.without(Slots::ALPHA), width);
         }
-        let (surface, point) = self.scene.surface(content, ray, direction, hit, lookup);
-        if FULL && self.scene.flags & Material::ABSORBING != 0 {
+        let (surface, point) = self
+            .scene
+            .surface_along(content, (ray, at), direction, lookup);
+        if FULL && shared.flags & Material::ABSORBING != 0 {
             passage.medium = passage.medium.before(&surface, &point.material);
             let distance = (hit.w - ray.near) * length(ray.direction);
-            let left = (passage.medium).transmittance(&self.scene.appearance.materials, distance);
+            let left = (passage.medium).transmittance(&shared.appearance.materials, distance);
             path.weight = path.weight.component_mul(&left);
         }
         if FULL && point.material.is(Material::UNLIT) {
@@ -174,13 +175,7 @@ impl PathTracer<'_> {
             let origin = ray.origin - direction * passage.straight;
             let rival = self.lights.pmf.emitters
                 * point.material.emitter_density
-                * Emitters::area_per_steradian(
-                    &self.scene.accel.shapes,
-                    content,
-                    hit,
-                    &surface,
-                    origin,
-                );
+                * self.scene.emitter_spread(content, at, &surface, origin);
             let weight = path.weight * power_heuristic(path.density, rival);
             found = self.limit(
                 weight.component_mul(&point.emission(surface.is_entering)),
@@ -188,9 +183,7 @@ impl PathTracer<'_> {
             );
         }
         if *depth < self.max_depth {
-            let (bsdf, basis) = self
-                .scene
-                .bsdf::<FULL, COMPENSATES>(&surface, &point, direction);
+            let (bsdf, basis) = shared.bsdf::<FULL, COMPENSATES>(&surface, &point, direction);
             let vertex = Vertex {
                 surface,
                 bsdf,
@@ -302,7 +295,7 @@ impl PathTracer<'_> {
         let is_transmitted = bsdf.transmits(scattered.direction);
         if is_transmitted && bsdf.is_pane() {
             // Shadow rays pass through too, so the light beyond still has its rival.
-            passage.straight += arrival.hit.w;
+            passage.straight += arrival.at.hit.w;
         } else {
             (path.density, passage.straight) = (scattered.density, 0.0);
         }

@@ -4,6 +4,7 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::{Arrival, Connection, Outlet, Passage, Path, PathTracer};
+use crate::aggregate::Intersection;
 use crate::camera::RayGenerator;
 use crate::entry::Step;
 use crate::film::{FilmSlice, Region, Sample};
@@ -149,7 +150,7 @@ impl<const FULL: bool> Step for Bounce<'_, FULL> {
         let (ray, hit) = (self.rays.get(index), self.hits.get(index));
         let arrival = Arrival {
             ray,
-            hit,
+            at: Intersection::along(&ray, hit),
             depth,
             sample,
             sampler: self.tracer.camera.sampler(pixel, sample),

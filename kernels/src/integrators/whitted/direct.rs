@@ -3,18 +3,20 @@
 use core::f32::consts::FRAC_1_PI;
 
 use super::{Tree, Whitted};
+use crate::aggregate::{Aggregate, Intersection};
 use crate::lights::Illumination;
 use crate::material::{Material, Slots};
-use crate::math::{Basis, Vec3, dot, largest_magnitude, max, normalize_or, reflect};
+use crate::math::{Basis, Vec3, dot, hash, largest_magnitude, max, normalize_or, reflect};
 use crate::observer::Observer;
-use crate::ray::ShearedRay;
 use crate::sampling::{unit, warp};
-use crate::scene_view::slots_if;
+use crate::scene_view::{SceneView, slots_if};
 use crate::shading::{Crossings, Filter, Medium, PhongMaterial, Surface};
 use crate::shapes::{Content, Hit};
 use crate::trace::Variant;
 
-impl<V: Variant, O: Observer, const RICH: bool, const FULL: bool> Tree<'_, V, O, RICH, FULL> {
+impl<V: Variant, O: Observer, const RICH: bool, const FULL: bool, A: Aggregate>
+    Tree<'_, V, O, RICH, FULL, A>
+{
     /// What the surface emits, and reflects of the ambient light and of each source. `varied` is
     /// its material if that may differ from the one in the table.
     #[inline(always)]
@@ -49,11 +51,11 @@ impl<V: Variant, O: Observer, const RICH: bool, const FULL: bool> Tree<'_, V, O,
                         .get(index)
                         .sample(surface, [unit(u), unit(v)])
                 } else if index < glowing {
-                    whitted.lights.emitters.sample::<FULL>(
+                    whitted.lights.emitters.sample::<FULL, A>(
                         &whitted.scene,
                         V::CONTENT,
                         surface,
-                        [u, v],
+                        [hash(u ^ hash(v)), u, v],
                     )
                 } else {
                     whitted.ambient_light(surface, [u, v])
@@ -75,18 +77,15 @@ impl<V: Variant, O: Observer, const RICH: bool, const FULL: bool> Tree<'_, V, O,
                 let unshadowed = response.component_mul(&light.irradiance);
                 if whitted.exhaustive || largest_magnitude(unshadowed) > 0.0 {
                     self.rays += 1;
-                    let (scene, ray) = (&whitted.scene, &light.shadow_ray);
-                    let mut filter = MaterialFilter {
+                    let filter = MaterialFilter {
                         whitted,
                         content: V::CONTENT,
-                        crossings: Crossings::new(ray, medium),
                     };
-                    let mut passed = scene.transmittance::<V>(ray, &mut filter, self.observer);
-                    if FULL {
-                        passed.component_mul_assign(
-                            &filter.crossings.rest(&scene.appearance.materials),
-                        );
-                    }
+                    let passed = (whitted.scene).transmittance::<V>(
+                        (&light.shadow_ray, medium),
+                        &filter,
+                        self.observer,
+                    );
                     total += unshadowed.component_mul(&passed);
                 }
             }
@@ -101,7 +100,7 @@ impl<V: Variant, O: Observer, const RICH: bool, const FULL: bool> Tree<'_, V, O,
     }
 }
 
-impl<const RICH: bool, const FULL: bool> Whitted<'_, RICH, FULL> {
+impl<const RICH: bool, const FULL: bool, A> Whitted<'_, RICH, FULL, A> {
     /// One sample of the ambient light. Half of those of an image go where it is bright.
     #[inline(always)]
     fn ambient_light(&self, surface: &Surface, [u, v]: [u32; 2]) -> Illumination {
@@ -133,57 +132,52 @@ impl<const RICH: bool, const FULL: bool> Whitted<'_, RICH, FULL> {
 }
 
 /// Lets a material's transmission through, and all light through its holes.
-struct MaterialFilter<'a, const RICH: bool, const FULL: bool> {
-    whitted: &'a Whitted<'a, RICH, FULL>,
+struct MaterialFilter<'a, const RICH: bool, const FULL: bool, A> {
+    whitted: &'a Whitted<'a, RICH, FULL, A>,
     content: Content,
-    crossings: Crossings,
 }
 
-impl<const RICH: bool, const FULL: bool> MaterialFilter<'_, RICH, FULL> {
+impl<const RICH: bool, const FULL: bool, A> MaterialFilter<'_, RICH, FULL, A> {
     #[inline(always)]
-    fn material(&self, hit: &Hit) -> PhongMaterial {
-        let Whitted {
-            scene, materials, ..
-        } = self.whitted;
-        materials.get(scene.material(self.content, hit))
+    fn material(&self, part: &SceneView, hit: &Hit) -> PhongMaterial {
+        self.whitted.materials.get(part.material(self.content, hit))
     }
 }
 
-impl<const RICH: bool, const FULL: bool> Filter for MaterialFilter<'_, RICH, FULL> {
+impl<const RICH: bool, const FULL: bool, A: Aggregate> Filter
+    for MaterialFilter<'_, RICH, FULL, A>
+{
+    const ABSORBS: bool = FULL;
+
     #[inline(always)]
-    fn is_opaque(&self, hit: &Hit) -> bool {
+    fn is_opaque(&self, part: &SceneView, hit: &Hit) -> bool {
         self.whitted.opaque_shadows
-            || largest_magnitude(self.material(hit).transmission) == 0.0
-                && !(RICH
-                    && self.whitted.scene.is(
-                        self.content,
-                        hit,
-                        Material::MASKED | Material::BLENDED,
-                    ))
+            || largest_magnitude(self.material(part, hit).transmission) == 0.0
+                && !(RICH && part.is(self.content, hit, Material::MASKED | Material::BLENDED))
     }
 
     #[inline(always)]
-    fn passes(&mut self, sheared: &ShearedRay, hit: &Hit) -> Vec3 {
+    fn passes(&self, at: &Intersection, crossings: &mut Crossings) -> Vec3 {
         /// What the light that passes depends on.
         const SLOTS: Slots =
             (Slots::ALPHA.with(Slots::COLOR)).with(Slots::TRANSMISSION.with(Slots::METALLIC));
-        let material = self.material(hit);
+        let (part, content, hit) = (self.whitted.scene.part(at.slot), self.content, &at.hit);
+        let material = self.material(part, hit);
         if !RICH {
             return material.transmission;
         }
-        let (scene, content, position) = (&self.whitted.scene, self.content, sheared.point(hit.w));
-        if scene.is_hidden(content, hit, false, || sheared.per_w()) {
+        if part.is_hidden(content, hit, false, || at.direction) {
             return Vec3::repeat(1.0);
         }
-        let point = scene.point(content, hit, position, slots_if(FULL, SLOTS));
+        let point = part.point(content, hit, at.position, slots_if(FULL, SLOTS));
         let (coverage, mut through) = (point.coverage(), material.varied(&point).transmission);
         if FULL && point.material.is(Material::ABSORBING) {
-            let direction = normalize_or(sheared.per_w(), Vec3::z());
-            let surface = scene.bare_surface(content, position, direction, hit);
-            let (materials, t) = (&scene.appearance.materials, sheared.t(hit.w));
-            through.component_mul_assign(&self.crossings.pass(
+            let direction = normalize_or(at.direction, Vec3::z());
+            let surface = part.bare_surface(content, at.position, direction, hit);
+            let materials = &part.appearance.materials;
+            through.component_mul_assign(&crossings.pass(
                 materials,
-                t,
+                hit.w,
                 &surface,
                 &point.material,
             ));

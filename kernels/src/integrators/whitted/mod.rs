@@ -7,14 +7,16 @@ use core::marker::PhantomData;
 
 use bytemuck::{Pod, Zeroable};
 
+use crate::aggregate::Aggregate;
 use crate::camera::RayGenerator;
 use crate::entry::Tracing;
 use crate::film::{FilmSlice, Sample};
+use crate::instance::InstancedScene;
 use crate::lights::Lights;
 use crate::material::{Lookup, Slots};
 use crate::math::{Vec3, dot, largest_magnitude, length, normalize_or, reflect};
 use crate::observer::{Observer, RayKind};
-use crate::ray::{Ray, ShearedRay};
+use crate::ray::Ray;
 use crate::sampling::Sampler;
 use crate::scene_view::{SceneView, Sight};
 use crate::shading::{Medium, PhongMaterial, Surface, fresnel, refract};
@@ -27,12 +29,13 @@ pub type PlainWhitted<'a> = Whitted<'a, false, false>;
 pub type RichWhitted<'a> = Whitted<'a, true, false>;
 /// Adds all of [`Material::FULL`](crate::material::Material::FULL) to that.
 pub type FullWhitted<'a> = Whitted<'a, true, true>;
+pub type InstancedWhitted<'a> = Whitted<'a, true, true, InstancedScene<'a>>;
 
 /// Adds Whitted samples to a film, one pixel per thread.
 #[repr(C)]
 #[derive(DeviceLayout)]
-pub struct Whitted<'a, const RICH: bool, const FULL: bool> {
-    pub scene: SceneView<'a>,
+pub struct Whitted<'a, const RICH: bool, const FULL: bool, A = SceneView<'a>> {
+    pub scene: A,
     pub materials: Slice<'a, PhongMaterial>,
     pub lights: Lights<'a>,
     pub film: FilmSlice<'a>,
@@ -72,9 +75,9 @@ pub struct Branch {
 /// A ray with less weight than this is not traced.
 const FAINTEST: f32 = 1.0 / 4096.0;
 
-impl<const RICH: bool, const FULL: bool> Tracing for Whitted<'_, RICH, FULL> {
+impl<const RICH: bool, const FULL: bool, A: Aggregate> Tracing for Whitted<'_, RICH, FULL, A> {
     fn suits<V: Variant>(&self) -> bool {
-        self.scene.accel.suits::<V>()
+        self.scene.suits::<V>()
     }
 
     #[inline(always)]
@@ -105,7 +108,7 @@ impl<const RICH: bool, const FULL: bool> Tracing for Whitted<'_, RICH, FULL> {
     }
 }
 
-impl<const RICH: bool, const FULL: bool> Whitted<'_, RICH, FULL> {
+impl<const RICH: bool, const FULL: bool, A> Whitted<'_, RICH, FULL, A> {
     #[inline(always)]
     fn material(&self, surface: &Surface, varied: &PhongMaterial) -> PhongMaterial {
         if RICH {
@@ -131,8 +134,8 @@ impl<const RICH: bool, const FULL: bool> Whitted<'_, RICH, FULL> {
 }
 
 /// The rays of one sample.
-struct Tree<'a, V, O, const RICH: bool, const FULL: bool> {
-    whitted: &'a Whitted<'a, RICH, FULL>,
+struct Tree<'a, V, O, const RICH: bool, const FULL: bool, A> {
+    whitted: &'a Whitted<'a, RICH, FULL, A>,
     observer: &'a mut O,
     sample: u32,
     sampler: Sampler,
@@ -143,10 +146,13 @@ struct Tree<'a, V, O, const RICH: bool, const FULL: bool> {
     variant: PhantomData<V>,
 }
 
-impl<V: Variant, O: Observer, const RICH: bool, const FULL: bool> Tree<'_, V, O, RICH, FULL> {
+impl<V: Variant, O: Observer, const RICH: bool, const FULL: bool, A: Aggregate>
+    Tree<'_, V, O, RICH, FULL, A>
+{
     #[inline(always)]
     fn follow(&mut self, mut ray: Ray) -> Sample {
         let (whitted, scene) = (self.whitted, &self.whitted.scene);
+        let appearance = &scene.shared().appearance;
         let mut branch = Branch {
             origin: ray.origin,
             travelled: 0.0,
@@ -159,45 +165,36 @@ impl<V: Variant, O: Observer, const RICH: bool, const FULL: bool> Tree<'_, V, O,
         let mut total = Vec3::zeros();
         loop {
             self.rays += 1;
-            self.observer.ray(kind, &ray);
-            let sheared = ShearedRay::new(&ray);
-            let hit = if RICH {
-                let sight = Sight::culling(whitted.camera.culls && branch.depth == 1);
-                scene.first_hit::<V, FULL>(&sheared, sight, self.observer)
-            } else {
-                scene.closest_hit::<V>(&sheared, self.observer)
-            };
-            self.observer.outcome(kind, &hit);
+            let sight = RICH.then_some(Sight::culling(whitted.camera.culls && branch.depth == 1));
+            let at = scene.intersect::<V, FULL>((kind, &ray), sight, self.observer);
+            let hit = at.hit;
 
             let mut reflected = None;
             if hit.is_some() {
-                let (position, direction) =
-                    (sheared.point(hit.w), normalize_or(ray.direction, Vec3::z()));
+                let direction = normalize_or(ray.direction, Vec3::z());
                 let (mut varied, mut beyond) = (PhongMaterial::zeroed(), Medium::CLEAR);
                 let surface = if RICH {
-                    let (t, mut lookup) = (sheared.t(hit.w), Lookup::NONE);
+                    let (t, mut lookup) = (hit.w, Lookup::NONE);
                     if FULL {
                         branch.travelled += t;
                         let width = whitted.camera.footprint(self.sample, branch.travelled);
                         lookup = Lookup::filtered(Slots::ALL.without(Slots::ALPHA), width);
                     }
-                    let (surface, point) =
-                        scene.surface_at(V::CONTENT, position, direction, &hit, lookup);
+                    let (surface, point) = scene.surface_on(V::CONTENT, &at, direction, lookup);
                     varied = whitted.materials.get(surface.material).varied(&point);
                     varied.emission = point.emission(surface.is_entering);
                     if FULL {
                         let cosine = dot(direction, surface.shading_normal).abs();
-                        varied = varied.layered(&point, cosine, &scene.appearance.albedos);
+                        varied = varied.layered(&point, cosine, &appearance.albedos);
                         branch.medium = branch.medium.before(&surface, &point.material);
                         beyond = branch.medium.beyond(&surface, &point.material);
                         let distance = (t - ray.near) * length(ray.direction);
-                        let left =
-                            (branch.medium).transmittance(&scene.appearance.materials, distance);
+                        let left = (branch.medium).transmittance(&appearance.materials, distance);
                         branch.weight.component_mul_assign(&left);
                     }
                     surface
                 } else {
-                    scene.bare_surface(V::CONTENT, position, direction, &hit)
+                    (scene.shared()).bare_surface(V::CONTENT, at.position, direction, &hit)
                 };
                 let direct = self.direct_light(&surface, &varied, direction, branch.medium);
                 total += branch.weight.component_mul(&direct);

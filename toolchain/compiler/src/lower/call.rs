@@ -45,7 +45,13 @@ impl<'a> Lowering<'a> {
 
         let call = match assembly {
             Some((code, true)) => format!("{code}({arguments}) convergent nounwind"),
-            Some((code, false)) => format!("{code}({arguments}) nounwind{attributes}"),
+            Some((code, false)) => match super::load::read_only(&code, &result.to_string()) {
+                Some((helper, text)) => {
+                    self.support.insert(text);
+                    format!("{helper}({arguments})")
+                }
+                None => format!("{code}({arguments}) nounwind{attributes}"),
+            },
             None => format!("{}({arguments})", self.callee(callee, &result, &types)?),
         };
         self.emit(&format!("{assignment}call {result} {call}"));

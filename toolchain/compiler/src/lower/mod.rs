@@ -9,6 +9,7 @@ mod call;
 mod function;
 mod instruction;
 mod intrinsic;
+mod load;
 mod memory;
 mod module;
 mod source;

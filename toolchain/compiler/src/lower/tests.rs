@@ -51,6 +51,18 @@ fn instructions_take_their_llvm_7_form() {
 }
 
 #[test]
+fn a_read_only_load_is_no_assembly_that_could_be_hoisted() {
+    let load =
+        r#"%x = call { i32, i32 } asm "ld.global.nc.v2.b32 {$0, $1}, [$2];", "=r,=r,l"(ptr %p)"#;
+    let text = lowered("", load);
+    assert_holds(
+        &text,
+        "call <2 x i32> @llvm.nvvm.ldg.global.i.v2i32.p0v2i32(",
+    );
+    assert!(!text.contains("asm"), "{text}");
+}
+
+#[test]
 fn strings_are_never_rewritten() {
     let value = "c\"ptr poison; !x %y\"";
     let table = format!("@s = private constant [17 x i8] {value}, align 1");

@@ -2,11 +2,12 @@
 //!
 //! Only connected pieces are kept apart, since a seam between two spaces would leak.
 
-use std::collections::BinaryHeap;
+use std::collections::{BinaryHeap, HashMap};
 
 use rayon::prelude::*;
 
-use crate::scene::Bounds;
+use super::SAMPLES;
+use crate::scene::{Bounds, Geometry, Shape};
 
 /// A grid resolves shapes down to this share of its width. Smaller ones crowd its finest cells, and
 /// f32 loses their shape.
@@ -33,6 +34,56 @@ pub fn resolves(whole: &Bounds, widths: impl Iterator<Item = f64>) -> bool {
         .filter(|&width| width > 0.0)
         .map(|width| if width < finest { -1 } else { 1 });
     votes.sum::<i64>() >= 0
+}
+
+/// The boxes of some of a geometry's own shapes.
+pub fn sample(geometry: &Geometry) -> Vec<Bounds> {
+    let count = geometry.primitive_count();
+    let shapes = (0..count).step_by(count.div_ceil(SAMPLES as usize).max(1));
+    shapes.map(|shape| geometry.shape(shape).bounds()).collect()
+}
+
+/// The shapes of each cluster of a geometry, or nothing if one grid over `whole` serves it. Small shapes
+/// that are spread evenly need no clusters, unless f32 would lose them.
+pub fn of_geometry(geometry: &Geometry, whole: &Bounds) -> Option<Vec<Vec<u32>>> {
+    /// So many times smaller than [`FINEST`], a shape has few bits left.
+    const LOST: f64 = 32.0;
+    let sample = sample(geometry);
+    if resolves(whole, sample.iter().map(width))
+        || (resolves(whole, sample.iter().map(|own| LOST * width(own)))
+            && !is_crowded(geometry, whole, &sample))
+    {
+        return None;
+    }
+    let points = Vec::from_iter(geometry.positions.iter().map(|&point| point.into()));
+    let edges = geometry.triangles.iter().map(|triangle| triangle.corners);
+    let roots = connect(&points, edges.flat_map(|[a, b, c]| [[a, b], [a, c]]));
+    let label = |(index, shape)| match shape {
+        Shape::Triangle(triangle, _) => roots[triangle.corners[0] as usize] as usize,
+        _ => roots.len() + index,
+    };
+    let labels: Vec<_> = geometry.shapes().enumerate().map(label).collect();
+    let boxes: Vec<_> = geometry.shapes().map(Shape::bounds).collect();
+    Some(split(&boxes, &labels)).filter(|clusters| clusters.len() > 1)
+}
+
+/// Whether most of the sampled shapes would share one of the finest cells with many others.
+fn is_crowded(geometry: &Geometry, whole: &Bounds, sample: &[Bounds]) -> bool {
+    const MANY: u32 = 16;
+    let cell = |bounds: &Bounds| {
+        ((bounds.center() - whole.min) / (FINEST * width(whole))).map(|x| x as i32)
+    };
+    let mut counts = HashMap::<_, u32>::from_iter(sample.iter().map(|own| (cell(own), 0)));
+    for shape in 0..geometry.primitive_count() {
+        counts
+            .entry(cell(&geometry.shape(shape).bounds()))
+            .and_modify(|count| *count += 1);
+    }
+    2 * sample
+        .iter()
+        .filter(|own| counts[&cell(own)] > MANY)
+        .count()
+        > sample.len()
 }
 
 /// For each point, the lowest number of any point that `edges` or an equal position join it to.
