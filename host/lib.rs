@@ -41,10 +41,11 @@ use gridray_formats as formats;
 use gridray_scene as scene;
 
 pub use api::{
-    Buffer, Device, Error, ErrorKind, Event, Hit, Image, Job, JobSummary, LoadOptions, Material,
-    Mesh, Placement, Ray, RenderOptions, Scene, Stream, Tracer,
+    Buffer, Dataset, Device, Error, ErrorKind, Event, Hit, Image, Job, JobSummary, LoadOptions,
+    Material, Mesh, Placement, Ray, RenderOptions, Scene, Stream, Tracer,
 };
 pub use batch::Progress;
+pub use batch::dataset::{DatasetSummary, Layer, Normalize};
 pub use device::{Array, ArrayMut, ElementType, Location, Number};
 pub use engine::{Aov, Axes, Field, HitsMut, Points, Poses, Rays, Sensor, Sky, Values, Views};
 pub use formats::{Colormap, Style};

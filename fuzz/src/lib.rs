@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 
 use gridray_formats::{LoadOptions, Style, Trajectory, load_bytes_with};
 use gridray::internals::batch::Saved;
-use gridray_formats::npy::RayFile;
+use gridray_formats::npy::{Items, RayFile};
 use tempfile::TempDir;
 
 /// Where each input pretends to be, beside the files that the seeds refer to.
@@ -111,7 +111,7 @@ pub fn read_image(bytes: &[u8]) {
 
 /// Reads every ray of a NumPy file, or every point if its length is odd.
 pub fn read_rays(bytes: &[u8]) {
-    match RayFile::open(&saved(bytes), bytes.len() % 2 == 1) {
+    match RayFile::open(&saved(bytes), [Items::Rays, Items::Points][bytes.len() % 2]) {
         Ok(mut file) => {
             let width = file.columns() * if file.is_f64() { 8 } else { 4 };
             file.read(&mut vec![0; file.count() * width]).unwrap();

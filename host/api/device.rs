@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::{Error, Result, Stream};
 use crate::device::gpu::KernelOptions;
-use crate::device::{self, Location, cpu};
+use crate::device::{self, DeviceList, Location, cpu};
 
 /// The CPU or one GPU. Both give the same bits.
 ///
@@ -27,6 +27,21 @@ impl Device {
             inner,
             no_gpu_because,
         }
+    }
+
+    /// Every GPU that works, or else the CPU.
+    pub fn all() -> Vec<Self> {
+        let list: DeviceList = "auto".parse().expect("it is a list");
+        let devices = list
+            .open(&KernelOptions::default())
+            .map_or_else(|_| vec![cpu::open()], |opened| opened.devices);
+        devices
+            .into_iter()
+            .map(|inner| Self {
+                inner,
+                no_gpu_because: None,
+            })
+            .collect()
     }
 
     /// The CPU. It works on the current `rayon` pool, which by default has a thread for each core.

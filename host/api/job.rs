@@ -100,7 +100,7 @@ impl Job {
         self
     }
 
-    /// The frames per second of a video.
+    /// The frames per second of a video, and of a glTF file's animation.
     pub fn fps(mut self, fps: f64) -> Self {
         self.inner.fps = Some(fps);
         self
@@ -178,6 +178,7 @@ impl Job {
         };
         (job.load, job.aovs) = (self.load.checked()?.clone(), self.options.aovs.clone());
         job.load.preset = job.load.preset.or(job.overrides.settings.figure.preset);
+        job.load.fps = job.fps;
         Ok(job)
     }
 }

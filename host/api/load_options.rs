@@ -78,6 +78,18 @@ impl LoadOptions {
         self
     }
 
+    /// Poses a glTF file at so many seconds of its animation.
+    pub fn animation_time(mut self, seconds: f64) -> Self {
+        self.reading.animation_time = Some(seconds);
+        self
+    }
+
+    /// That animation, by its name or its number from 0; by default the first.
+    pub fn animation(mut self, name: impl ToString) -> Self {
+        self.reading.animation = Some(name.to_string());
+        self
+    }
+
     /// A DCD or XTC file that gives the atoms' positions, and the frames.
     pub fn trajectory(mut self, path: impl Into<PathBuf>) -> Self {
         self.reading.trajectory = Some(path.into());
@@ -257,6 +269,10 @@ impl LoadOptions {
         if let Some(cause) = &self.fault {
             return Err(Error::new(ErrorKind::InvalidInput, printable(cause)));
         }
+        check::length(
+            "the animation's time",
+            self.reading.animation_time.unwrap_or(0.0),
+        )?;
         let counts = self.reading.supercell.unwrap_or([1; 3]);
         check::that(
             !counts.contains(&0),

@@ -3,6 +3,7 @@
 #![deny(missing_docs)]
 
 mod check;
+mod dataset;
 mod device;
 mod error;
 mod image;
@@ -17,6 +18,7 @@ mod scene;
 mod tracer;
 mod worlds;
 
+pub use dataset::Dataset;
 pub use device::Device;
 pub use error::{Error, ErrorKind};
 pub use image::Image;

@@ -34,7 +34,7 @@ impl Tracer {
 
     /// The number of instances: one for each object of the scene or each of its copies, and then those that were added.
     pub fn instances(&self) -> usize {
-        self.scene().object_names().len() + self.caster.worlds.added()
+        self.packed.instance_count() + self.caster.worlds.added()
     }
 
     /// Adds an instance of a mesh, and returns its number. The next query builds what it needs, and any

@@ -65,7 +65,7 @@ pub fn while_opening<T, D: Send>(
 }
 
 impl Job {
-    pub const DEFAULT_FPS: f64 = 30.0;
+    pub const DEFAULT_FPS: f64 = LoadOptions::DEFAULT_FPS;
 
     pub fn new(scene: PathBuf) -> Self {
         Self {

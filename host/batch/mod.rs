@@ -1,6 +1,7 @@
-//! Whole jobs, from files to files: several devices, checkpoints, shards, movies and ray files.
+//! Whole jobs, from files to files: several devices, checkpoints, shards, movies, datasets and ray files.
 
 pub mod checkpoint;
+pub mod dataset;
 mod error;
 mod job;
 mod job_files;

@@ -14,7 +14,7 @@ use super::report::Report;
 use super::shown;
 use crate::device::{Device, ElementType, Profiler};
 use crate::engine::{DeviceScene, Field, RayCaster, RayRecord, Record, Subject};
-use crate::formats::npy::{self, RayFile};
+use crate::formats::npy::{self, Items, RayFile};
 use crate::formats::write::Output;
 
 /// The fields that every record of a hit starts with.
@@ -79,7 +79,14 @@ impl TraceJob {
                 )));
             }
         }
-        let mut rays = RayFile::open(&self.rays, are_points)?;
+        let mut rays = RayFile::open(
+            &self.rays,
+            if are_points {
+                Items::Points
+            } else {
+                Items::Rays
+            },
+        )?;
         let mut shape = rays.shape().to_vec();
         if let Query::AllHits(most) = self.query {
             if rays.is_fortran() {

@@ -32,7 +32,9 @@ pub fn of_idle_settings(job: &Job, frame: &Frame, picture: &Path, progress: &dyn
     let is_linear = matches!(format, Some(ImageFormat::Exr | ImageFormat::Pfm)) && !is_figure;
     let is_pinhole = frame.view.aperture.is_none_or(|aperture| aperture == 0.0);
     let output = job.output();
-    let makes_video = Video::is_named(&output) || (job.is_movie() && is_part(&output));
+    let makes_video = frame.scene.source().animation_frames > 1
+        || Video::is_named(&output)
+        || (job.is_movie() && is_part(&output));
     let idle = [
         (
             "legend",

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
-use indicatif::{ProgressBar, ProgressStyle};
+use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
 
 use super::{Failure, signals};
 use crate::batch::{Progress, Times};
@@ -115,7 +115,20 @@ impl Progress for Console {
         bar.set_position(bar.position().max((done * Bar::STEPS as f64) as u64));
         if last_line.elapsed() >= Bar::LINE_INTERVAL && !io::stderr().is_terminal() {
             *last_line = Instant::now();
-            note(format_args!("{stage}: {:.0}%", 100.0 * done));
+            let left = (done > 0.0).then(|| {
+                format!(
+                    ", about {} left",
+                    HumanDuration(
+                        bar.elapsed()
+                            .mul_f64((1.0 - done).max(0.0) / done.max(1e-6))
+                    )
+                )
+            });
+            note(format_args!(
+                "{stage}: {:.0}%{}",
+                100.0 * done,
+                left.unwrap_or_default()
+            ));
         }
     }
 

@@ -4,6 +4,7 @@ pub mod bench;
 mod compare;
 mod completions;
 mod console;
+mod dataset;
 mod debug_pixel;
 pub mod doctor;
 mod failure;
@@ -55,6 +56,8 @@ enum Command {
     Render(Box<render::Args>),
     /// Turn a scene by hand in a browser, and copy the command for that view
     View(Box<view::Args>),
+    /// Render a folder of objects from many sides, into training data
+    Dataset(Box<dataset::Args>),
     /// Show a scene's counts, bounds, grid and warnings, without rendering
     Info(Box<info::Args>),
     /// Answer ray queries from a NumPy file
@@ -65,7 +68,7 @@ enum Command {
     Bench(bench::Args),
     /// Join the parts that shards have rendered
     Merge(merge::Args),
-    /// Run a render as a Slurm job array
+    /// Run a render or a dataset as a Slurm job array
     Submit(Box<submit::Args>),
     /// List the driver and the GPUs, and check that each gives right results
     Doctor(doctor::Args),
@@ -77,7 +80,7 @@ enum Command {
 
 /// The definition of every command and flag.
 pub fn command() -> clap::Command {
-    Cli::command()
+    Cli::command().mut_subcommand("dataset", dataset::reworded)
 }
 
 /// Runs the program.
@@ -103,16 +106,24 @@ pub fn main_with(arguments: Vec<OsString>, program: Option<PathBuf>) -> u8 {
 }
 
 fn parse(arguments: &[OsString]) -> Result<ArgMatches, Failure> {
-    command().try_get_matches_from(arguments).map_err(|error| {
-        let words = arguments.iter().skip(1);
-        let words: Vec<_> = words.map(|word| word.display().to_string()).collect();
-        Failure::Usage(usage_hints::stray_word(&error, &words).unwrap_or_else(|| error.exit()))
-    })
+    submit::for_arguments(command(), arguments)
+        .try_get_matches_from(arguments)
+        .map_err(|error| {
+            let words = arguments.iter().skip(1);
+            let words: Vec<_> = words.map(|word| word.display().to_string()).collect();
+            Failure::Usage(usage_hints::stray_word(&error, &words).unwrap_or_else(|| error.exit()))
+        })
 }
 
 fn run(matches: &ArgMatches, program: &Path) -> Result<(), Failure> {
-    let cli = Cli::from_arg_matches(matches).unwrap_or_else(|error| error.exit());
     signals::exit_on_signal();
+    if let Some(own) = matches
+        .subcommand_matches("submit")
+        .filter(|own| submit::is_of_dataset(own))
+    {
+        return submit::run_dataset(own, program);
+    }
+    let cli = Cli::from_arg_matches(matches).unwrap_or_else(|error| error.exit());
     let kernels = cli.kernels.options();
     match cli.command {
         None => match usage_hints::misspelt_command(cli.render.scene()) {
@@ -125,6 +136,7 @@ fn run(matches: &ArgMatches, program: &Path) -> Result<(), Failure> {
             matches.subcommand().expect("it is a subcommand").1,
             &kernels,
         ),
+        Some(Command::Dataset(args)) => dataset::run(&args, &kernels),
         Some(Command::Info(args)) => info::run(&args, &kernels),
         Some(Command::Trace(args)) => trace::run(&args, &kernels),
         Some(Command::Compare(args)) => compare::run(&args),

@@ -122,6 +122,12 @@ pub struct ParticleArgs {
         help_heading = "Reading"
     )]
     columns: Vec<String>,
+    /// Pose a glTF file's nodes, skins and morph targets at this time of its animation
+    #[arg(long, value_name = "SECONDS", value_parser = values::non_negative, help_heading = "Reading")]
+    animation_time: Option<f64>,
+    /// That animation, by its name or its number from 0 [default: the first]
+    #[arg(long, value_name = "NAME", help_heading = "Reading")]
+    animation: Option<String>,
     /// Let a model read textures, buffers and material libraries from this folder too
     #[arg(long, value_name = "DIR", help_heading = "Reading")]
     assets: Vec<PathBuf>,
@@ -133,6 +139,9 @@ impl ParticleArgs {
             format: self.format.clone(),
             columns: self.columns.clone(),
             frame: self.frame,
+            animation_time: self.animation_time,
+            animation: self.animation.clone(),
+            fps: None,
             assembly: self.assembly.clone().map(Option::unwrap_or_default),
             style: self.style.map(|style| match style {
                 StyleChoice::SpaceFilling => Style::SpaceFilling,

@@ -84,7 +84,7 @@ struct MovieArgs {
     /// Circle the scene once in N frames [default: the movie's length, or 120]
     #[arg(long, value_name = "N", require_equals = true, value_parser = value_parser!(u32).range(1..=MAX_FRAMES as i64))]
     turntable: Option<Option<u32>>,
-    /// The frames per second of a video [default: 30]
+    /// The frames per second of a video, and of a glTF file's animation [default: 30]
     #[arg(long, value_name = "N", value_parser = values::positive)]
     fps: Option<f64>,
     /// The format of the frames that a shard saves beside its .part file
@@ -120,6 +120,7 @@ impl Args {
             ..Job::new(self.scene().to_owned())
         };
         (job.overrides.spd, job.overrides.time_limit) = (self.spd, self.time_limit);
+        job.load.fps = job.fps;
         self.overrides.apply(&mut job);
         job
     }

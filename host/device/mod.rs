@@ -20,6 +20,7 @@ pub use profiler::{Launcher, Profiler};
 pub use staging::Staging;
 pub use turns::Turns;
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use gridray_kernels::entry::Kernel;
@@ -52,6 +53,11 @@ pub trait Device: Send + Sync {
 
     /// The device's own stream, which orders all that is done to its [`Buffer`]s.
     fn stream(&self) -> &dyn Stream;
+
+    /// The same device with a stream and memory of its own, if work there can overlap. Kernels are shared.
+    fn twin(&self) -> Result<Option<Arc<dyn Device>>, DeviceError> {
+        Ok(None)
+    }
 
     /// A stream that runs beside the others.
     fn new_stream(&self) -> Result<Box<dyn Stream>, DeviceError>;

@@ -4,6 +4,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 
+use gridray_kernels::camera::{Camera, Stack};
 use gridray_kernels::instance::{InstancedScene, Prototype};
 use gridray_kernels::math::wide::Affine;
 use gridray_kernels::query::{Copies, ShapeIds, ShapeSources};
@@ -29,6 +30,7 @@ pub struct DeviceScene {
     parts: Vec<DevicePart>,
     pub(super) shading: DeviceShading,
     copies: Mirror<Copies>,
+    cameras: Mirror<Camera>,
     /// The grids that have been built, and the time that they took on the device's clock.
     pub builds: (usize, Duration),
     /// The scene whose geometry it holds.
@@ -92,6 +94,7 @@ impl DeviceScene {
             parts: vec![DevicePart::new(device, options)],
             shading: DeviceShading::new(device),
             copies: Mirror::new(device),
+            cameras: Mirror::new(device),
             builds: (0, Duration::ZERO),
             current: Weak::new(),
             is_lent: AtomicBool::new(false),
@@ -153,6 +156,7 @@ impl DeviceScene {
         if materials.need_albedos(frame.settings.integrator) {
             self.shading.albedos.update(&materials.albedos)?;
         }
+        self.cameras.update(&frame.stack)?;
         self.shading.set_lights(&frame.lights)?;
         self.set_top_level(&frame.scene)
     }
@@ -295,6 +299,13 @@ impl DeviceScene {
             ..self.prototype(index)
         };
         bounds.into_iter().enumerate().map(with_bounds).collect()
+    }
+
+    pub(super) fn stack(&self, frame: &Frame) -> Stack<'_> {
+        Stack {
+            cameras: self.cameras.slice(),
+            rows: frame.settings.size[1] / frame.stack.len().max(1) as u32,
+        }
     }
 
     /// The lights of the latest frame as kernels see them.

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use gridray_kernels::camera::RayGenerator;
+use gridray_kernels::camera::{self as packed, RayGenerator};
 use gridray_kernels::material::Material;
 use gridray_kernels::math::hash;
 
@@ -43,6 +43,8 @@ pub struct Frame {
     pub(super) space: RenderSpace,
     pub(super) camera: RayGenerator,
     pub(super) lights: PackedLights,
+    /// The camera of each picture, if this is a stack of several.
+    pub(super) stack: Arc<Vec<packed::Camera>>,
 }
 
 impl Overrides {
@@ -174,11 +176,58 @@ impl Frame {
             ),
             scene: Arc::clone(scene),
             space: *space,
+            stack: Arc::default(),
             settings,
             view,
             lighting,
             overlay,
         })
+    }
+
+    /// Packs now what a device would otherwise wait for when it takes this frame.
+    pub fn pack_all(&self) {
+        if !self.scene.materials().textures.list.is_empty() {
+            (0..self.scene.parts.len()).for_each(|part| _ = self.scene.corner_uvs(part));
+        }
+    }
+
+    /// Whether another view of the same scene with the same settings can be traced in one stack with this.
+    pub fn stacks_with(&self, other: &Self) -> bool {
+        let is_near = |a: f32, b: f32| (a - b).abs() <= 0.01 * a.abs();
+        self.settings.integrator == Integrator::Path
+            && self.camera.lens.per_focus == 0.0
+            && (self.settings.size, self.space) == (other.settings.size, other.space)
+            && self.lighting.lights == other.lighting.lights
+            && (0..2).all(|k| is_near(self.camera.cone[k], other.camera.cone[k]))
+    }
+
+    /// The colours of some frames as one picture, each below the last. It has the seed of the first, with
+    /// which all must [stack](Self::stacks_with).
+    pub fn stacked(frames: &[Self]) -> Self {
+        let (mut stack, rows) = (frames[0].clone(), frames[0].settings.size[1]);
+        let lowered = |(frame, index): (&Self, u32)| {
+            let mut camera = frame.camera.projection;
+            camera.half_size[1] += (index * rows) as f32;
+            camera
+        };
+        if frames.len() > 1 {
+            stack.stack = Arc::new(frames.iter().zip(0..).map(lowered).collect());
+            stack.settings.size[1] *= frames.len() as u32;
+        }
+        stack
+    }
+
+    /// The same view, whose first sample goes through the centres of the pixels and of the lens.
+    pub fn through_centers(&self) -> Self {
+        let camera = RayGenerator {
+            is_regular: true,
+            lens: Default::default(),
+            ..self.camera
+        };
+        Self {
+            camera,
+            ..self.clone()
+        }
     }
 
     /// Whether the camera sees through the backs of some materials.

@@ -37,6 +37,11 @@ pub fn check_readable(path: &Path) -> Result<()> {
     Ok(())
 }
 
+/// The bytes of a text file, without a byte order mark and with UTF-16 turned into UTF-8.
+pub fn read_text(path: &Path) -> Result<Vec<u8>> {
+    Ok(crate::text::decode(&read(path)?).into_owned())
+}
+
 /// The file's name without its extension and any `.gz`: `room` for `scans/room.ply.gz`.
 pub fn stem(path: &Path) -> &OsStr {
     without_gz(path).file_stem().unwrap_or_default()

@@ -206,6 +206,15 @@ pub fn extensions() -> impl Iterator<Item = &'static str> {
     FORMATS.iter().flat_map(|format| format.extensions).copied()
 }
 
+/// Whether a file that is found in a folder can be taken for a model by its extension alone. Tables and the
+/// like are as often notes, and a scene file may name any file of the user's.
+pub fn is_model_file(path: &Path) -> bool {
+    let extension = extension(path).to_string_lossy().to_ascii_lowercase();
+    let is_vague =
+        ["toml", "data", "dump", "map"].contains(&&*extension) || TABLES.contains(&&*extension);
+    !is_vague && Format::named(&extension).is_some()
+}
+
 /// Whether a file would be read as the project's own scene file.
 pub fn is_scene_file(path: &Path, options: &LoadOptions) -> bool {
     Format::of(path, options).is_ok_and(Format::is_scene_file)

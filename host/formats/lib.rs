@@ -43,14 +43,15 @@ pub mod write;
 pub use colormap::Colormap;
 pub use colors::parse_color;
 pub use error::{ErrorKind, LoadError, Place};
-pub use files::stem;
-pub use format::{extensions, is_scene_file};
+pub use files::{read_text, stem};
+pub use format::{extensions, is_model_file, is_scene_file};
 pub use load::{load, load_bytes, load_bytes_with, load_with};
 pub use numbered::NumberedName;
 pub use options::{
     BondLength, LoadOptions, OptionNames, Selection, Show, Slice, Style, TypeElement,
 };
 pub use panorama::load_panorama;
+pub use ply::write_ply;
 pub use scene_file::keys::{model_keys, scene_keys};
 pub use scene_file::table_of_key;
 pub use sequence::SceneSequence;

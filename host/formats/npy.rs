@@ -4,8 +4,10 @@
 
 use std::fs::File;
 use std::io::{self, Cursor, Read, Seek, SeekFrom};
+use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
+use gridray_scene::limits::MAX_FRAMES;
 use gridray_scene::printable;
 use rayon::prelude::*;
 
@@ -82,6 +84,75 @@ pub struct RayFileError {
     cause: String,
 }
 
+/// What the rows of a file are.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Items {
+    Rays,
+    Points,
+    /// The rows of matrices.
+    Poses,
+}
+
+impl Items {
+    /// Their name, the numbers that each may have, and the shapes that that makes.
+    fn layout(self) -> (&'static str, RangeInclusive<usize>, &'static str) {
+        match self {
+            Self::Rays => (
+                "rays",
+                6..=8,
+                "(N, 6), (N, 7) or (N, 8): origin, direction, then optional far and near limits",
+            ),
+            Self::Points => (
+                "points",
+                3..=4,
+                "(N, 3) or (N, 4): the point, then an optional greatest distance",
+            ),
+            Self::Poses => ("matrices", 4..=4, "(N, 4, 4) or (N, 3, 4)"),
+        }
+    }
+}
+
+/// The first three rows of each matrix of a file.
+pub fn read_poses(path: &Path) -> Result<Vec<[[f64; 4]; 3]>, RayFileError> {
+    let mut file = RayFile::open(path, Items::Poses)?;
+    let (count, rows) = match *file.shape() {
+        [rows @ (3 | 4)] => (1, rows),
+        [count @ ..=MAX_FRAMES, rows @ (3 | 4)] => (count, rows),
+        _ => {
+            let cause = format!(
+                "matrices need the shape {}, with N at most {MAX_FRAMES}",
+                Items::Poses.layout().2
+            );
+            return Err(RayFileError {
+                path: file.path,
+                cause,
+            });
+        }
+    };
+    let mut bytes = vec![0; count * rows * 4 * file.number_bytes];
+    file.read(&mut bytes)?;
+    let numbers = match file.is_f64() {
+        true => Vec::from_iter(bytes.as_chunks().0.iter().copied().map(f64::from_le_bytes)),
+        false => Vec::from_iter(
+            bytes
+                .as_chunks()
+                .0
+                .iter()
+                .map(|&own| f32::from_le_bytes(own).into()),
+        ),
+    };
+    let place = |matrix: usize, row: usize| {
+        if file.is_fortran() {
+            row * count + matrix
+        } else {
+            matrix * rows + row
+        }
+    };
+    Ok((0..count)
+        .map(|matrix| std::array::from_fn(|row| numbers.as_chunks().0[place(matrix, row)]))
+        .collect())
+}
+
 trait Source: Read + Seek + Send {}
 impl<T: Read + Seek + Send> Source for T {}
 
@@ -89,6 +160,7 @@ impl<T: Read + Seek + Send> Source for T {}
 /// limit. Points have the shape (..., 3) or (..., 4), where the last is the greatest distance.
 pub struct RayFile {
     path: PathBuf,
+    kind: Items,
     source: Box<dyn Source>,
     /// Without the last axis.
     shape: Vec<usize>,
@@ -101,28 +173,17 @@ pub struct RayFile {
 }
 
 impl RayFile {
-    pub fn open(path: &Path, are_points: bool) -> Result<Self, RayFileError> {
-        Self::read_header(path, are_points).map_err(|cause| RayFileError {
+    pub fn open(path: &Path, kind: Items) -> Result<Self, RayFileError> {
+        Self::read_header(path, kind).map_err(|cause| RayFileError {
             path: path.to_owned(),
             cause: cause.to_string(),
         })
     }
 
-    fn read_header(path: &Path, are_points: bool) -> Result<Self, Box<dyn std::error::Error>> {
+    fn read_header(path: &Path, kind: Items) -> Result<Self, Box<dyn std::error::Error>> {
         let mut file = File::open(path)?;
         let header = Header::read(&mut file).ok_or("not a .npy file; write it with numpy.save")?;
-        let (items, allowed, layout) = match are_points {
-            true => (
-                "points",
-                3..=4,
-                "(N, 3) or (N, 4): the point, then an optional greatest distance",
-            ),
-            false => (
-                "rays",
-                6..=8,
-                "(N, 6), (N, 7) or (N, 8): origin, direction, then optional far and near limits",
-            ),
-        };
+        let (items, allowed, layout) = kind.layout();
         let Some((&columns, shape)) = header
             .shape
             .split_last()
@@ -169,6 +230,7 @@ impl RayFile {
         }
         Ok(Self {
             path: path.to_owned(),
+            kind,
             source,
             shape: shape.to_vec(),
             columns,
@@ -209,7 +271,7 @@ impl RayFile {
             path: self.path.clone(),
             cause: match error.kind() {
                 io::ErrorKind::UnexpectedEof => {
-                    let items = if self.columns < 6 { "points" } else { "rays" };
+                    let items = self.kind.layout().0;
                     format!(
                         "the file is cut short: it declares {} {items}",
                         self.count()

@@ -101,6 +101,8 @@ pub struct Scene {
     pub annotations: Annotations,
     /// The length of the longest series of numbered files; 0 without one.
     pub numbered_files: usize,
+    /// The frames of the longest animation that is not held at one time; 0 without one.
+    pub animation_frames: usize,
     /// Every file that the scene came from or names, whether or not it exists or was read.
     pub files: Vec<std::path::PathBuf>,
     /// One sentence for each kind of thing that was ignored or replaced while reading.

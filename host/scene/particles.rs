@@ -34,6 +34,7 @@ impl Scene {
         let in_files = self.particles.map_or(1, |particles| particles.frames);
         in_files
             .max(self.numbered_files)
+            .max(self.animation_frames)
             .max(self.camera_keys.frames())
     }
 

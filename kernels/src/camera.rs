@@ -5,6 +5,7 @@ use bytemuck::{Pod, Zeroable};
 use crate::math::{Vec3, add_scaled, fma, hash, sqrt};
 use crate::ray::Ray;
 use crate::sampling::{Sampler, unit, warp};
+use crate::slice::Slice;
 
 /// A vector that changes linearly across the picture.
 #[repr(C)]
@@ -135,5 +136,31 @@ impl RayGenerator {
         };
         let coordinate = |step: u32| unit(index.wrapping_mul(step).wrapping_add(1 << 31));
         [coordinate(0xc13f_a9a9), coordinate(0x91e1_0da6)]
+    }
+}
+
+/// Pictures that are traced as one, each below the last, so that small ones fill a GPU together.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, DeviceLayout)]
+pub struct Stack<'a> {
+    /// One for each picture, which counts the rows above it too. A lone picture has none.
+    pub cameras: Slice<'a, Camera>,
+    /// The height of each.
+    pub rows: u32,
+}
+
+impl Stack<'_> {
+    /// As [`RayGenerator::ray`], with the camera of the pixel's own picture.
+    #[inline(always)]
+    pub fn ray(&self, generator: &RayGenerator, pixel: [u32; 2], sample: u32) -> Ray {
+        let projection = match self.cameras.is_empty() {
+            true => generator.projection,
+            false => self.cameras.get(pixel[1] / self.rows),
+        };
+        RayGenerator {
+            projection,
+            ..*generator
+        }
+        .ray(pixel, sample)
     }
 }

@@ -9,7 +9,7 @@ import numpy as np
 
 from . import _native
 from ._call import Call, on_host
-from ._contents import Contents, Instance
+from ._contents import Contents
 from ._devices import HOST, whole
 from ._frameworks import FLOAT32, NUMPY, framework_of
 from ._hits import Hits
@@ -17,8 +17,6 @@ from ._image import Image
 from ._mesh import widened
 from ._query import answer, field_names
 from ._sensors import IDENTITY, Camera, Lidar, Sensor, pose_of
-
-__all__ = ["Instance", "Scene"]
 
 _HIT = ("t", "instance", "face")
 # The arguments of `render` that belong to a scene file's [camera]. Python cannot spell `from`.

@@ -4,6 +4,7 @@
 //! This module trusts what it says, and so is no public interface.
 
 mod arrays;
+mod dataset;
 mod device;
 mod dlpack;
 mod keys;
@@ -20,6 +21,8 @@ mod _native {
 
     use pyo3::prelude::*;
 
+    #[pymodule_export]
+    use crate::dataset::dataset;
     #[pymodule_export]
     use crate::device::{Buffer, Device, Event};
     #[pymodule_export]

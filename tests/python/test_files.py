@@ -62,8 +62,8 @@ def test_instances_tell_their_node_and_copy(device: str, tmp_path: Path) -> None
     scene = gr.Scene.load(tmp_path / "tree.gltf", device)
     hits = scene.cast([5.2, 0.2, 1], [0, 0, -1])
     leaves = scene.instances[hits.instance]
-    assert (leaves.name, leaves.node, leaves.copies) == ("leaves", 1, 2)
-    assert divmod(hits.face, leaves.faces_per_copy) == (1, 0)
+    assert (leaves.name, leaves.node, leaves.copy, hits.face) == ("leaves", 1, 1, 0)
+    assert [each.copy for each in scene.instances] == [0, 1]
     assert gr.Scene.load(tmp_path / "tree.gltf", device, exclude="paint").bounds is None
 
 

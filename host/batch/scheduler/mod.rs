@@ -16,8 +16,10 @@ use std::time::{Duration, Instant};
 
 use gridray_kernels::observer::Counters;
 
+pub(super) use self::worker::lock;
+
 use self::queue::Queue;
-use self::worker::{Shared, lock};
+use self::worker::Shared;
 use super::shard::Shard;
 use crate::accel::{BuildOptions, GridSummary};
 use crate::device::{Device, DeviceError};

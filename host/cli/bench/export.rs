@@ -1,7 +1,6 @@
 //! Writing a workload out, so that a peer can trace the very same rays and check the answers.
 
 use std::error::Error;
-use std::io::{self, Write};
 use std::path::Path;
 
 use super::Workload;
@@ -9,9 +8,8 @@ use super::rays::narrow;
 use crate::batch::{Query, TraceJob};
 use crate::device::{DeviceError, ElementType};
 use crate::engine::RayRecord;
-use crate::formats::npy;
 use crate::formats::write::write_atomically;
-use crate::scene::Geometry;
+use crate::formats::{npy, write_ply};
 
 /// Writes `mesh.ply`, and `SET.npy` and `SET-answers.npy` for each set of rays.
 pub fn export(workload: &mut Workload, folder: &Path) -> Result<(), Box<dyn Error>> {
@@ -57,26 +55,6 @@ pub fn export(workload: &mut Workload, folder: &Path) -> Result<(), Box<dyn Erro
         write_atomically(&folder.join(format!("{name}-answers.npy")), |sink| {
             sink.write_all(&answers)
         })?;
-    }
-    Ok(())
-}
-
-fn write_ply(sink: &mut dyn Write, geometry: &Geometry) -> io::Result<()> {
-    writeln!(sink, "ply\nformat binary_little_endian 1.0")?;
-    writeln!(sink, "element vertex {}", geometry.positions.len())?;
-    writeln!(sink, "property float x\nproperty float y\nproperty float z")?;
-    writeln!(sink, "element face {}", geometry.triangles.len())?;
-    writeln!(sink, "property list uchar int vertex_indices\nend_header")?;
-    for position in &geometry.positions {
-        sink.write_all(
-            [position.x, position.y, position.z]
-                .map(|value| (value as f32).to_le_bytes())
-                .as_flattened(),
-        )?;
-    }
-    for triangle in &geometry.triangles {
-        sink.write_all(&[3])?;
-        sink.write_all(triangle.corners.map(u32::to_le_bytes).as_flattened())?;
     }
     Ok(())
 }

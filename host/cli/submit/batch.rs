@@ -1,4 +1,4 @@
-//! The two jobs that `submit` hands to `sbatch`.
+//! The jobs that `submit` hands to `sbatch`.
 
 use std::ffi::OsString;
 use std::io::ErrorKind;
@@ -9,6 +9,7 @@ use super::SlurmArgs;
 use super::script::{Script, flag, log_pattern};
 use crate::batch::shown;
 use crate::cli::Failure;
+use crate::formats::write::write_atomically;
 use crate::scene::printable;
 
 /// A script, and the options that it is submitted with.
@@ -28,10 +29,7 @@ pub(super) fn batches(
     flags: Vec<OsString>,
 ) -> Result<(Batch, Batch), Failure> {
     let count = slurm.shards;
-    let start = Script::default()
-        .code("#!/bin/sh\ncd ")
-        .text(std::env::current_dir()?)
-        .code(" || exit\n");
+    let start = start()?;
 
     // With `exec`, Slurm's SIGTERM reaches the renderer, which then writes its checkpoint.
     let task_script = (start
@@ -57,22 +55,54 @@ pub(super) fn batches(
     .text(flag("output", output))
     .code(" -- \"$@\"\n");
 
-    let given = |options: &[(&str, &Option<String>)]| {
-        options
-            .iter()
-            .filter_map(|(name, value)| Some(flag(name, value.as_ref()?)))
-            .collect::<Vec<_>>()
-    };
-    let batch = |name: &str, script, own: Vec<OsString>| {
-        let mut options = [
-            "--parsable",
-            "--nodes=1",
-            "--ntasks=1",
-            "--requeue",
-            "--open-mode=append",
-        ]
-        .map(OsString::from)
-        .to_vec();
+    let merge_options = vec![
+        flag("output", log_pattern(folder, "merge.log")),
+        flag("kill-on-invalid-dep", "yes"),
+    ];
+    Ok((
+        Batch::array(slurm, folder, "render", task_script),
+        Batch::new(slurm, folder, ("merge", merge_script), merge_options),
+    ))
+}
+
+/// The start of a script, which goes to the working folder.
+pub(super) fn start() -> Result<Script, Failure> {
+    Ok(Script::default()
+        .code("#!/bin/sh\ncd ")
+        .text(std::env::current_dir()?)
+        .code(" || exit\n"))
+}
+
+fn given(options: &[(&str, &Option<String>)]) -> Vec<OsString> {
+    options
+        .iter()
+        .filter_map(|(name, value)| Some(flag(name, value.as_ref()?)))
+        .collect()
+}
+
+fn is_array_option(option: &OsString) -> bool {
+    let word = option.as_encoded_bytes();
+    word.starts_with(b"--array") || word.starts_with(b"-a")
+}
+
+impl Batch {
+    fn new(
+        slurm: &SlurmArgs,
+        folder: &Path,
+        (name, script): (&str, Script),
+        own: Vec<OsString>,
+    ) -> Self {
+        let is_array = own.iter().any(is_array_option);
+        let mut options = Vec::from(
+            [
+                "--parsable",
+                "--nodes=1",
+                "--ntasks=1",
+                "--requeue",
+                "--open-mode=append",
+            ]
+            .map(OsString::from),
+        );
         options.push(flag("job-name", format!("gridray-{name}")));
         options.extend(own);
         options.extend(given(&[
@@ -82,43 +112,47 @@ pub(super) fn batches(
             ("mem", &slurm.mem),
         ]));
         // As an array, the merge would run once for each shard.
-        let applies = |option: &&OsString| name == "render" || !is_array_option(option);
-        options.extend(slurm.sbatch.iter().filter(applies).cloned());
-        Batch {
+        options.extend(
+            slurm
+                .sbatch
+                .iter()
+                .filter(|option| is_array || !is_array_option(option))
+                .cloned(),
+        );
+        Self {
             path: folder.join(name).with_extension("sh"),
             script,
             options,
         }
-    };
-    let throttle = slurm
-        .throttle
-        .map(|most| format!("%{most}"))
-        .unwrap_or_default();
-    let mut task_options = vec![
-        flag("array", format!("0-{}{throttle}", count - 1)),
-        flag("output", log_pattern(folder, "%a.log")),
-    ];
-    task_options.extend(given(&[
-        ("gpus", &slurm.gpus),
-        ("gres", &slurm.gres),
-        ("cpus-per-task", &slurm.cpus_per_task),
-    ]));
-    let merge_options = vec![
-        flag("output", log_pattern(folder, "merge.log")),
-        flag("kill-on-invalid-dep", "yes"),
-    ];
-    Ok((
-        batch("render", task_script, task_options),
-        batch("merge", merge_script, merge_options),
-    ))
-}
+    }
 
-fn is_array_option(option: &OsString) -> bool {
-    let word = option.as_encoded_bytes();
-    word.starts_with(b"--array") || word.starts_with(b"-a")
-}
+    /// One task for each shard.
+    pub(super) fn array(slurm: &SlurmArgs, folder: &Path, name: &str, script: Script) -> Self {
+        let throttle = slurm
+            .throttle
+            .map(|most| format!("%{most}"))
+            .unwrap_or_default();
+        let mut options = vec![
+            flag("array", format!("0-{}{throttle}", slurm.shards - 1)),
+            flag("output", log_pattern(folder, "%a.log")),
+        ];
+        options.extend(given(&[
+            ("gpus", &slurm.gpus),
+            ("gres", &slurm.gres),
+            ("cpus-per-task", &slurm.cpus_per_task),
+        ]));
+        Self::new(slurm, folder, (name, script), options)
+    }
 
-impl Batch {
+    pub fn save(&self) -> Result<(), Failure> {
+        let folder = self.path.parent().expect("it is in a folder");
+        std::fs::create_dir_all(folder)
+            .map_err(|error| Failure::Job(format!("cannot make {}: {error}", shown(folder))))?;
+        Ok(write_atomically(&self.path, |file| {
+            file.write_all(&self.script.0)
+        })?)
+    }
+
     pub fn after(mut self, job: &str) -> Self {
         self.options
             .push(flag("dependency", format!("afterok:{job}")));

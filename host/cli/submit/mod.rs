@@ -1,10 +1,13 @@
-//! `gridray submit`: a Slurm job array of shards, and a merge that waits for it.
+//! `gridray submit`: a Slurm job array of shards, and for a render a merge that waits for it.
 
 mod batch;
+mod dataset;
 pub mod script;
 
+pub use self::dataset::{for_arguments, is_of_dataset, run_dataset};
+
 use std::ffi::OsString;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use clap::{ArgMatches, Args as _, value_parser};
 
@@ -15,9 +18,9 @@ use super::kernels::KernelArgs;
 use super::{Failure, render};
 use crate::batch::{Job, JobError, Shard, frame_format, shown};
 use crate::denoise::Denoiser;
+use crate::device::DeviceList;
 use crate::formats::NumberedName;
 use crate::formats::video::Video;
-use crate::formats::write::write_atomically;
 
 /// Slurm's default `MaxArraySize`.
 const USUAL_ARRAY_LIMIT: u32 = 1001;
@@ -39,6 +42,9 @@ const SET_BY_SCRIPT: [&str; 3] = ["output", "resume", "frame-format"];
 pub struct Args {
     #[command(flatten)]
     slurm: SlurmArgs,
+    /// In place of a scene, share out the objects of this folder or list, with the flags of `gridray dataset`
+    #[arg(long, value_name = "INPUT")]
+    dataset: Option<PathBuf>,
     #[command(flatten, next_help_heading = "Rendering")]
     render: render::Args,
 }
@@ -81,9 +87,30 @@ struct SlurmArgs {
     sbatch: Vec<OsString>,
 }
 
+impl SlurmArgs {
+    fn warn(&self, device: &DeviceList) {
+        if self.gpus.is_none()
+            && self.gres.is_none()
+            && self.sbatch.is_empty()
+            && !device.is_only_cpu()
+        {
+            console::note("note: without --gpus or --gres, most clusters give a task no GPU");
+        }
+        if self.shards > USUAL_ARRAY_LIMIT {
+            console::note(format_args!(
+                "warning: by default Slurm refuses an array of more than {USUAL_ARRAY_LIMIT} tasks; `scontrol show config` gives this cluster's MaxArraySize"
+            ));
+        }
+    }
+}
+
 pub fn run(args: &Args, matches: &ArgMatches, program: &Path) -> Result<(), Failure> {
     let job = args.render.job();
-    let flags = [task_flags(matches)?, movie_flags(&job)?].concat();
+    let flags = [
+        task_flags(render::Args::augment_args, matches)?,
+        movie_flags(&job)?,
+    ]
+    .concat();
     for input in job.named_inputs() {
         let unreadable = |error| Failure::Job(format!("cannot read {}: {error}", shown(&input)));
         input.metadata().map_err(unreadable)?;
@@ -111,18 +138,7 @@ pub fn run(args: &Args, matches: &ArgMatches, program: &Path) -> Result<(), Fail
         )));
     }
     let (tasks, merge) = batches(&args.slurm, program, scene, &output, &folder, flags)?;
-    if args.slurm.gpus.is_none()
-        && args.slurm.gres.is_none()
-        && args.slurm.sbatch.is_empty()
-        && !args.render.device.is_only_cpu()
-    {
-        console::note("note: without --gpus or --gres, most clusters give a task no GPU");
-    }
-    if args.slurm.shards > USUAL_ARRAY_LIMIT {
-        console::note(format_args!(
-            "warning: by default Slurm refuses an array of more than {USUAL_ARRAY_LIMIT} tasks; `scontrol show config` gives this cluster's MaxArraySize"
-        ));
-    }
+    args.slurm.warn(&args.render.device);
     if args.slurm.dry_run {
         return console::say(format_args!(
             "{}\n{}",
@@ -131,11 +147,8 @@ pub fn run(args: &Args, matches: &ArgMatches, program: &Path) -> Result<(), Fail
         ));
     }
 
-    std::fs::create_dir_all(&folder)
-        .map_err(|error| Failure::Job(format!("cannot make {name}: {error}")))?;
-    for batch in [&tasks, &merge] {
-        write_atomically(&batch.path, |file| file.write_all(&batch.script.0))?;
-    }
+    tasks.save()?;
+    merge.save()?;
     let array = tasks.submit().map_err(Failure::Job)?;
     let merge_script = shown(&merge.path);
     let merging = merge.after(&array).submit().map_err(|cause| {
@@ -164,10 +177,13 @@ fn movie_flags(job: &Job) -> Result<Vec<OsString>, Failure> {
     Ok(flags)
 }
 
-/// The flags of this command line that each task's `render` gets.
-fn task_flags(matches: &ArgMatches) -> Result<Vec<OsString>, Failure> {
+/// The flags of this command line that each task gets, given those of its command.
+fn task_flags(
+    own: impl FnOnce(clap::Command) -> clap::Command,
+    matches: &ArgMatches,
+) -> Result<Vec<OsString>, Failure> {
     let command = clap::Command::new("render").disable_help_flag(true);
-    let mut command = KernelArgs::augment_args(render::Args::augment_args(command));
+    let mut command = KernelArgs::augment_args(own(command));
     command.build();
     let mut flags = Vec::new();
     for arg in command.get_arguments() {

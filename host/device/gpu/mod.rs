@@ -87,6 +87,14 @@ impl Device for Gpu {
         self.own_stream()
     }
 
+    fn twin(&self) -> Result<Option<Arc<dyn Device>>, DeviceError> {
+        Ok(Some(Arc::new(Self {
+            name: self.name.clone(),
+            allocator: Arc::new(Allocator::new(CudaStream::new(&self.context)?)?),
+            context: Arc::clone(&self.context),
+        })))
+    }
+
     fn new_stream(&self) -> Result<Box<dyn Stream>, DeviceError> {
         Ok(Box::new(CudaStream::new(&self.context)?))
     }

@@ -126,6 +126,7 @@ fn path_tracer<'a, A>(
         scene: aggregate,
         lights: scene.lights(frame),
         camera: frame.camera,
+        stack: scene.stack(frame),
         max_depth: settings.depth,
         segments: settings.depth + u32::from(rays_find_light),
         roulette_weight: ROULETTE_THROUGHPUT,

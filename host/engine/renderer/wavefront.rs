@@ -92,6 +92,7 @@ impl Wavefront {
         device.launch(
             &StartWave {
                 camera: tracer.camera,
+                stack: tracer.stack,
                 wave,
                 rays: self.rays[0].slice_mut(),
             },

@@ -1,4 +1,4 @@
-//! Morph targets and skins, in the pose that the file stores.
+//! Morph targets and skins.
 
 use nalgebra::{Matrix3, Vector3};
 

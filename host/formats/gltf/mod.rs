@@ -1,6 +1,7 @@
 //! glTF 2.0, as JSON or as GLB.
 
 mod accessor;
+mod animation;
 mod buffers;
 mod builder;
 mod camera;
@@ -29,16 +30,15 @@ pub fn read(source: &Source) -> Result<Scene> {
     let mut buffers = Buffers::read(document, chunk, source)?;
     meshopt::decompress(&mut buffers)?;
     draco::decompress(&mut buffers)?;
+    let playback = animation::play(&mut buffers, source.options, &mut warnings)?;
     let document = &buffers.document;
     buffers::record_images(document, Assets::of(source));
     let tree = Tree::walk(document, &mut warnings)?;
-    if !document.animations.is_empty() {
-        warnings.add("animations are ignored; the nodes are drawn as they stand without them");
-    }
     let (geometry, sources) = meshes::place_meshes(&buffers, &tree, source, &mut warnings)?;
     let materials = material::convert(&sources, &buffers, Assets::of(source), &mut warnings)?;
     let (lights, adaptation) = lights::convert(document, &tree, &geometry, &mut warnings)?;
-    Ok(Scene {
+    let mut scene = Scene {
+        animation_frames: playback.frames,
         materials,
         material_names: sources.iter().map(|source| source.name(document)).collect(),
         lights,
@@ -47,5 +47,7 @@ pub fn read(source: &Source) -> Result<Scene> {
         geometry,
         warnings: warnings.into_messages(),
         ..Scene::default()
-    })
+    };
+    scene.annotations.moment.time = playback.time;
+    Ok(scene)
 }

@@ -5,10 +5,12 @@ mod exr;
 mod label;
 mod pfm;
 mod picture;
+mod plane;
 mod png;
 
 pub use self::label::{Label, Stamp, read_label};
 pub use self::picture::Picture;
+pub use self::plane::Plane;
 
 use std::fs::File;
 use std::io::Read;

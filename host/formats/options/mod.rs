@@ -34,6 +34,12 @@ pub struct LoadOptions {
     pub columns: Vec<String>,
     /// The frame or model, counted from 0.
     pub frame: Option<usize>,
+    /// The seconds at which a glTF file's animation is held. Without them, it follows the frame.
+    pub animation_time: Option<f64>,
+    /// The name or the index of that animation; by default the first.
+    pub animation: Option<String>,
+    /// The frames of an animation in one second.
+    pub fps: Option<f64>,
     /// The biological assembly to build; an empty name means the file's first.
     pub assembly: Option<String>,
     /// How atoms are drawn.
@@ -91,11 +97,15 @@ pub struct LoadOptions {
 }
 
 impl LoadOptions {
+    pub const DEFAULT_FPS: f64 = 30.0;
+
     /// The keys of a `[[model]]`.
-    pub(crate) const KEYS: [&str; 29] = [
+    pub(crate) const KEYS: [&str; 31] = [
         "format",
         "columns",
         "frame",
+        "animation_time",
+        "animation",
         "assembly",
         "style",
         "radius",
@@ -171,6 +181,9 @@ impl LoadOptions {
             format: keys.format,
             columns: list(own.columns, keys.columns),
             frame: own.frame.or(keys.frame),
+            animation_time: own.animation_time.or(keys.animation_time),
+            animation: own.animation.or(keys.animation),
+            fps: own.fps,
             assembly: own.assembly.or(keys.assembly),
             style: own.style.or(keys.style),
             radius: own.radius.or(keys.radius),

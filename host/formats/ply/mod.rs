@@ -7,6 +7,9 @@ mod header;
 mod reader;
 mod records;
 mod vertices;
+mod write;
+
+pub use self::write::write_ply;
 
 use self::body::{Binary, Body};
 use self::header::{Encoding, Header};

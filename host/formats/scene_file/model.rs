@@ -43,6 +43,7 @@ impl Reader<'_> {
         }
         self.scene.files.append(&mut model.files);
         self.scene.numbered_files = self.scene.numbered_files.max(model.numbered_files);
+        self.scene.animation_frames = self.scene.animation_frames.max(model.animation_frames);
         let keeps_colors = options.color_by.is_some() && model.particles.is_some();
         if replacement.is_some()
             && !keeps_colors

@@ -13,6 +13,8 @@ pub fn options(table: &Table, folder: &Path) -> Result<LoadOptions> {
         format: table.optional("format", name)?,
         columns: terms("columns")?,
         frame: table.optional("frame", |value| value.whole(0..=u32::MAX as usize))?,
+        animation_time: table.optional("animation_time", Value::number)?,
+        animation: table.optional("animation", name)?,
         assembly: table.or("assembly", None, |value| match value.flag() {
             Ok(is_wanted) => Ok(is_wanted.then(String::new)),
             Err(_) => name(value).map(Some),

@@ -65,7 +65,29 @@ optional_keys! {
         pub accessors: Vec<Accessor>,
         pub buffer_views: Vec<BufferView>,
         pub buffers: Vec<Buffer>,
-        pub animations: Vec<serde::de::IgnoredAny>,
+        /// Each is an [`Animation`]. A broken one matters only when it is played.
+        pub animations: Vec<serde_json::Value>,
+    }
+
+    pub struct Animation {
+        pub channels: Vec<Channel>,
+        pub samplers: Vec<Curve>,
+    }
+
+    pub struct Channel {
+        pub sampler: usize,
+        pub target: ChannelTarget,
+    }
+
+    pub struct ChannelTarget {
+        pub node: Option<usize>,
+        pub path: String,
+    }
+
+    pub struct Curve {
+        pub input: usize,
+        pub output: usize,
+        pub interpolation: Option<String>,
     }
 
     pub struct Asset {

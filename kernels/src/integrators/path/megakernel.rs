@@ -46,7 +46,10 @@ impl<const FULL: bool, A: Aggregate> Tracing for Megakernel<'_, FULL, A> {
         while number < film.end_sample {
             if depth == 0 {
                 (path, passage, sample) = (Path::new(0), Passage::START, Sample::default());
-                (next.ray, next.kind) = (tracer.camera.ray(pixel, number), RayKind::Primary);
+                (next.ray, next.kind) = (
+                    tracer.stack.ray(&tracer.camera, pixel, number),
+                    RayKind::Primary,
+                );
             }
             let Leaving { ray, kind, .. } = next;
             let sight = Sight::culling(tracer.camera.culls && depth == 0);

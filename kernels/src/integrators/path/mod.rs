@@ -15,7 +15,7 @@ pub use wavefront::{
 use bytemuck::{Pod, Zeroable};
 
 use crate::aggregate::{Aggregate, Intersection};
-use crate::camera::RayGenerator;
+use crate::camera::{RayGenerator, Stack};
 use crate::lights::{Illumination, Lights, power_heuristic};
 use crate::material::{LayeredBsdf, Lookup, Material, Slots};
 use crate::math::{Basis, Vec3, largest_magnitude, length, normalize_or};
@@ -32,6 +32,7 @@ pub struct PathTracer<'a, A = SceneView<'a>> {
     pub scene: A,
     pub lights: Lights<'a>,
     pub camera: RayGenerator,
+    pub stack: Stack<'a>,
     /// The most surfaces that scatter along a path.
     pub max_depth: u32,
     /// The most rays along a path: one more than `depth` if a ray can find light.

@@ -5,7 +5,7 @@ use bytemuck::{Pod, Zeroable};
 
 use super::{Arrival, Connection, Outlet, Passage, Path, PathTracer};
 use crate::aggregate::Intersection;
-use crate::camera::RayGenerator;
+use crate::camera::{RayGenerator, Stack};
 use crate::entry::Step;
 use crate::film::{FilmSlice, Region, Sample};
 use crate::math::{Vec3, largest_magnitude};
@@ -55,6 +55,7 @@ pub struct ShadowWorkItem {
 #[derive(DeviceLayout)]
 pub struct StartWave<'a> {
     pub camera: RayGenerator,
+    pub stack: Stack<'a>,
     pub wave: Wave,
     pub rays: SliceMut<'a, Ray>,
 }
@@ -63,7 +64,7 @@ impl Step for StartWave<'_> {
     #[inline(always)]
     fn run(&self, slot: u32) {
         let ray = match self.wave.locate(slot) {
-            Some((pixel, sample)) => self.camera.ray(pixel, sample),
+            Some((pixel, sample)) => self.stack.ray(&self.camera, pixel, sample),
             None => Ray::zeroed(),
         };
         self.rays.set(slot, ray);

@@ -29,11 +29,6 @@ pub(super) fn read_only(assembly: &str, result: &str) -> Option<(String, String)
         format!("%loaded = call {ty} {intrinsic}({ty}* %typed, i32 {bytes})"),
     ];
     let mut value = if words == 1 { "%loaded" } else { "undef" }.to_owned();
-    if bits == 8 {
-        // No register is narrower.
-        body.push(format!("%wide = zext i8 %loaded to {result}"));
-        value = "%wide".to_owned();
-    }
     for word in (0..words).filter(|_| words > 1) {
         body.push(format!(
             "%word{word} = extractelement {ty} %loaded, i32 {word}"
