@@ -67,8 +67,8 @@ impl Borrowed {
                 )));
             }
         };
-        // SAFETY: each list has one number for each axis.
         let read = |list: *const i64| {
+            // SAFETY: each list has one number for each axis.
             (0..tensor.axes as usize).map(move |axis| unsafe { list.add(axis).read() })
         };
         let strides = (!tensor.strides.is_null()).then(|| {

@@ -99,7 +99,7 @@ fn without_grid(on_cpu: &Built, ray: &Ray) -> Option<(f64, u32, [f32; 2])> {
     };
     let query = CastHits {
         scene: on_cpu.scene.view(),
-        sources: on_cpu.scene.sources(),
+        sources: on_cpu.scene.prototype(0).sources,
         space: on_cpu.scene.accel().space().for_kernels(),
         labels: gridray_kernels::slice::Slice::from_slice(&[]),
         rays: RaySource {

@@ -226,7 +226,8 @@ fn lights_without_a_size_pass_solid_glass(on: On) {
             400.0 * from_point([0.0, 2.0, 0.0], x, z),
         )
     };
-    let cases: [(String, &dyn Fn(f64, f64) -> (f64, f64)); 3] = [
+    type Light<'a> = &'a dyn Fn(f64, f64) -> (f64, f64);
+    let cases: [(String, Light); 3] = [
         (format!("point_light = [{{ {point} }}]"), &from_above),
         (
             format!("spot_light = [{{ {point}, at = [0, 0, 0], angle = 80 }}]"),

@@ -226,3 +226,47 @@ impl Contents {
         Ok(scene)
     }
 }
+
+pub fn transform(pose: &Affine) -> Transform {
+    Transform {
+        linear: nalgebra::Matrix3::from(pose.linear).transpose(),
+        translation: pose.translation.into(),
+    }
+}
+
+impl Source {
+    pub fn vertices(&self) -> &Buffer<Vertex> {
+        self.moved.as_ref().unwrap_or(&self.mesh.vertices)
+    }
+
+    fn geometry(&self) -> Result<Geometry, DeviceError> {
+        let (mesh, vertices) = (&self.mesh, self.vertices().to_vec()?.into_iter());
+        let mut geometry = Geometry::default();
+        if mesh.is_spheres {
+            let sphere = |(face, Vertex { position, radius })| Sphere {
+                center: position.into(),
+                radius,
+                material: 0,
+                object: 0,
+                face,
+            };
+            let color = |Vertex {
+                             position: [red, green, blue],
+                             ..
+                         }| [red as f32, green as f32, blue as f32, 1.0];
+            geometry.spheres = (0..).zip(vertices).map(sphere).collect();
+            geometry.sphere_colors = mesh.colors.to_vec()?.into_iter().map(color).collect();
+        } else {
+            let triangle = |(index, corners): (u32, _)| Triangle {
+                corners,
+                normals: [NO_INDEX; 3],
+                material: 0,
+                object: 0,
+                face: index >> u32::from(mesh.has_quads),
+            };
+            geometry.positions = vertices.map(|vertex| vertex.position.into()).collect();
+            geometry.triangles = (0..).zip(mesh.triangles.to_vec()?).map(triangle).collect();
+        }
+        Ok(geometry)
+    }
+}
