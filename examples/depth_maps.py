@@ -2,9 +2,8 @@
 
 import sys
 
-import numpy as np
-
 import gridray as gr
+import numpy as np
 
 device = sys.argv[1] if len(sys.argv) > 1 else "auto"
 if len(sys.argv) > 2:

@@ -2,9 +2,8 @@
 
 import sys
 
-import numpy as np
-
 import gridray as gr
+import numpy as np
 
 corners = np.array([[x, y, z] for x in (-1, 1) for y in (-1, 1) for z in (0, 1)], np.float32)
 quads = [[0, 1, 3, 2], [4, 6, 7, 5], [0, 4, 5, 1], [2, 3, 7, 6], [0, 2, 6, 4], [1, 5, 7, 3]]

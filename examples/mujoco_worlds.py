@@ -6,10 +6,9 @@ same two arrays are already on the GPU.
 
 import sys
 
+import gridray as gr
 import mujoco
 import numpy as np
-
-import gridray as gr
 
 WORLDS = 32
 MODEL = """
@@ -71,7 +70,9 @@ origins, directions = camera.rays(cam_to_world=view)
 geom_hit, agreeing = np.zeros(1, np.int32), 0
 for world, row, column in np.ndindex(WORLDS, 24, 32):
     pixel = (2 * row, 2 * column)
-    t = mujoco.mj_ray(model, worlds[world], origins[pixel], directions[pixel], None, 1, -1, geom_hit)
+    t = mujoco.mj_ray(
+        model, worlds[world], origins[pixel], directions[pixel], None, 1, -1, geom_hit
+    )
     is_same = geom_hit[0] == images.instance[world][pixel]
     agreeing += is_same and abs(t - images.depth[world][pixel]) < 1e-4
 assert agreeing >= WORLDS * 24 * 32 - 2 and len(np.unique(images.instance)) == model.ngeom

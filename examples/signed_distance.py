@@ -5,9 +5,8 @@ It samples a ring on a lattice and near its surface. Any closed mesh will do in 
 
 import sys
 
-import numpy as np
-
 import gridray as gr
+import numpy as np
 
 i, j = np.meshgrid(np.arange(128), np.arange(64), indexing="ij")
 around, across = 2 * np.pi * i / 128, 2 * np.pi * j / 64

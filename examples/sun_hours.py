@@ -5,9 +5,8 @@ x points east, y north and z up. The sky is always clear.
 
 import sys
 
-import numpy as np
-
 import gridray as gr
+import numpy as np
 
 LATITUDE = np.radians(48)
 STEPS_PER_HOUR, DAYS_PER_STEP = 4, 5

@@ -19,4 +19,15 @@ from ._native import VERSION as __version__
 from ._scene import Scene
 from ._sensors import Camera, Lidar
 
-__all__ = ["Camera", "DatasetSummary", "Hits", "Image", "Instance", "Lidar", "Mesh", "Scene", "__version__", "dataset"]
+__all__ = [
+    "Camera",
+    "DatasetSummary",
+    "Hits",
+    "Image",
+    "Instance",
+    "Lidar",
+    "Mesh",
+    "Scene",
+    "__version__",
+    "dataset",
+]

@@ -53,7 +53,15 @@ class Table:
 class Call:
     """Its first array decides the framework, the device and the stream."""
 
-    __slots__ = ("framework", "given_stream", "is_on_gpu", "kept", "location", "needs_care", "stream")
+    __slots__ = (
+        "framework",
+        "given_stream",
+        "is_on_gpu",
+        "kept",
+        "location",
+        "needs_care",
+        "stream",
+    )
 
     def __init__(self, framework: Framework, location: int, stream: Any) -> None:
         self.framework = framework

@@ -145,7 +145,13 @@ class Contents:
         return self._add(Spheres(centers, radii, colors), pose, moving, worlds, label, material)
 
     def _add(
-        self, shapes: Mesh | Spheres, pose: Any, moving: bool, worlds: Any, label: int, material: Any
+        self,
+        shapes: Mesh | Spheres,
+        pose: Any,
+        moving: bool,
+        worlds: Any,
+        label: int,
+        material: Any,
     ) -> int:
         matrix = IDENTITY if pose is None else on_host("pose", pose)
         if matrix.shape != (4, 4):
@@ -191,7 +197,9 @@ class Contents:
         if poses is not None:
             self._tracer.set_poses(call.array("poses", poses), None, call.stream)
         else:
-            name, turns = ("quat_wxyz", quat_wxyz) if quat_xyzw is None else ("quat_xyzw", quat_xyzw)
+            name, turns = (
+                ("quat_wxyz", quat_wxyz) if quat_xyzw is None else ("quat_xyzw", quat_xyzw)
+            )
             quaternions = (call.array(name, turns), quat_xyzw is not None)
             self._tracer.set_poses(call.array("position", position), quaternions, call.stream)
         call.end()

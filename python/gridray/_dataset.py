@@ -70,5 +70,8 @@ def dataset(
         "save_mesh": bool(save_mesh),
         "shard": shard and [whole("shard", own, 0, 1 << 31) for own in shard],
     }
-    keys = ({"animation_time": animation_time, **(model or {})}, {"render": render_keys, "camera": camera})
+    keys = (
+        {"animation_time": animation_time, **(model or {})},
+        {"render": render_keys, "camera": camera},
+    )
     return DatasetSummary(*_native.dataset((input, output), options, keys, devices))

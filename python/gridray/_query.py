@@ -17,7 +17,9 @@ def field_names(fields: Iterable[str] | None, usual: tuple[str, ...], out: Any) 
         raise TypeError("out must be the Hits of an earlier call")
     if fields is None:
         return usual if out is None else tuple(vars(out))
-    names = tuple(fields) if isinstance(fields, Iterable) and not isinstance(fields, str) else (fields,)
+    names = (
+        tuple(fields) if isinstance(fields, Iterable) and not isinstance(fields, str) else (fields,)
+    )
     if not all(isinstance(name, str) for name in names):
         raise TypeError(f"fields must be names of fields, not {fields!r}")
     return tuple(dict.fromkeys(names))

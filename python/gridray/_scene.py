@@ -20,7 +20,20 @@ from ._sensors import IDENTITY, Camera, Lidar, Sensor, pose_of
 
 _HIT = ("t", "instance", "face")
 # The arguments of `render` that belong to a scene file's [camera]. Python cannot spell `from`.
-_CAMERA_KEYS = ("from_", "at", "up", "fov", "projection", "height", "aperture", "focus", "view", "azimuth", "elevation", "zoom")
+_CAMERA_KEYS = (
+    "from_",
+    "at",
+    "up",
+    "fov",
+    "projection",
+    "height",
+    "aperture",
+    "focus",
+    "view",
+    "azimuth",
+    "elevation",
+    "zoom",
+)
 
 
 def _limits(call: Call, near: Any, far: Any, world: Any, skip: Any) -> _native.Limits:
@@ -219,7 +232,9 @@ class Scene(Contents):
         """
         if not isinstance(camera, Camera):
             raise TypeError(f"camera must be a gridray.Camera, not {type(camera).__name__}")
-        names = field_names(fields, ("range" if camera._kind == "equirectangular" else "depth",), out)
+        names = field_names(
+            fields, ("range" if camera._kind == "equirectangular" else "depth",), out
+        )
         poses = pose_of(cam_to_world, world_to_cam)
         views = self._views(camera, poses, attach, (near, far, world, skip), out, stream)
         return answer(self._tracer, *views, names, out, miss)

@@ -65,7 +65,8 @@ def cast(
     # What a miss would divide is replaced first, since a NaN would spread through the gradients.
     is_used = is_hit & ((normal * directions).sum(-1) != 0)
     point, normal, start, way = (
-        torch.where(is_used[..., None], value, 1.0) for value in (point, normal, origins, directions)
+        torch.where(is_used[..., None], value, 1.0)
+        for value in (point, normal, origins, directions)
     )
     again = (normal * (point - start)).sum(-1) / (normal * way).sum(-1)
     result: Tensor = hits.t + (again - again.detach()).to(hits.t.dtype)

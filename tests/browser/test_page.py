@@ -2,10 +2,10 @@
 
 import os
 import signal
-import tomllib
 from pathlib import Path
 from unittest import mock, skipUnless
 
+import tomllib
 from PIL import Image
 from playwright.sync_api import expect
 from viewer_case import ROOT, ViewerCase

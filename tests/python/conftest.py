@@ -1,15 +1,19 @@
 """Each test that takes `device` runs on the CPU, and on the GPU if there is one."""
 
 import os
+import sysconfig
 from functools import cache
+from pathlib import Path
 
+import gridray as gr
 import numpy as np
 import pytest
 
-import gridray as gr
-
 # JAX would otherwise take most of the GPU's memory from the other frameworks.
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+os.environ.setdefault("OPENCV_IO_ENABLE_OPENEXR", "1")
+
+PROGRAM = Path(sysconfig.get_path("scripts")) / "gridray"
 
 
 @cache

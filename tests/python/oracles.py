@@ -2,10 +2,9 @@
 
 from typing import Any
 
+import gridray as gr
 import numpy as np
 from numpy.typing import NDArray
-
-import gridray as gr
 
 Array = NDArray[Any]
 Shape = tuple[Array, Array]
@@ -28,7 +27,8 @@ def torus(around: int = 24, across: int = 12, bumps: float = 0.0) -> Shape:
     reach = 1 + thickness * np.cos(v)
     vertices = np.stack([reach * np.cos(u), reach * np.sin(u), thickness * np.sin(v)], -1)
     a, b, c, d = (
-        (i + di) % around * across + (j + dj) % across for di, dj in ((0, 0), (1, 0), (1, 1), (0, 1))
+        (i + di) % around * across + (j + dj) % across
+        for di, dj in ((0, 0), (1, 0), (1, 1), (0, 1))
     )
     return vertices.reshape(-1, 3), np.stack([a, b, c, a, c, d], -1).reshape(-1, 3)
 

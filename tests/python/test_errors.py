@@ -3,11 +3,10 @@
 from collections.abc import Callable
 from typing import Any
 
+import gridray as gr
 import numpy as np
 import pytest
 from oracles import box, pose
-
-import gridray as gr
 
 V, F = box()
 ORIGINS, UP = np.zeros((2, 4, 3)), np.array([0, 0, 1.0])

@@ -1,21 +1,18 @@
 """Loading, rendering, the command, and the examples."""
 
-import base64
-import json
 import subprocess
 import sys
-import sysconfig
 from pathlib import Path
 
+import gridray as gr
 import numpy as np
 import pytest
+from conftest import PROGRAM
+from gltf import Gltf
 from numpy.testing import assert_allclose, assert_array_equal
 from oracles import box, pose, rotation, scene_of, torus
 
-import gridray as gr
-
 ROOT = Path(__file__).parents[2]
-PROGRAM = Path(sysconfig.get_path("scripts")) / "gridray"
 
 HOUSE = """mtllib house.mtl
 v -1 -1 0\nv 1 -1 0\nv 1 1 0\nv -1 1 0\nv -1 -1 1\nv 1 -1 1\nv 0 1 1\nv -1 -1 2\nv 1 -1 2\nv 0 1 2
@@ -44,21 +41,12 @@ def test_a_file_is_placed_and_parts_are_left_out(device: str, tmp_path: Path) ->
 
 
 def test_instances_tell_their_node_and_copy(device: str, tmp_path: Path) -> None:
-    numbers = np.float32([[0, 0, 0], [1, 0, 0], [0, 1, 0], [0, 0, 0], [5, 0, 0]])
-    data = base64.b64encode(numbers.tobytes()).decode()
-    accessor = {"bufferView": 0, "componentType": 5126, "type": "VEC3"}
-    copies = {"EXT_mesh_gpu_instancing": {"attributes": {"TRANSLATION": 1}}}
-    document = {
-        "asset": {"version": "2.0"},
-        "buffers": [{"byteLength": 60, "uri": f"data:application/octet-stream;base64,{data}"}],
-        "bufferViews": [{"buffer": 0, "byteLength": 60}],
-        "accessors": [{**accessor, "count": 3}, {**accessor, "count": 2, "byteOffset": 36}],
-        "materials": [{"name": "paint"}],
-        "meshes": [{"primitives": [{"attributes": {"POSITION": 0}, "material": 0}]}],
-        "nodes": [{"children": [1]}, {"name": "leaves", "mesh": 0, "extensions": copies}],
-        "scenes": [{"nodes": [0]}],
-    }
-    (tmp_path / "tree.gltf").write_text(json.dumps(document))
+    file = Gltf()
+    mesh = file.mesh((np.eye(3, k=-1), np.array([[0, 1, 2]])), {"name": "paint"})
+    copies = {"attributes": {"TRANSLATION": file.array([[0, 0, 0], [5, 0, 0]])}}
+    file.add("nodes", children=[1])
+    file.add("nodes", name="leaves", mesh=mesh, extensions={"EXT_mesh_gpu_instancing": copies})
+    file.save(tmp_path / "tree.gltf")
     scene = gr.Scene.load(tmp_path / "tree.gltf", device)
     hits = scene.cast([5.2, 0.2, 1], [0, 0, -1])
     leaves = scene.instances[hits.instance]

@@ -3,12 +3,11 @@
 from collections.abc import Callable
 from typing import Any
 
+import gridray as gr
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from oracles import aimed_rays, box, pose, rotation, scene_of, torus
-
-import gridray as gr
 
 Random = np.random.Generator
 
@@ -45,7 +44,9 @@ def test_results_have_the_type_and_device_of_the_input(
         scene.set_vertices(mesh, array(np.float32(vertices * 1.1)))
         starts, ways = array(origins)[None], array(directions)
         return [
-            *vars(scene.cast(starts, ways, far=array(far), fields=("t", "face", "normal"))).values(),
+            *vars(
+                scene.cast(starts, ways, far=array(far), fields=("t", "face", "normal"))
+            ).values(),
             scene.occluded(starts[:, ::2], [0.1, 0.2, -1]),
             scene.all_hits(starts, ways, 3).t,
             scene.capture(camera, cam_to_world=array(views)).depth,

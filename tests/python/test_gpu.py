@@ -2,15 +2,14 @@
 
 from typing import Any
 
+import gridray as gr
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 from oracles import aimed_rays, box, floor, joined, pose, rotation, scene_of, torus
 
-import gridray as gr
-
 Random = np.random.Generator
-FIELDS = "instance label face triangle barycentric position normal shading_normal uv color".split()
+FIELDS = ["instance", "label", "face", "triangle", "barycentric", "position", "normal", "shading_normal", "uv", "color"]
 
 
 @pytest.fixture
@@ -37,7 +36,9 @@ def everything(device: str, kind: str) -> list[Any]:
     lens = gr.Camera(camera.K, 96, 64, distortion=[-0.1, 0.02, 0.001, 0.002, 0.003])
     answers = []
     for dtype in (np.float32, np.float64):
-        starts, ways, view = (part.astype(dtype) for part in (origins[None], directions, pose((0, 0, -3))))
+        starts, ways, view = (
+            part.astype(dtype) for part in (origins[None], directions, pose((0, 0, -3)))
+        )
         for hits in (
             scene.cast(starts, ways),
             scene.cast(starts, ways, coherent=False),
@@ -117,7 +118,9 @@ def test_a_graph_replays_a_whole_step_with_new_inputs(torch: Any, random: Random
         scene.add(gr.Mesh(*box(4)))
         link = scene.add(mesh, moving=True)
 
-        def step(poses: Any, shape: Any, origins: Any, directions: Any, out: list[Any]) -> list[Any]:
+        def step(
+            poses: Any, shape: Any, origins: Any, directions: Any, out: list[Any]
+        ) -> list[Any]:
             scene.set_poses(poses)
             scene.set_vertices(mesh, shape)
             return [

@@ -1,5 +1,6 @@
 """Closest points, inside tests and signed distances."""
 
+import gridray as gr
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -16,8 +17,6 @@ from oracles import (
     unit,
     winding_numbers,
 )
-
-import gridray as gr
 
 Random = np.random.Generator
 

@@ -7,12 +7,11 @@ import textwrap
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import gridray as gr
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 from oracles import BOX_QUADS, aimed_rays, box, pose, scene_of, torus
-
-import gridray as gr
 
 
 def run(program: str) -> str:
@@ -98,7 +97,9 @@ def test_meshes_scenes_and_sensors_pickle(device: str, tmp_path: Path) -> None:
     originals = (scene, cloth, camera, gr.Lidar.spinning([70, 80], 16))
     copies = pickle.loads(pickle.dumps(originals))
 
-    def seen(scene: gr.Scene, cloth: gr.Mesh, camera: gr.Camera, lidar: gr.Lidar) -> list[np.ndarray]:
+    def seen(
+        scene: gr.Scene, cloth: gr.Mesh, camera: gr.Camera, lidar: gr.Lidar
+    ) -> list[np.ndarray]:
         view, fields = pose((0, 0, -5)), ("depth", "instance", "label", "face", "color")
         hits = pickle.loads(pickle.dumps(scene.capture(camera, cam_to_world=view, fields=fields)))
         assert set(hits.instance.flat) == {-1, 0, 1, 2, 3}

@@ -1,5 +1,6 @@
 """Closest hits, their fields, and all hits along a ray."""
 
+import gridray as gr
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -17,8 +18,6 @@ from oracles import (
     torus,
     unit,
 )
-
-import gridray as gr
 
 Random = np.random.Generator
 

@@ -2,18 +2,32 @@
 
 from pathlib import Path
 
+import gridray as gr
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from oracles import box, floor, pose, rotation, scene_of, torus, unit
 
-import gridray as gr
-
 Random = np.random.Generator
 K = np.array([[70, 0, 33.2], [0, 64, 21.7], [0, 0, 1]])
 # From above, with y down.
 LOOKING_DOWN = np.diag([1.0, -1, -1])
-LENS = [-0.2, 0.05, 0.003, -0.002, 0.01, 0.02, -0.01, 0.005, 0.004, -0.001, 0.003, 0.001, 0.03, -0.02]
+LENS = [
+    -0.2,
+    0.05,
+    0.003,
+    -0.002,
+    0.01,
+    0.02,
+    -0.01,
+    0.005,
+    0.004,
+    -0.001,
+    0.003,
+    0.001,
+    0.03,
+    -0.02,
+]
 
 
 @pytest.mark.parametrize("terms", [0, 4, 5, 8, 12, 14])
@@ -28,7 +42,9 @@ def test_opencv_projects_each_hit_back_to_its_pixel(
 
     turn, shift = world_to_cam[:3, :3], world_to_cam[:3, 3]
     lens = np.array(LENS[:terms] or [0.0] * 4)
-    pixels, _ = cv2.projectPoints(hits.position.reshape(-1, 3), cv2.Rodrigues(turn)[0], shift, K, lens)
+    pixels, _ = cv2.projectPoints(
+        hits.position.reshape(-1, 3), cv2.Rodrigues(turn)[0], shift, K, lens
+    )
     expected = np.stack(np.meshgrid(np.arange(64), np.arange(48)), -1)
     assert_allclose(pixels.reshape(48, 64, 2), expected, atol=1e-3)
     local = hits.position @ turn.T + shift
@@ -130,14 +146,22 @@ def test_exposure_sums_what_each_point_sees(device: str, random: Random) -> None
     is_seen = ~scene.occluded(points[..., None, :] + [0, 0, 1e-5], unit(directions), far=1.5)
     is_seen &= directions[:, 2] > 0
     for cosine, factors in ((True, unit(directions)[:, 2]), (False, 1)):
-        sums = scene.exposure(points, [0, 0, 2], directions, weights=weights, far=1.5, cosine=cosine)
+        sums = scene.exposure(
+            points, [0, 0, 2], directions, weights=weights, far=1.5, cosine=cosine
+        )
         assert_allclose(sums, is_seen @ (weights * factors), rtol=1e-5)
     assert is_seen.sum(-1).min() < 0.8 * is_seen.sum(-1).max()
 
 
 @pytest.mark.parametrize(
     ("scale", "place", "dtype"),
-    [(1, 0, np.float32), (1e-4, 0, np.float32), (1e5, 0, np.float32), (1, 500, np.float32), (1, 5e6, np.float64)],
+    [
+        (1, 0, np.float32),
+        (1e-4, 0, np.float32),
+        (1e5, 0, np.float32),
+        (1, 500, np.float32),
+        (1, 5e6, np.float64),
+    ],
 )
 @pytest.mark.parametrize("moving", [False, True])
 def test_no_surface_shades_its_own_points(

@@ -1,5 +1,6 @@
 """Instances, worlds, moving things, and far-apart detail."""
 
+import gridray as gr
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -15,8 +16,6 @@ from oracles import (
     scene_of,
     torus,
 )
-
-import gridray as gr
 
 Random = np.random.Generator
 

@@ -68,6 +68,13 @@ fn run(mut arguments: Vec<String>) {
             arguments.push("--dry-run".to_owned());
             output = None;
         }
+        "dataset" => {
+            set(&mut arguments, "--size", "8x8");
+            std::fs::create_dir(sandbox.path("objects")).unwrap();
+            stand_ins::provide(&sandbox, "objects/chair.glb");
+            set(&mut arguments, "--views", "1");
+            output = output.map(|folder| folder + "report.jsonl");
+        }
         "info" | "trace" | "doctor" => {}
         other => panic!("this test does not know how to run `gridray {other}`"),
     }

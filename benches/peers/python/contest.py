@@ -8,9 +8,10 @@ from statistics import median
 from typing import Any
 
 import gridray as gr
-import kernels
 import torch
 import warp as wp
+
+import kernels
 from scenes import Triangles
 
 RUNS = 15
@@ -48,7 +49,9 @@ class Contest:
 
     def warp_mesh(self, mesh: Any, builder: str) -> Any:
         vertices = wp.from_torch(self.tensor(mesh[0]), dtype=wp.vec3)
-        return wp.Mesh(vertices, wp.from_torch(self.tensor(mesh[1]).ravel()), bvh_constructor=builder)
+        return wp.Mesh(
+            vertices, wp.from_torch(self.tensor(mesh[1]).ravel()), bvh_constructor=builder
+        )
 
     def launch(self, kernel: Any, size: Any, *arguments: Any) -> None:
         wp.launch(kernel, size, arguments, device=self.device, block_dim=64)
@@ -101,7 +104,9 @@ class Contest:
         peer, builder = min((seconds(call), builder) for builder, call in theirs.items())
         differing = ""
         if tolerance is not None:
-            first, second = (self.tensor(call()).ravel().float() for call in (ours, theirs[builder]))
+            first, second = (
+                self.tensor(call()).ravel().float() for call in (ours, theirs[builder])
+            )
             share = float((~torch.isclose(first, second, rtol=0, atol=tolerance)).float().mean())
             self.has_agreed &= share <= MOST_DIFFERING
             differing = f"{share:.4%}"

@@ -5,12 +5,13 @@ from functools import partial
 from typing import Any
 
 import gridray as gr
-import kernels
 import numpy as np
-import scenes
 import torch
 import warp as wp
 from contest import Call, Contest
+
+import kernels
+import scenes
 from scenes import Array, Triangles
 
 # Distances agree if they are closer than this share of the scene's size.
@@ -114,7 +115,9 @@ def moving(
         flat = wp.from_torch(placed.view(-1, 4, 4), dtype=wp.mat44)
         inverses = wp.empty_like(flat)
         corners = [wp.empty(len(flat), dtype=wp.vec3, device=c.device) for _ in range(2)]
-        place = partial(c.launch, kernels.place, len(flat), flat, own_kinds, boxes, inverses, *corners)
+        place = partial(
+            c.launch, kernels.place, len(flat), flat, own_kinds, boxes, inverses, *corners
+        )
         place()
         groups = array(np.repeat(np.arange(worlds), count), dtype=int)
         tree = wp.Bvh(*corners, constructor="lbvh" if builder == "lbvh" else "sah", groups=groups)
@@ -145,7 +148,9 @@ def worlds(c: Contest) -> None:
     eyes = random.uniform([-10, 1.2, -0.5], [-9, 1.8, 0.5], (shape[0], 3))
     views = np.stack([scenes.looking(eye, [0, 1.5, 0]) for eye in eyes])
     bodies = [scenes.bunny(c.data).standing(1), scenes.dragon(c.data).standing(1)]
-    moving(c, "worlds", scenes.sponza(c.data), bodies, poses, gr.Camera.from_fov(60, 128, 128), views)
+    moving(
+        c, "worlds", scenes.sponza(c.data), bodies, poses, gr.Camera.from_fov(60, 128, 128), views
+    )
 
 
 def herd(c: Contest) -> None:
@@ -209,7 +214,9 @@ def points(c: Contest) -> None:
     warnings.filterwarnings("ignore", "a mesh is not closed")
     for name, spread in (("near", scenes.near_surface), ("box", scenes.through_box)):
         asked = c.tensor(spread(dragon, c.count(1 << 20)))
-        calls: dict[str, Call] = {key: partial(their_closest, own, asked) for key, own in meshes.items()}
+        calls: dict[str, Call] = {
+            key: partial(their_closest, own, asked) for key, own in meshes.items()
+        }
         c.run(f"closest, {name}", partial(our_closest, asked), calls, SAME_PLACE * dragon.size)
         calls = {key: partial(warp_signed, c, own, asked) for key, own in meshes.items()}
         c.run(f"signed distance, {name}", partial(scene.signed_distance, asked), calls, None)
@@ -243,7 +250,9 @@ def ray_kinds(c: Contest, name: str, mesh: Triangles, view: list[list[float]]) -
 
     def closest(kind: str, origins: torch.Tensor, directions: torch.Tensor) -> None:
         def ours() -> Any:
-            return scene.cast(origins, directions, fields=("t", "face"), coherent=kind != "bounce").t
+            return scene.cast(
+                origins, directions, fields=("t", "face"), coherent=kind != "bounce"
+            ).t
 
         calls: dict[str, Call] = {
             key: partial(c.warp_cast, own, origins, directions) for key, own in meshes.items()

@@ -15,6 +15,7 @@ from typing import Any
 import gridray as gr
 import numpy as np
 import open3d
+
 import scenes
 
 

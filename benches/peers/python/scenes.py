@@ -33,7 +33,9 @@ class Triangles(NamedTuple):
 
 
 def triangles(vertices: ArrayLike, faces: ArrayLike) -> Triangles:
-    return Triangles(np.array(vertices, np.float32, order="C"), np.array(faces, np.int32, order="C"))
+    return Triangles(
+        np.array(vertices, np.float32, order="C"), np.array(faces, np.int32, order="C")
+    )
 
 
 def joined(parts: list[Triangles]) -> Triangles:

@@ -6,6 +6,7 @@ mod jobs;
 mod moving;
 mod pictures;
 mod queries;
+mod worlds;
 
 use gridray::Device;
 
@@ -19,6 +20,7 @@ pub fn tests() -> Vec<Test> {
         moving::tests(),
         pictures::tests(),
         queries::tests(),
+        worlds::tests(),
     ];
     groups.into_iter().flatten().collect()
 }
