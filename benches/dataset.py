@@ -69,10 +69,10 @@ def main() -> None:
         objects = link_copies(args.models, args.objects, folder / "objects")
         whole, _, memory = run(command, objects, folder / "out", JOB)
         print(
-            f"{args.objects} objects: {whole:.1f} s, {whole / args.objects:.3f} s each, {memory:.0f} MB"
+            f"{args.objects} objects: {whole / args.objects:.3f} s each, and {memory:.0f} MB"
         )
         print(
-            f"Their kernels alone: {kernels:.1f} s, so the run takes {whole / kernels:.2f} times that"
+            f"The run: {whole:.1f} s, or {whole / kernels:.2f} times its kernels' time"
         )
         print(f"Running again: {run(command, objects, folder / 'out', JOB)[0]:.2f} s", flush=True)
 

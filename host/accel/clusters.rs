@@ -18,6 +18,9 @@ const LARGE: f64 = 0.25;
 pub const FEW: usize = 16;
 /// A cluster costs about as much to build as this many primitives.
 const PRIMITIVES_PER_CLUSTER: usize = 2048;
+/// A connected piece of so many primitives is an object and no stray, and may have a cluster to itself.
+const SMALLEST_MESH: usize = 8;
+const MOST_CLUSTERS: usize = 16_384;
 
 pub fn width(bounds: &Bounds) -> f64 {
     bounds.size().max()
@@ -151,7 +154,8 @@ pub fn split(boxes: &[Bounds], labels: &[usize]) -> Vec<Vec<u32>> {
     };
 
     // The fullest set is split first, in case the clusters run out.
-    let most = (boxes.len() / PRIMITIVES_PER_CLUSTER).clamp(64, 4096);
+    let meshes = members.iter().filter(|own| own.len() >= SMALLEST_MESH);
+    let most = (boxes.len() / PRIMITIVES_PER_CLUSTER + meshes.count()).clamp(64, MOST_CLUSTERS);
     let mut sets: Vec<Vec<_>> = vec![members.par_iter().enumerate().map(component).collect()];
     let mut open = BinaryHeap::from([(boxes.len(), 0)]);
     while let Some((_, index)) = open.pop().filter(|_| sets.len() < most) {

@@ -53,7 +53,7 @@ impl Material {
     /// A key is unknown, its value is wrong, or it names a texture.
     pub fn from_keys(toml: &str) -> Result<Self> {
         let scene = formats::scene_keys(&format!(
-            "sphere = {{ material = 'own' }}\n[material.own]\n{toml}"
+            "sphere = {{ radius = 1, material = 'own' }}\n[material.own]\n{toml}"
         ))
         .map_err(Error::keys)?;
         let material = scene.materials[scene.geometry.spheres[0].material as usize].clone();

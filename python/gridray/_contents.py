@@ -55,7 +55,7 @@ class Contents:
             warnings.warn(warning, stacklevel=2)
         return scene
 
-    def _open(self, device: Any, worlds: int, file: _native.File | None) -> None:
+    def _open(self, device: Any, worlds: int, file: "_native.File | None") -> None:
         self._worlds = whole("worlds", worlds, 1, 1 << 24)
         self._device = _devices.named(device)
         self._tracer = _native.Tracer(self._device, self._worlds, file)
@@ -80,7 +80,7 @@ class Contents:
 
     @property
     def instances(self) -> Sequence[Instance]:
-        """Each instance by its number: the file's objects and their copies, and then what was added."""
+        """Each instance by its number: the file's objects and copies, and then what was added."""
         return self._instances
 
     @property

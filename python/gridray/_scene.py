@@ -36,7 +36,7 @@ _CAMERA_KEYS = (
 )
 
 
-def _limits(call: Call, near: Any, far: Any, world: Any, skip: Any) -> _native.Limits:
+def _limits(call: Call, near: Any, far: Any, world: Any, skip: Any) -> "_native.Limits":
     return (
         call.numbers("near", near),
         call.numbers("far", far),

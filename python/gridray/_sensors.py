@@ -73,6 +73,8 @@ class Camera(Sensor):
         distortion: 4, 5, 8, 12 or 14 coefficients in OpenCV's order.
     """
 
+    _distortion: list[float]
+
     def __init__(
         self,
         K: Any,
@@ -107,7 +109,7 @@ class Camera(Sensor):
         self._size = (whole("width", width, 1, _MOST_SIDE), whole("height", height, 1, _MOST_SIDE))
         self._axes = axes
         self._extent = 0.0
-        self._distortion: list[float] = []
+        self._distortion = []
 
     @classmethod
     def from_fov(cls, fov_y: float, width: int, height: int, *, axes: str = "opencv") -> "Camera":

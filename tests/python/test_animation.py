@@ -81,7 +81,7 @@ def test_a_movie_has_a_frame_for_each_time(tmp_path: Path) -> None:
     view = ["--size", "24x24", "--spp", "1", "--from", "0,0,7", "--at", "0,0,0", "--device", "cpu"]
     command = [PROGRAM, file.save(tmp_path / "turn.gltf"), *view]
     subprocess.run(
-        [*command, "--frames", "all", "--fps", "2", "-o", tmp_path / "f#.pfm"], check=True
+        [*command, "--frames", "all", "--fps", "2", "-o", tmp_path / "f##.pfm"], check=True
     )
     subprocess.run([*command, "--animation-time", "2", "-o", tmp_path / "still.pfm"], check=True)
     frames = [path.read_bytes()[-24 * 24 * 12 :] for path in sorted(tmp_path.glob("f*.pfm"))]

@@ -46,6 +46,8 @@ def run(*words: Any, status: int = 0, device: str = "cpu") -> str:
 
 
 def read(path: Any) -> Array:
+    if not cv2.haveImageWriter(str(path)):
+        pytest.skip("this OpenCV was built without OpenEXR")
     image = cv2.imread(str(path), cv2.IMREAD_UNCHANGED)
     assert image is not None, path
     return image
@@ -304,8 +306,10 @@ def test_the_script_for_slurm_renders_a_shard(objects: Shape) -> None:
     write_obj(Path("objects/box.obj"), box())
     flags = [*SMALL, "--device", "cpu", "-o", "it's out"]
     command = [PROGRAM, "submit", "--shards", "2", "--dataset", "objects", *flags, "--dry-run"]
-    script = subprocess.run(command, capture_output=True, text=True, check=True).stdout
-    assert "--array=0-1" in script and not Path("it's out").exists()
+    shown = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    assert "--array=0-1" in shown and not Path("it's out").exists()
+    # Only the task's own script is run, and not the call of sbatch that follows it.
+    script = shown[shown.index("#!") : shown.index("\nsbatch ")]
     environment = {**os.environ, "SLURM_ARRAY_TASK_ID": "1"}
-    subprocess.run(["bash"], input=script, text=True, env=environment, check=True)
+    subprocess.run(["sh"], input=script, text=True, env=environment, check=True)
     assert list(report("it's out/report.1.jsonl")) == ["ring.obj"]

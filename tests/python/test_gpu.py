@@ -9,7 +9,8 @@ from numpy.testing import assert_array_equal
 from oracles import aimed_rays, box, floor, joined, pose, rotation, scene_of, torus
 
 Random = np.random.Generator
-FIELDS = ["instance", "label", "face", "triangle", "barycentric", "position", "normal", "shading_normal", "uv", "color"]
+FIELDS = ["instance", "label", "face", "triangle", "barycentric", "position"]
+FIELDS += ["normal", "shading_normal", "uv", "color"]
 
 
 @pytest.fixture

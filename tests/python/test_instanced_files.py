@@ -80,8 +80,13 @@ def test_instances_look_like_their_flat_twin(device: str, tmp_path: Path, materi
         assert_allclose(ours.pixels.mean((0, 1)), twin.pixels.mean((0, 1)), rtol=0.01)
         noise = abs(other.pixels - twin.pixels).mean()
         assert abs(ours.pixels - twin.pixels).mean() < 1.5 * noise + 1e-4, integrator
-        for name, values in twin.channels.items():
-            assert np.isclose(ours.channels[name], values, atol=2e-3).mean() > 0.99, name
+        for name in ("depth.Z", "id.object", "id.face"):
+            assert_allclose(ours.channels[name], twin.channels[name], rtol=1e-5)
+        # An instance blends its normals before it stretches them, and a flat copy afterwards.
+        is_stretched = twin.channels["id.object"] > 1
+        for name in ("normal.X", "normal.Y", "normal.Z"):
+            gaps = abs(ours.channels[name] - twin.channels[name])
+            assert (gaps < np.where(is_stretched, 0.03, 1e-4)).all()
     assert instanced.nbytes < 30e6
 
 
@@ -121,11 +126,12 @@ def test_a_forest_takes_the_memory_of_one_tree(device: str, tmp_path: Path) -> N
     scatter = "scatter = { count = 50000, disc = { radius = 500 }, size = [0.5, 2], turn = 'any' }"
     (tmp_path / "forest.toml").write_text(tree + scatter)
     program = f"""
-import gridray, resource
+import gridray
 scene = gridray.Scene.load({str(tmp_path / "forest.toml")!r}, {device!r})
 image = scene.render(size=(64, 64), spp=1, aovs=["id"], from_=(0, 90, 9), at=(0, 0, 0))
 copies = set(image.channels["id.instance"].flat)
-print(len(copies), scene.nbytes, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024)
+peak = open("/proc/self/status").read().split("VmHWM:")[1].split()[0]
+print(len(copies), scene.nbytes, int(peak) * 1024)
 """
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, check=True)
     copies, on_device, on_host = map(int, done.stdout.split())

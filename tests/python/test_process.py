@@ -27,7 +27,8 @@ def test_importing_starts_no_thread_and_loads_no_framework_or_driver() -> None:
         import os, numpy
         before = len(os.listdir("/proc/self/task"))
         import gridray
-        print(len(os.listdir("/proc/self/task")) - before, "libcuda" in open("/proc/self/maps").read())
+        started = len(os.listdir("/proc/self/task")) - before
+        print(started, "libcuda" in open("/proc/self/maps").read())
         print(sorted({"torch", "jax", "cupy"} & set(sys.modules)))
     """
     assert run(program) == "0 False\n[]"

@@ -118,7 +118,7 @@ def test_a_sensor_follows_the_instance_that_it_is_attached_to(device: str) -> No
 def test_rgb_is_lambertian_with_shadows(device: str, tmp_path: Path) -> None:
     path = tmp_path / "lit.toml"
     path.write_text(
-        "[[sphere]]\ncenter = [50, 50, 0]\n"
+        "[[sphere]]\nradius = 1\ncenter = [50, 50, 0]\n"
         "[[directional_light]]\ndirection = [3, 0, -4]\nintensity = 3.14159265\n"
         "[environment]\ncolor = 0.125\n"
     )

@@ -20,7 +20,7 @@ SAME_PLACE = 1e-4
 
 def in_tiles(rays: torch.Tensor) -> torch.Tensor:
     """Rows of (H, W, 3) in tiles of 8 by 4."""
-    return rays.unflatten(0, (-1, 4)).unflatten(2, (-1, 8)).transpose(1, 2).reshape(-1, 3)
+    return rays.reshape(len(rays) // 4, 4, -1, 8, 3).transpose(1, 2).reshape(-1, 3)
 
 
 def cast_both(c: Contest, name: str, mesh: Triangles, batches: dict[str, tuple[Any, Any]]) -> None:
@@ -236,7 +236,7 @@ def signs(c: Contest) -> None:
 
 
 def ray_kinds(c: Contest, name: str, mesh: Triangles, view: list[list[float]]) -> None:
-    """Primary rays from `view`'s eye to its target, and from each hit one to its light and one bounce."""
+    """`view` has the eye, the target and a light. Each hit sends a shadow ray and a bounce."""
     scene = c.scene(mesh)
     meshes = {builder: c.warp_mesh(mesh, builder) for builder in c.builders}
     camera, pose = gr.Camera.from_fov(50, *picture_size(c)), c.tensor(scenes.looking(*view[:2]))
@@ -281,7 +281,7 @@ def rays(c: Contest) -> None:
 
 
 def apart(c: Contest) -> None:
-    view = [[0.6, 0.9, 1.9], [0, 0.35, 0], [90, 160, 40]]
+    view: list[list[float]] = [[0.6, 0.9, 1.9], [0, 0.35, 0], [90, 160, 40]]
     ray_kinds(c, "far apart", scenes.far_apart(c.data), view)
 
 

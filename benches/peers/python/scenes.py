@@ -135,7 +135,8 @@ def near_surface(mesh: Triangles, count: int) -> Array:
 
 
 def through_box(mesh: Triangles, count: int) -> Array:
-    return np.array(np.random.default_rng(4).uniform(*mesh.box, (count, 3)), np.float32)
+    low, high = mesh.box
+    return np.array(np.random.default_rng(4).uniform(low, high, (count, 3)), np.float32)
 
 
 def blocks(side: int = 24) -> tuple[Triangles, Array]:

@@ -24,7 +24,7 @@ pub fn on_triangle([a, b, c]: [Wide; 3]) -> [f64; 2] {
     let normal = wide::cross(first, second);
     // The weights of the origin's foot in the plane, times `whole`.
     let (whole, across) = (dot(normal, normal), wide::cross(normal, a));
-    let (u, v) = (dot(second, across), -dot(first, across));
+    let (u, v) = (-dot(second, across), dot(first, across));
     if (u >= 0.0) & (v >= 0.0) & (u + v <= whole) & (whole > 0.0) {
         let scale = 1.0 / whole;
         return [u * scale, v * scale];
