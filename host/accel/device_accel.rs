@@ -19,6 +19,8 @@ pub struct BuildOptions {
     /// Whether each cell's references are sorted, so that every device and every run makes the same
     /// tests in the same order.
     pub sorts_references: bool,
+    /// About how many rays each grid will serve, if that is known. Few rays get a grid that is quicker to build.
+    pub expected_rays: Option<u64>,
 }
 
 /// What a device needs to trace rays through a scene and find the surfaces that they hit.
@@ -113,6 +115,7 @@ impl DeviceAccel {
         }
         // Loading the kernels is no part of the build's time.
         self.builder.load_kernels(&self.shapes.view())?;
+        let plan = (self.options.expected_rays).map_or(plan.clone(), |rays| plan.for_rays(rays));
         let time = Arc::clone(&self.device).stream().time(&mut || {
             self.builder
                 .build_to_fit(&self.shapes.view(), plan.clone(), &mut self.grid)

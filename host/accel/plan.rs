@@ -31,6 +31,9 @@ pub struct GridPlan {
     /// Whether to go through the primitives by place. That gives the same grid, and is faster
     /// once it outgrows a GPU's cache.
     pub sorts_primitives: bool,
+    /// How often each reach grows along each axis.
+    pub growth_rounds: usize,
+    primitives: u32,
     /// The most bytes for cells and references.
     pub budget: u64,
 }
@@ -44,6 +47,8 @@ const LARGEST_GRID_BYTES: u64 = 8_000_000_000;
 
 const MANY_PRIMITIVES: f64 = 2e6;
 const MOST_LEVELS: u32 = 4;
+/// More rounds skip no more cells.
+const GROWTH_ROUNDS: usize = 3;
 /// Even a few primitives get enough cells for reaches to follow their shapes.
 const FEWEST_TOP_CELLS: f64 = 4096.0;
 
@@ -90,7 +95,33 @@ impl GridPlan {
             narrowest_cell,
             split,
             sorts_primitives: primitives > MANY_PRIMITIVES,
+            growth_rounds: GROWTH_ROUNDS,
+            primitives: survey.primitives,
             budget,
+        }
+    }
+
+    /// A plan with no more cells than tracing so many rays repays.
+    pub fn for_rays(&self, rays: u64) -> Self {
+        let primitives = f64::from(self.primitives);
+        let (cells_per_primitive, crowded_above, density, growth_rounds) =
+            match rays as f64 / primitives {
+                _ if self.kind == GridKind::Uniform => return self.clone(),
+                ..16.0 => (1.0, 24, 1.0, 0),
+                ..256.0 => (3.0, 8, 2.0, 1),
+                _ => return self.clone(),
+            };
+        Self {
+            top_cells: self
+                .top_cells
+                .min((primitives * cells_per_primitive).max(FEWEST_TOP_CELLS)),
+            split: SplitRule {
+                crowded_above,
+                density,
+                ..self.split
+            },
+            growth_rounds,
+            ..self.clone()
         }
     }
 

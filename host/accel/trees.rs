@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use gridray_kernels::grid::build::Extremes;
+use gridray_kernels::shapes::Bounds;
 use gridray_kernels::tree::build::{FitNodes, Forest, Key, MakeKeys, MeasureLeaves, MergeRuns};
 use gridray_kernels::tree::{Node, Tree};
 
@@ -110,14 +111,52 @@ impl DeviceTrees {
         Ok(())
     }
 
-    /// Frees all but the nodes, of trees that are never built again.
-    pub fn keep_only_nodes(&mut self) {
+    /// Builds its one tree for good, and frees all but the nodes. Halving the leaves on the host takes longer
+    /// than sorting them along a curve, but a search then visits a third as many boxes.
+    pub fn build_for_good(&mut self) -> Result<(), DeviceError> {
+        /// More would take gigabytes of the host's memory.
+        const MOST_ON_HOST: u32 = 1 << 24;
         let device = Arc::clone(self.nodes.device());
+        if self.leaves.len() > MOST_ON_HOST {
+            self.build(true, device.stream())?;
+        } else {
+            let (width, mut leaves) = (self.leaves.len() as usize, self.leaves.to_vec()?);
+            leaves.retain(|leaf| leaf.item != Node::NONE);
+            let mut nodes = vec![Node::leaf(Node::NONE, Bounds::empty()); 2 * width];
+            halve(&mut leaves, &mut nodes[width..]);
+            for parent in (1..width).rev() {
+                nodes[parent] = Node::above(&nodes[2 * parent], &nodes[2 * parent + 1]);
+            }
+            self.nodes.assign(&nodes)?;
+        }
         self.leaves = Buffer::empty(&device);
         self.keys = [Buffer::empty(&device), Buffer::empty(&device)];
+        Ok(())
     }
 
     pub fn bytes(&self) -> u64 {
         self.trees.bytes() + self.leaves.bytes() + self.nodes.bytes() + 2 * self.keys[0].bytes()
+    }
+}
+
+/// Puts each half of the leaves, along their longest axis, into one half of the `places`, and so on.
+fn halve(leaves: &mut [Node], places: &mut [Node]) {
+    const WORTH_A_TASK: usize = 4096;
+    if leaves.len() < 2 {
+        return places[..leaves.len()].copy_from_slice(leaves);
+    }
+    let whole = (leaves.iter()).fold(Bounds::empty(), |whole, leaf| whole.union(leaf.bounds()));
+    let (axis, count) = ((whole.max - whole.min).imax(), leaves.len());
+    let middle = |leaf: &Node| leaf.min[axis] + leaf.max[axis];
+    leaves.select_nth_unstable_by(count / 2, |a, b| middle(a).total_cmp(&middle(b)));
+    let ((low, high), (left, right)) = (
+        leaves.split_at_mut(count / 2),
+        places.split_at_mut(places.len() / 2),
+    );
+    if count < WORTH_A_TASK {
+        halve(low, left);
+        halve(high, right);
+    } else {
+        rayon::join(|| halve(low, left), || halve(high, right));
     }
 }

@@ -136,10 +136,15 @@ impl Job {
         })
     }
 
-    pub(super) fn build_options(&self, keeps_scratch: bool) -> BuildOptions {
+    pub(super) fn build_options(
+        &self,
+        keeps_scratch: bool,
+        expected_rays: Option<u64>,
+    ) -> BuildOptions {
         BuildOptions {
             keeps_scratch,
             sorts_references: self.stats.is_some(),
+            expected_rays,
         }
     }
 

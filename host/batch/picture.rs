@@ -122,7 +122,7 @@ impl Pictures<'_> {
         let mut frame = frame.clone();
         (frame.settings.spp, frame.settings.time_limit) = (result.spp, None);
         let frame = Arc::new(frame);
-        let mut scheduler = Scheduler::new(vec![cpu::open()], self.job.build_options(false));
+        let mut scheduler = Scheduler::new(vec![cpu::open()], self.scheduler.options);
         let mut monitor = JobMonitor {
             job: self.job,
             progress: self.progress,

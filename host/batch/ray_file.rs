@@ -113,7 +113,8 @@ impl TraceJob {
         if let Some(warning) = packed.precision_warning(element) {
             progress.warn(&warning);
         }
-        let mut scene = DeviceScene::new(&device, job.build_options(false));
+        let count = rays.shape().iter().product::<usize>() as u64;
+        let mut scene = DeviceScene::new(&device, job.build_options(false, Some(count)));
         scene.set_geometry(&packed)?;
 
         let (record, mut caster) = (

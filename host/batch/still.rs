@@ -49,7 +49,10 @@ pub fn render(
     let header = || (*header).clone();
     let (mut checkpoint, earlier) =
         Search::new(job, &files, &output).open(&output, &header, progress)?;
-    let scheduler = Scheduler::new(devices, job.build_options(false));
+    let scheduler = Scheduler::new(
+        devices,
+        job.build_options(false, frame.settings.expected_rays()),
+    );
     let mut pictures = Pictures {
         job,
         scheduler,

@@ -83,6 +83,11 @@ pub fn command() -> clap::Command {
     Cli::command().mut_subcommand("dataset", dataset::reworded)
 }
 
+/// The same for some arguments, since `submit --dataset` has the flags of `dataset`.
+pub fn command_for(arguments: &[OsString]) -> clap::Command {
+    submit::for_arguments(command(), arguments)
+}
+
 /// Runs the program.
 pub fn main() -> ExitCode {
     ExitCode::from(main_with(
@@ -106,7 +111,7 @@ pub fn main_with(arguments: Vec<OsString>, program: Option<PathBuf>) -> u8 {
 }
 
 fn parse(arguments: &[OsString]) -> Result<ArgMatches, Failure> {
-    submit::for_arguments(command(), arguments)
+    command_for(arguments)
         .try_get_matches_from(arguments)
         .map_err(|error| {
             let words = arguments.iter().skip(1);

@@ -46,6 +46,16 @@ pub enum Schedule {
 
 impl RenderSettings {
     pub const DEFAULT_SIZE: [u32; 2] = [1280, 720];
+
+    /// Roughly how many rays a picture takes, unless it goes on until a time limit.
+    pub fn expected_rays(&self) -> Option<u64> {
+        let per_sample = match self.integrator {
+            Integrator::Path => 8,
+            _ => 3,
+        };
+        let samples = u64::from(self.size[0]) * u64::from(self.size[1]) * u64::from(self.spp);
+        self.time_limit.is_none().then_some(samples * per_sample)
+    }
     /// Rough facets send light into total reflection, where it stays for many bounces. At the usual
     /// depth, the rim of a ball would lose 5%.
     pub(super) const DEPTH_IN_FROSTED_GLASS: u32 = 64;

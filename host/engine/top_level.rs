@@ -112,9 +112,10 @@ impl DeviceTopLevel {
             let (shapes, _) = self.primitives[index];
             let mut tree =
                 DeviceTrees::new(&device, &[shapes.primitive_count().next_power_of_two()])?;
-            build_primitive_tree(shapes, &mut tree, device.stream())?;
-            if !deforms(index) {
-                tree.keep_only_nodes();
+            bound_primitives(shapes, &mut tree, device.stream())?;
+            match deforms(index) {
+                true => tree.build(true, device.stream())?,
+                false => tree.build_for_good()?,
             }
             // SAFETY: the tree lives as long as the record does.
             let nodes = unsafe { tree.nodes.stored() };
@@ -135,7 +136,10 @@ impl DeviceTopLevel {
         stream: &dyn Stream,
     ) -> Result<(), DeviceError> {
         match &mut self.primitives[prototype as usize] {
-            (shapes, Some(tree)) => build_primitive_tree(*shapes, tree, stream),
+            (shapes, Some(tree)) => {
+                bound_primitives(*shapes, tree, stream)?;
+                tree.build(true, stream)
+            }
             (_, None) => Ok(()),
         }
     }
@@ -191,7 +195,7 @@ impl DeviceTopLevel {
     }
 }
 
-fn build_primitive_tree(
+fn bound_primitives(
     shapes: Shapes,
     tree: &mut DeviceTrees,
     stream: &dyn Stream,
@@ -203,6 +207,5 @@ fn build_primitive_tree(
             leaves: tree.leaves.slice_mut(),
         },
         threads,
-    )?;
-    tree.build(true, stream)
+    )
 }

@@ -100,13 +100,14 @@ fn nodes_that_double_sixty_times() {
 }
 
 #[test]
-fn many_instances_of_a_large_mesh() {
-    for (count, words) in [(60_000, "the limit is"), (15_000, "not enough memory")] {
+fn many_nodes_with_many_instances() {
+    for (nodes, words) in [(20_000, "the limit is"), (4000, "not enough memory")] {
         let mut model = Model::triangle();
-        let many = model.floats("VEC3", &vec![1.0; 3 * count]);
+        let many = model.floats("VEC3", &vec![1.0; 3 * 15_000]);
         *model.primitive() = json!({"attributes": {"POSITION": many}, "mode": 5});
-        model.json["nodes"][0]["extensions"] =
-            json!({"EXT_mesh_gpu_instancing": {"attributes": {"SCALE": many}}});
+        let copies = json!({"EXT_mesh_gpu_instancing": {"attributes": {"SCALE": many}}});
+        model.json["nodes"] =
+            json!([{"children": vec![1; nodes]}, {"mesh": 0, "extensions": copies}]);
         assert_refused_cheaply("a.gltf", model.text(), words);
     }
 }

@@ -10,6 +10,18 @@ use crate::support::harness::Test;
 /// Probes that index or pass on an array of their own. Any other stack frame is a slowdown.
 const USE_A_STACK: [&str; 3] = ["probe_arithmetic", "check_printing", "check_trigonometry"];
 
+/// The start of some kernels' names, and the most bytes that they may keep on the stack. Those that render
+/// two levels need more than all registers. The others are faster with a few spills and more warps.
+const SPILL: [(&str, u32); 7] = [
+    ("instanced_path", 320),
+    ("instanced_whitted", 192),
+    ("instanced_mesh_hits", 320),
+    ("instanced_general_hits", 320),
+    ("instanced_shadow_mesh", 320),
+    ("distance_points", 512),
+    ("query_mesh_hits", 32),
+];
+
 pub fn tests() -> Vec<Test> {
     let can_run = ptxas().is_some();
     let test = |&module: &(&'static str, &'static str)| {
@@ -28,6 +40,10 @@ fn no_stack_frame_or_spill(module: (&str, &str)) {
     let kernels = resources(&ptxas().unwrap(), module, "sm_90", scratch.path()).unwrap();
     assert!(!kernels.is_empty());
     for kernel in kernels {
+        if let Some((_, most)) = SPILL.iter().find(|it| kernel.kernel.starts_with(it.0)) {
+            assert!(kernel.stack_bytes <= *most, "{kernel:?}");
+            continue;
+        }
         assert_eq!(
             kernel.stack_bytes > 0,
             USE_A_STACK.contains(&&*kernel.kernel),

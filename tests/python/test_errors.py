@@ -123,7 +123,7 @@ def test_bad_input_is_named_and_harms_nothing(
 
 
 def test_a_missing_gpu_and_a_missing_file_say_so() -> None:
-    with pytest.raises(RuntimeError, match="GPU|driver"):
+    with pytest.raises(RuntimeError, match="gpu:99|driver"):
         gr.Scene("cuda:99")
     with pytest.raises(FileNotFoundError, match="missing.obj"):
         gr.Scene.load("missing.obj", "cpu")

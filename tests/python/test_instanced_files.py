@@ -73,20 +73,22 @@ def test_instances_look_like_their_flat_twin(device: str, tmp_path: Path, materi
         for unseen in (0, UNSEEN)
     )
     for integrator in ("whitted", "ao", "path"):
-        keys = {**VIEW, "integrator": integrator, "spp": 128, "aovs": ["depth", "normal", "id"]}
-        keys |= {"ao_radius": 2} if integrator == "ao" else {}
+        keys = {**VIEW, "integrator": integrator, "spp": 128}
+        keys |= {"ao_range": 2} if integrator == "ao" else {}
         ours, twin = (scene.render(**keys) for scene in (instanced, flat))
         other = flat.render(**keys, seed=1)
         assert_allclose(ours.pixels.mean((0, 1)), twin.pixels.mean((0, 1)), rtol=0.01)
         noise = abs(other.pixels - twin.pixels).mean()
         assert abs(ours.pixels - twin.pixels).mean() < 1.5 * noise + 1e-4, integrator
-        for name in ("depth.Z", "id.object", "id.face"):
-            assert_allclose(ours.channels[name], twin.channels[name], rtol=1e-5)
-        # An instance blends its normals before it stretches them, and a flat copy afterwards.
-        is_stretched = twin.channels["id.object"] > 1
-        for name in ("normal.X", "normal.Y", "normal.Z"):
-            gaps = abs(ours.channels[name] - twin.channels[name])
-            assert (gaps < np.where(is_stretched, 0.03, 1e-4)).all()
+
+    keys = {**VIEW, "spp": 1, "aovs": ["depth", "normal", "id"]}
+    ours, twin = (scene.render(**keys).channels for scene in (instanced, flat))
+    for name in ("depth.Z", "id.object", "id.face"):
+        assert_allclose(ours[name], twin[name], rtol=1e-5)
+    # An instance blends its normals before it stretches them, and a flat copy afterwards.
+    tolerance = np.where(twin["id.object"] > 1, 0.03, 1e-4)
+    for name in ("normal.X", "normal.Y", "normal.Z"):
+        assert (abs(ours[name] - twin[name]) < tolerance).all()
     assert instanced.nbytes < 30e6
 
 

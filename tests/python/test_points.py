@@ -40,7 +40,7 @@ def test_distances_and_signs_are_those_of_brute_force(
     weights = np.concatenate([np.eye(3), [[0.5, 0.5, 0]], random.dirichlet([1, 1, 1], 2)])
     on = (weights @ corners[::13]).reshape(-1, 3)
     far = 3000 * unit(random.normal(size=(100, 3)))
-    points = np.concatenate([on, random.uniform(-2, 2, (1200, 3)), far])
+    points = np.concatenate([on, random.uniform(-2, 2, (1500, 3)), far])
     fields = ("distance", "position", "instance", "face", "barycentric")
     found = scene.closest_point(points, fields=fields)
 

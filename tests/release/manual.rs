@@ -62,8 +62,9 @@ fn every_command_line_parses() {
             let is_own = |word: &&str| ![">", ">>", "|", "&&"].contains(word);
             let arguments = arguments.iter().map(String::as_str).take_while(is_own);
             // This flag's value must be a folder that exists.
-            let program = gridray::cli::command()
-                .mut_arg("ptx", |flag| flag.value_parser(clap::value_parser!(String)));
+            let program =
+                gridray::cli::command_for(&Vec::from_iter(arguments.clone().map(Into::into)))
+                    .mut_arg("ptx", |flag| flag.value_parser(clap::value_parser!(String)));
             let parsed = program.try_get_matches_from(["gridray"].into_iter().chain(arguments));
             if let Some(error) = parsed.err().filter(clap::Error::use_stderr) {
                 problems.push(format!("{}: {}: {error}", page.name, command.join(" ")));

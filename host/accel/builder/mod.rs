@@ -45,8 +45,6 @@ struct Counted {
     total: Tally,
 }
 
-/// How often each reach grows along each axis. More rounds skip no more cells.
-const GROWTH_ROUNDS: usize = 3;
 const REFERENCE_BYTES: u64 = size_of::<u32>() as u64;
 
 impl GridBuilder {
@@ -139,7 +137,7 @@ impl GridBuilder {
             self.level.begin(grid.cells.len(), counted.total.cells)?;
         }
         if grid.kind == GridKind::Nested {
-            self.grow_reaches(grid)?;
+            self.grow_reaches(plan.growth_rounds, grid)?;
         }
         Ok(true)
     }
@@ -272,9 +270,9 @@ impl GridBuilder {
         self.device.launch(&close, cells)
     }
 
-    fn grow_reaches(&mut self, grid: &mut DeviceGrid) -> Result<(), DeviceError> {
+    fn grow_reaches(&mut self, rounds: usize, grid: &mut DeviceGrid) -> Result<(), DeviceError> {
         self.grown.prepare(grid.cells.len())?;
-        for axis in (0..3).cycle().take(3 * GROWTH_ROUNDS) {
+        for axis in (0..3).cycle().take(3 * rounds) {
             let grow = GrowReaches {
                 root: grid.layout.top_level().link(0),
                 cells: grid.cells.slice(),

@@ -290,6 +290,11 @@ impl<'a> Ledger<'a> {
                 layers().map(move |layer| file_name(self.plan, (view, views), layer))
             });
             let inputs = JobFiles::reading(&object.scene.source().files);
+            let is_hidden =
+                |entry: fs::DirEntry| entry.file_name().as_encoded_bytes().starts_with(b".");
+            let has_fragments = folder
+                .read_dir()
+                .is_ok_and(|it| it.flatten().any(is_hidden));
             for path in names
                 .chain([MESH, TRANSFORMS].map(String::from))
                 .map(|name| folder.join(name))
@@ -300,12 +305,15 @@ impl<'a> Ledger<'a> {
                         shown(&path)
                     )));
                 }
+                if has_fragments {
+                    remove_fragments(&path);
+                }
             }
             match fs::remove_file(folder.join(TRANSFORMS)) {
                 Err(error) if error.kind() != io::ErrorKind::NotFound => {
                     return Err(cannot("replace", &folder)(error));
                 }
-                _ => remove_fragments(&folder.join(TRANSFORMS)),
+                _ => {}
             }
         }
         fs::create_dir_all(&folder).map_err(cannot("make", &folder))

@@ -8,7 +8,7 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::batch::error::{JobError, shown};
 use crate::formats::write::resolve;
-use crate::formats::{is_model_file, read_text, stem};
+use crate::formats::{LoadOptions, is_model_file, is_scene_file, read_text, stem};
 
 /// One object's file.
 #[derive(Clone, Debug)]
@@ -42,7 +42,7 @@ pub fn list(input: &Path, output: &Path, takes_all: bool) -> Result<Vec<Source>,
             )
         };
         paths.into_iter().map(below).collect()
-    } else if is_model_file(input) {
+    } else if is_model_file(input) || is_scene_file(input, &LoadOptions::default()) {
         input.metadata().map_err(|error| unreadable(input, error))?;
         vec![(
             input.file_name().unwrap_or_default().into(),

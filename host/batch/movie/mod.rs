@@ -80,7 +80,11 @@ pub fn render(
         true => frames_left(job, &movie, &destination, part.as_ref(), &own)?,
         false => own.clone(),
     };
-    let scheduler = Scheduler::new(devices, job.build_options(sequence.frames() > 1));
+    let shapes_move = sequence.frames() > 1;
+    let frames_of_a_grid = if shapes_move { 1 } else { due.len() as u64 };
+    let rays = (movie.first_frame.settings.expected_rays())
+        .map(|rays| rays.saturating_mul(frames_of_a_grid));
+    let scheduler = Scheduler::new(devices, job.build_options(shapes_move, rays));
     let pictures = Pictures {
         job,
         scheduler,

@@ -115,6 +115,8 @@ impl Monitor for &AtomicBool {
 /// The first works on the caller's thread. Each of the others works on a thread of its own, which
 /// nothing waits for, so one that is slow to start or stalls never holds up a frame.
 pub struct Scheduler {
+    /// What its workers build their grids with.
+    pub options: BuildOptions,
     first: Option<Worker>,
     helpers: Vec<Helper>,
     names: Vec<String>,
@@ -152,6 +154,7 @@ impl Scheduler {
         };
 
         Self {
+            options,
             first,
             helpers: workers.map(helper).collect(),
             names: devices

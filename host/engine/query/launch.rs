@@ -25,8 +25,10 @@ use crate::engine::worlds::Levels;
 pub(super) const MOST_ROWS: usize = MOST_PIXELS;
 /// More than a driver lets wait in its queues, so no two launches in flight share a counter.
 const COUNTERS: u32 = 4096;
-/// So many points are worth sorting by place, and so many are sorted at once.
-const SORTED_POINTS: std::ops::RangeInclusive<usize> = 1 << 15..=1 << 22;
+/// So many points are worth sorting by place on a GPU, and so many are sorted at once.
+const SORTED_POINTS: std::ops::RangeInclusive<usize> = 1 << 10..=1 << 22;
+/// A CPU gains only in its cache, which takes more points to repay the sort.
+const FEWEST_SORTED_ON_CPU: u32 = 1 << 15;
 /// The fields that take the kernels with more registers. A point's position does not.
 const OF_SURFACE: [Field; 5] = [
     Field::Position,
@@ -268,7 +270,9 @@ impl Kernels {
             source,
             order: Slice::from_slice(&[]),
         };
-        if SORTED_POINTS.contains(&(count as usize)) {
+        if SORTED_POINTS.contains(&(count as usize))
+            && (self.device.is_gpu() || count >= FEWEST_SORTED_ON_CPU)
+        {
             points.order = self.sort(points, count, launcher)?;
         }
         match part.answers.has_any(&OF_SURFACE[1..]) {

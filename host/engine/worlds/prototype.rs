@@ -129,7 +129,13 @@ impl DevicePrototype {
     pub fn measure(&mut self) -> Result<Option<Extent>, DeviceError> {
         let device = Arc::clone(self.pieces.device());
         self.measure_on(device.stream())?;
-        let mut boxes = Buffer::with_len(&device, self.shapes.min(SAMPLES))?;
+        // The device idles while the host looks at the sample, and only clouds of spheres need a full one.
+        let samples = if self.pair_rows.is_empty() {
+            SAMPLES
+        } else {
+            SAMPLES / 4
+        };
+        let mut boxes = Buffer::with_len(&device, self.shapes.min(samples))?;
         let (pieces, threads) = (
             Pieces {
                 list: self.pieces.slice(),
@@ -180,7 +186,7 @@ impl DevicePrototype {
             .collect();
         let survey = Survey::of_sample(sample, self.primitives(), self.pair_rows.is_empty());
         let shapes = u64::from(self.ids.len());
-        let plan = GridPlan::of_survey(
+        let mut plan = GridPlan::of_survey(
             &survey,
             shapes,
             GridOptions {
@@ -189,6 +195,8 @@ impl DevicePrototype {
             },
         );
         let mut grid = DeviceGrid::unbuilt(&device, plan.kind);
+        // A caller waits for this build. A third round would add a tenth to it, and save rays far less.
+        plan.growth_rounds = 2;
         builder.build_to_fit(&self.shapes(), plan, &mut grid)?;
         self.grid = grid;
         Ok(())

@@ -12,7 +12,7 @@ use super::document::{Lookup, Mesh, Node, invalid};
 use super::material::MaterialSource;
 use super::nodes::{Instances, Tree};
 use super::primitive::Primitive;
-use crate::capacity::check_instances;
+use crate::capacity::{check_instances, reserve};
 use crate::range::out_of_range;
 use crate::warnings::Warnings;
 use crate::{Result, Source};
@@ -179,16 +179,21 @@ fn choose_instanced(
         |&(mesh, count): &(usize, usize)| triangles(mesh).saturating_mul(count.saturating_sub(1));
     let mut copies = Vec::from_iter(copies);
     copies.sort_by_key(cost);
-    let (mut chosen, mut copied, mut instances) = (BTreeMap::new(), 0_usize, 0_usize);
+    let (mut chosen, mut copied, mut instances) = (Vec::new(), 0_usize, 0_usize);
     for own @ (mesh, count) in copies {
         if is_worth_instancing(triangles(mesh), count, copied) {
-            chosen.insert(mesh, Vec::new());
+            chosen.push((mesh, count));
             instances = instances.saturating_add(count);
         } else {
             copied = copied.saturating_add(cost(&own));
         }
     }
-    check_instances(instances).map(|()| chosen)
+    check_instances(instances)?;
+    let with_room = |(mesh, count)| {
+        let mut list = Vec::new();
+        reserve(&mut list, count, "instances").map(|()| (mesh, list))
+    };
+    chosen.into_iter().map(with_room).collect()
 }
 
 /// It is cut short, or thousands of nodes could each copy one mesh's huge name.

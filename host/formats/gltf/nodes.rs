@@ -79,7 +79,7 @@ impl Tree {
             transforms: vec![None; nodes.len()],
         };
         let mut is_ancestor = vec![false; nodes.len()];
-        let mut repeats = 0;
+        let (mut repeats, locals) = (0, Vec::from_iter(nodes.iter().map(local_transform)));
         let mut stack = vec![(None, roots.iter(), Transform::IDENTITY, true)];
         while let Some((parent, children, outer, is_visible)) = stack.last_mut() {
             let Some(&index) = children.next() else {
@@ -95,7 +95,7 @@ impl Tree {
                     "nodes[{index}] is its own descendant, so the nodes form a cycle"
                 )));
             }
-            let transform = &*outer * &local_transform(node);
+            let transform = &*outer * &locals[index];
             repeats += usize::from(tree.transforms[index].replace(transform).is_some());
             if repeats > MAX_REPEATED_NODES {
                 let cause = format!(

@@ -121,7 +121,7 @@ mod tests {
     #[test]
     fn the_table_reaches_parameters_fields_and_elements_once() {
         for name in [
-            "Whitted",
+            "SceneView",
             "Grid",
             "Cell",
             "Quadric",

@@ -49,10 +49,11 @@ struct Missed {
     /// Its share at the opaque facets, and at those of glass.
     opaque: f32,
     glass: f32,
-    /// Samples choose their side at glass as if its reflection had this strength and no colour, since the
-    /// tables then tell exactly how many are missed.
-    sampled_strength: f32,
-    sampled_glass: f32,
+    /// Samples choose their side at glass as if its reflection had this `strength`, and a share `boost` of
+    /// its facets were mirrors. That stands in for a specular colour, and the tables then tell exactly how
+    /// many are missed.
+    strength: f32,
+    boost: f32,
     /// Whether what glass misses gets a second try.
     tries_twice: bool,
     /// The share of the facets' samples that go to glass.
@@ -186,37 +187,25 @@ impl Bsdf {
             coated = largest_magnitude(paint.total);
             bsdf.missed.opaque = 1.0 - kept;
             if clear > 0.0 {
-                /// The share of missed light that a random walk leaves inside.
-                const CAUGHT: f32 = 0.9;
-                let missed = |strength: f32| {
-                    let table = glass_table + u32::from(!is_entering);
-                    1.0 - if is_thin {
-                        kept
-                    } else {
-                        min(
-                            max(albedos.glass(table, view.z, roughness, strength), 0.0),
-                            1.0,
-                        )
-                    }
+                let (strength, boost) = bsdf.strength_and_boost(params, albedo);
+                let table = glass_table + u32::from(!is_entering);
+                let plain = match is_thin {
+                    true => kept,
+                    false => albedos.glass(table, view.z, roughness, strength),
                 };
-                let strength = specular * bsdf.color_gain(params, albedo);
-                bsdf.missed.sampled_strength = min(strength, 1.0);
-                bsdf.missed.glass = missed(strength);
-                bsdf.missed.sampled_glass = if strength > 1.0 {
-                    missed(1.0)
-                } else {
-                    bsdf.missed.glass
-                };
+                (bsdf.missed.strength, bsdf.missed.boost) = (strength, boost);
+                bsdf.missed.glass = 1.0 - min(max(fma(kept - plain, boost, plain), 0.0), 1.0);
                 bsdf.missed.glass_chance = clear / facets;
                 bsdf.missed.tries_twice = bsdf.ratio <= 1.0 || is_thin;
                 bsdf.missed.staying = if bsdf.missed.tries_twice {
                     largest_magnitude(coat)
                 } else {
-                    CAUGHT
+                    // This fits the share that a random walk leaves inside, for indices from 1.2 to 2.4.
+                    let squared = bsdf.ratio * bsdf.ratio;
+                    max(0.97 - 1.45 * view.z / (squared * squared), 0.05)
                 };
-                rescattered =
-                    rescattered.add_scalar(clear * bsdf.missed.diffused(bsdf.missed.glass, false));
-                bsdf.clear = clear * bsdf.missed.tries(bsdf.missed.glass);
+                rescattered = rescattered.add_scalar(clear * bsdf.missed.diffused(false));
+                bsdf.clear = clear * bsdf.missed.tries();
             }
         }
         bsdf.diffuse *= max(1.0 - coated, 0.0);
@@ -231,15 +220,18 @@ impl Bsdf {
         bsdf
     }
 
-    /// About how much its specular colour multiplies all that glass reflects.
+    /// The fields of [`Missed`] with which glass reflects about as much as it does with its specular colour.
     #[inline(always)]
-    fn color_gain(&self, params: &BsdfParams, albedo: Albedo) -> f32 {
+    fn strength_and_boost(&self, params: &BsdfParams, albedo: Albedo) -> (f32, f32) {
         let Some(shift) = self.shift else {
-            return 1.0;
+            return (self.specular, 0.0);
         };
         let amplitude = (params.ior - 1.0) / (params.ior + 1.0);
-        let plain = fma(amplitude * amplitude, albedo.head_on, albedo.grazing);
-        1.0 + max(max(shift.x, shift.y), shift.z) * albedo.head_on / max(plain, 1e-6)
+        let (head_on, shift) = (amplitude * amplitude, max(max(shift.x, shift.y), shift.z));
+        let plain = fma(head_on, albedo.head_on, albedo.grazing);
+        let dimming = 1.0 + min(shift, 0.0) * albedo.head_on / max(plain, 1e-6);
+        let boost = self.specular * max(shift, 0.0) / max(fma(-self.specular, head_on, 1.0), 1e-6);
+        (self.specular * max(dimming, 0.0), min(boost, 1.0))
     }
 
     /// Whether rough facets make up for the light that they miss, given a dielectric's reflectance.
@@ -283,9 +275,9 @@ impl Bsdf {
         if self.is_compensated {
             let cosine = light.z.abs() * FRAC_1_PI;
             if is_transmitted {
-                let clear = self.clear / self.missed.tries(self.missed.glass);
-                response.value = self.tint
-                    * (clear * self.missed.diffused(self.missed.glass, true) * squeeze * cosine);
+                let clear = self.clear / self.missed.tries();
+                response.value =
+                    self.tint * (clear * self.missed.diffused(true) * squeeze * cosine);
             }
             let chance = facet_chance * self.missed.diffuse_chance(is_transmitted);
             response.density = fma(chance, cosine, response.density);
@@ -457,10 +449,9 @@ impl Bsdf {
         // Total reflection cannot be turned down, since the light has no other way to go.
         let mut mirrored = 1.0;
         if plain < 1.0 || self.ratio < 1.0 / HIGHEST_IOR {
-            (colored, mirrored) = (
-                colored * self.specular,
-                plain * self.missed.sampled_strength,
-            );
+            let dimmed = plain * self.missed.strength;
+            colored *= self.specular;
+            mirrored = fma(1.0 - dimmed, self.missed.boost, dimmed);
         } else {
             colored = Vec3::repeat(1.0);
         }
@@ -505,21 +496,25 @@ impl Rescattering {
 }
 
 impl Missed {
-    /// How often light meets a facet of glass that misses some `glass` of it.
+    /// How often light meets a facet of glass.
     #[inline(always)]
-    fn tries(&self, glass: f32) -> f32 {
-        if self.tries_twice { 1.0 + glass } else { 1.0 }
+    fn tries(&self) -> f32 {
+        if self.tries_twice {
+            1.0 + self.glass
+        } else {
+            1.0
+        }
     }
 
     /// The share of light that such facets scatter diffusely to one side.
     #[inline(always)]
-    fn diffused(&self, glass: f32, is_transmitted: bool) -> f32 {
+    fn diffused(&self, is_transmitted: bool) -> f32 {
         let share = if is_transmitted {
             1.0 - self.staying
         } else {
             self.staying
         };
-        glass * if self.tries_twice { glass } else { 1.0 } * share
+        self.glass * if self.tries_twice { self.glass } else { 1.0 } * share
     }
 
     /// The share of the facets' samples that end diffusely on one side.
@@ -528,7 +523,7 @@ impl Missed {
         let opaque = if is_transmitted { 0.0 } else { self.opaque };
         fma(
             self.glass_chance,
-            self.diffused(self.sampled_glass, is_transmitted),
+            self.diffused(is_transmitted),
             (1.0 - self.glass_chance) * opaque * opaque,
         )
     }
@@ -537,7 +532,7 @@ impl Missed {
     /// to the density of visible normals.
     #[inline(always)]
     fn lobe_chance(&self, mirrored: f32, is_transmitted: bool) -> f32 {
-        let glass = self.glass_chance * self.tries(self.sampled_glass);
+        let glass = self.glass_chance * self.tries();
         if is_transmitted {
             glass * (1.0 - mirrored)
         } else {

@@ -5,7 +5,7 @@ use crate::entry::Step;
 use crate::grid::build::Buckets;
 use crate::instance::{Instance, InstanceSearch, TopLevel};
 use crate::math::wide::{self, Matrix, Wide, each};
-use crate::math::{Vec3, dot, largest_magnitude, max, max_each, min};
+use crate::math::{Vec3, dot, largest_magnitude, max, max_each, min, opaque};
 use crate::ray::{Ray, ShearedRay};
 use crate::shapes::{Analytic, Bounds, Content, Hit, Primitive, Shapes, match_primitive, nearest};
 use crate::slice::{Slice, SliceMut};
@@ -66,8 +66,8 @@ impl Step for OrderPoints<'_> {
         let (top, (index, point, ..)) = (&self.points.top, self.points.get(thread));
         let root = |tree: u32| top.nodes.get(2 * top.trees.get(tree).first + 1).bounds();
         let whole = root(0).union(root(top.trees.len().min(2) - 1));
-        // The scene fills the middle of a cube half as wide again.
-        let width = 1.5 * largest_magnitude(whole.max - whole.min);
+        // The scene fills the middle of a slightly wider cube.
+        let width = 1.125 * largest_magnitude(whole.max - whole.min);
         let place =
             (wide::narrow(wide::sub(point, top.center)) - (whole.min + whole.max) * 0.5) / width;
         let cell = |place: f32| {
@@ -126,22 +126,77 @@ struct Closest {
 /// A lower bound on the squared distance to a box, or infinity if that exceeds `most`.
 #[inline(always)]
 fn squared_distance(point: Vec3, margin: f32, bounds: &Bounds, most: f32) -> f32 {
-    let gap = max_each(
-        max_each(bounds.min - point, point - bounds.max).add_scalar(-margin),
-        Vec3::zeros(),
-    );
-    let squared = min(dot(gap, gap) * (1.0 - 8.0 * f32::EPSILON), f32::MAX);
-    if squared <= most {
+    let (low, high) = (point.add_scalar(-margin), point.add_scalar(margin));
+    let gap = max_each(max_each(bounds.min - high, low - bounds.max), Vec3::zeros());
+    let squared = min(dot(gap, gap), f32::MAX);
+    if squared <= most * (1.0 + 8.0 * f32::EPSILON) {
         squared
     } else {
         f32::INFINITY
     }
 }
 
-/// The rounding error of a point's coordinates.
+/// More than the rounding error of a point's coordinates, and of adding this to them.
 #[inline(always)]
 fn rounding(point: Vec3) -> f32 {
-    f32::EPSILON * largest_magnitude(point)
+    2.0 * f32::EPSILON * largest_magnitude(point)
+}
+
+/// Picks the closest of a tree's pairs in f32, so that only that one is measured in f64.
+struct ClosestPair {
+    point: Vec3,
+    /// Its `w` is the squared distance.
+    best: Hit,
+}
+
+impl ClosestPair {
+    /// From farther away in a prototype's space, f32 cannot tell neighbouring triangles apart.
+    const REACH: f32 = 8.0;
+
+    #[inline(always)]
+    fn new(point: Vec3) -> Self {
+        let best = Hit::none(f32::INFINITY);
+        Self { point, best }
+    }
+
+    /// The next primitive within the squared distance `most` that must be measured exactly. The closest
+    /// pair comes last.
+    #[inline(always)]
+    fn next(
+        &mut self,
+        descent: &mut Descent,
+        (nodes, shapes): (&Slice<Node>, &Shapes),
+        most: f32,
+    ) -> Option<u32> {
+        let point = self.point;
+        // A sphere's own box is rounded too.
+        let margin = rounding(point) + 4.0 * f32::EPSILON;
+        let is_near = largest_magnitude(point) < Self::REACH;
+        let pairs = if is_near { shapes.first_sphere } else { 0 };
+        let mut next = Some(Node::NONE);
+        // With one way round the loop, the threads of a warp meet again after each pair.
+        while next.is_some_and(|primitive| (primitive < pairs) | (primitive == Node::NONE)) {
+            let most = min(most, self.best.w);
+            next = descent.next_together(nodes, |bounds| {
+                squared_distance(point, margin, bounds, most)
+            });
+            if let Some(primitive) = next.filter(|&primitive| primitive < pairs) {
+                let squared = nearest::squared_distance_to_pair(&shapes.pair(primitive), point);
+                let hit = Hit {
+                    shape: 2 * primitive,
+                    ..Hit::none(squared)
+                };
+                if squared <= self.best.w && shapes.comes_before(&hit, &self.best) {
+                    self.best = hit;
+                }
+            }
+            next = next.map(opaque);
+        }
+        next.or_else(|| {
+            let best = core::mem::replace(&mut self.best, Hit::none(0.0));
+            best.is_some().then(|| best.primitive())
+        })
+    }
 }
 
 impl Closest {
@@ -195,18 +250,10 @@ impl Closest {
             first: 0,
             leaves: nodes.len() / 2,
         });
+        let mut pairs = ClosestPair::new(rounded);
         loop {
             let most = max((self.squared * per_unit_squared) as f32, f32::MIN_POSITIVE);
             let distance = |bounds: &Bounds| {
-                if !UNEVEN {
-                    // A sphere's own box is rounded too.
-                    return squared_distance(
-                        rounded,
-                        rounding(rounded) + 4.0 * f32::EPSILON,
-                        bounds,
-                        most,
-                    );
-                }
                 let (low, high) = (wide::widen(bounds.min), wide::widen(bounds.max));
                 let middle = wide::narrow(way_to(each(|axis| (low[axis] + high[axis]) / 2.0)));
                 let half = each(|axis| (high[axis] - low[axis]) / 2.0 + 1e-6);
@@ -221,7 +268,11 @@ impl Closest {
                     most,
                 )
             };
-            let Some(primitive) = descent.next(&nodes, distance) else {
+            let next = match UNEVEN {
+                true => descent.next(&nodes, distance),
+                false => pairs.next(&mut descent, (&nodes, &shapes), most),
+            };
+            let Some(primitive) = next else {
                 return;
             };
             let mut offer = |shape: u32, [u, v]: [f64; 2], local: Wide| {

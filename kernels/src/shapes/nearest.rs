@@ -1,6 +1,47 @@
 //! The point of a shape that is closest to another, in f64.
 
+use super::TrianglePair;
 use crate::math::wide::{self, Matrix, Wide, add_scaled, dot, each, sub};
+use crate::math::{self, RECIPROCAL_RANGE, Vec3, cross, max, min, reciprocal};
+
+/// The squared distance from a point to a pair, in f32. It is only for choosing among pairs.
+#[inline(always)]
+pub fn squared_distance_to_pair(pair: &TrianglePair, point: Vec3) -> f32 {
+    let [a, b, c] = pair.triangle(false);
+    let d = if pair.has_second() {
+        pair.triangle(true)[2]
+    } else {
+        c
+    };
+    let inverse = |squared: f32| reciprocal(max(squared, *RECIPROCAL_RANGE.start()));
+    let to_edge = |start: Vec3, edge: Vec3| {
+        let share = -math::dot(start, edge) * inverse(math::dot(edge, edge));
+        let way = math::add_scaled(start, edge, min(max(share, 0.0), 1.0));
+        math::dot(way, way)
+    };
+    let (start, shared) = (a - point, b - a);
+    let to_half = |apex: Vec3| {
+        let (side, normal) = (apex - a, cross(shared, apex - a));
+        let (across, scale) = (cross(normal, start), inverse(math::dot(normal, normal)));
+        let (u, v) = (
+            -math::dot(side, across) * scale,
+            math::dot(shared, across) * scale,
+        );
+        // Measuring to a point of the triangle, and not to its plane, never comes out short for a sliver.
+        let way = math::add_scaled(math::add_scaled(start, shared, u), side, v);
+        let is_over = (u >= 0.0) & (v >= 0.0) & (u + v <= 1.0);
+        let to_rim = min(to_edge(start, side), to_edge(b - point, apex - b));
+        min(
+            if is_over {
+                math::dot(way, way)
+            } else {
+                f32::INFINITY
+            },
+            to_rim,
+        )
+    };
+    min(to_edge(start, shared), min(to_half(c), to_half(d)))
+}
 
 /// The share of the way from `a` to `b` of the segment's point that is closest to the origin.
 #[inline(always)]

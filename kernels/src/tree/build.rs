@@ -7,7 +7,6 @@ use super::{Node, Tree};
 use crate::entry::Step;
 use crate::grid::build::Extremes;
 use crate::math::{Vec3, largest_magnitude, max, partition_point};
-use crate::shapes::Bounds;
 use crate::slice::{Slice, SliceMut};
 
 /// An item's place in the order of its tree.
@@ -192,16 +191,7 @@ impl Step for FitNodes<'_> {
                     self.nodes.get(base + 2 * parent),
                     self.nodes.get(base + 2 * parent + 1),
                 );
-                let Bounds { min, max } = left.bounds().union(right.bounds());
-                self.nodes.set(
-                    base + parent,
-                    Node {
-                        min,
-                        item: left.item.min(right.item),
-                        max,
-                        padding: 0,
-                    },
-                );
+                self.nodes.set(base + parent, Node::above(&left, &right));
             }
         }
     }

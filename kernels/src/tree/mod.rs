@@ -7,7 +7,7 @@ pub mod build;
 
 use bytemuck::{Pod, Zeroable};
 
-use crate::math::Vec3;
+use crate::math::{Vec3, votes};
 use crate::shapes::Bounds;
 use crate::slice::Slice;
 
@@ -33,6 +33,17 @@ impl Node {
         Self {
             min,
             item: if is_seen { item } else { Self::NONE },
+            max,
+            padding: 0,
+        }
+    }
+
+    #[inline(always)]
+    pub fn above(left: &Self, right: &Self) -> Self {
+        let Bounds { min, max } = left.bounds().union(right.bounds());
+        Self {
+            min,
+            item: left.item.min(right.item),
             max,
             padding: 0,
         }
@@ -80,6 +91,27 @@ impl Descent {
     /// shrink from one call to the next.
     #[inline(always)]
     pub fn next(&mut self, nodes: &Slice<Node>, distance: impl Fn(&Bounds) -> f32) -> Option<u32> {
+        self.next_by(nodes, distance, u32::from)
+    }
+
+    /// The same, but a warp's threads stay in step: each goes wherever any of them needs to. At a leaf that
+    /// only others need, it gives [`Node::NONE`].
+    #[inline(always)]
+    pub fn next_together(
+        &mut self,
+        nodes: &Slice<Node>,
+        distance: impl Fn(&Bounds) -> f32,
+    ) -> Option<u32> {
+        self.next_by(nodes, distance, votes)
+    }
+
+    #[inline(always)]
+    fn next_by(
+        &mut self,
+        nodes: &Slice<Node>,
+        distance: impl Fn(&Bounds) -> f32,
+        votes: impl Fn(bool) -> u32,
+    ) -> Option<u32> {
         let mut descends = false;
         loop {
             if descends {
@@ -108,17 +140,18 @@ impl Descent {
             } else {
                 (f32::INFINITY, Node::NONE)
             };
-            let prefers_other = other.0 < own.0;
+            let prefers_other = descends & (votes(other.0 < own.0) > votes(own.0 < other.0));
             let (nearer, farther) = if prefers_other {
                 (other, own)
             } else {
                 (own, other)
             };
             self.node += u32::from(prefers_other);
-            self.pending |= u32::from(farther.0 < f32::INFINITY);
-            descends = nearer.0 < f32::INFINITY;
+            self.pending |= u32::from(descends & (votes(farther.0 < f32::INFINITY) > 0));
+            let is_needed = nearer.0 < f32::INFINITY;
+            descends = votes(is_needed) > 0;
             if descends & (self.node >= self.tree.leaves) {
-                return Some(nearer.1);
+                return Some(if is_needed { nearer.1 } else { Node::NONE });
             }
         }
     }

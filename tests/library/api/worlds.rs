@@ -63,7 +63,10 @@ fn each_world_sees_its_own_poses(on: On) {
 
 fn points_and_crossings_follow_new_vertices(on: On) {
     let device = device(on);
-    let (mut tracer, stream) = (Tracer::new(&device, Scene::new()).unwrap(), device.stream());
+    let (mut tracer, stream) = (
+        Tracer::with_worlds(&device, Scene::new(), 1).unwrap(),
+        device.stream(),
+    );
     let mesh = cube(&device).deformable(true);
     tracer.add(&mesh, &Placement::new()).unwrap();
     let (points, down) = (
