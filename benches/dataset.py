@@ -68,12 +68,8 @@ def main() -> None:
         kernels *= args.objects / len(args.models)
         objects = link_copies(args.models, args.objects, folder / "objects")
         whole, _, memory = run(command, objects, folder / "out", JOB)
-        print(
-            f"{args.objects} objects: {whole / args.objects:.3f} s each, and {memory:.0f} MB"
-        )
-        print(
-            f"The run: {whole:.1f} s, or {whole / kernels:.2f} times its kernels' time"
-        )
+        print(f"{args.objects} objects: {whole / args.objects:.3f} s each, and {memory:.0f} MB")
+        print(f"The run: {whole:.1f} s, or {whole / kernels:.2f} times its kernels' time")
         print(f"Running again: {run(command, objects, folder / 'out', JOB)[0]:.2f} s", flush=True)
 
         for count in (args.small // 10, args.small) if args.small else ():

@@ -180,6 +180,10 @@ def test_given_cameras_are_kept(device: str, objects: Shape) -> None:
         kept = [frame["transform_matrix"] for frame in transforms(f"{name}/ring")["frames"]]
         assert_allclose(kept, poses, atol=1e-12)
     assert [frame["fl_x"] for frame in transforms("json/ring")["frames"]] == [70, 79, 88]
+    Path("cameras.json").write_text(json.dumps({**given, "cx": "25.3"}))
+    assert "`cx` must be a number" in run(
+        "objects", "--cameras", "cameras.json", "-o", "x", status=1
+    )
 
 
 def test_other_forms_of_depths_normals_and_the_mesh(objects: Shape) -> None:

@@ -251,6 +251,14 @@ fn pose(rows: &[[f64; 4]]) -> Result<Matrix3x4<f64>, String> {
 
 /// From the first of `sets` that has each key. The dataset's own size scales the picture.
 fn intrinsics(sets: [&Keys; 2], dataset: &Dataset) -> Result<Intrinsics, String> {
+    const NUMBERS: &str = "w h fl_x fl_y cx cy camera_angle_x camera_angle_y k1 k2 k3 k4 p1 p2";
+    let mut given = sets.iter().flat_map(|set| &set.numbers);
+    let is_ours = |key: &str| NUMBERS.split(' ').any(|own| own == key);
+    if let Some((key, value)) =
+        given.find(|it| is_ours(it.0) && !it.1.is_number() && !it.1.is_null())
+    {
+        return Err(format!("`{key}` must be a number, not {value}"));
+    }
     let get = |key: &str| sets.iter().find_map(|set| set.numbers.get(key)?.as_f64());
     let model = sets
         .iter()
