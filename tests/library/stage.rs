@@ -69,6 +69,7 @@ impl Stage {
             BuildOptions {
                 keeps_scratch: true,
                 sorts_references,
+                expected_rays: None,
             },
         );
         scene.set_geometry(&packed).unwrap();

@@ -154,6 +154,10 @@ fn a_time_limit_ends_on_a_count_that_spp_repeats(on: On) {
 
 fn both_schedules_give_the_same_bits(on: On) {
     assert_schedules_agree(on, MEDLEY);
+    assert_schedules_agree(
+        on,
+        &MEDLEY.replace("transmission = 1, roughness = 0.2", "transmission = 1"),
+    );
     assert_schedules_agree(on, &format!("{MEDLEY}{LAYERS}"));
 }
 

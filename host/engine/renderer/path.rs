@@ -47,8 +47,7 @@ impl PathRenderer {
         let is_opaque = !frame
             .scene
             .materials()
-            .have(Material::NON_OPAQUE | Material::ABSORBING)
-            && !frame.lights_through_glass();
+            .have(Material::NON_OPAQUE | Material::ABSORBING);
         is_wanted && is_opaque && frame.scene.slots().is_none() && self.wavefront.is_some()
     }
 
@@ -86,6 +85,7 @@ impl PathRenderer {
             }
             reserved => reserved?,
         }
+        wavefront.lights_through_glass = frame.lights_through_glass();
         let waves = |film| waves(film, batch);
         let Some(before) = launcher.profiler.as_ref().map(|profiler| profiler.elapsed) else {
             return waves(film).try_for_each(|film| wavefront.trace(&tracer, film));

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use gridray_kernels::entry::{Kernel, Persistent};
 use gridray_kernels::film::FilmSlice;
 use gridray_kernels::integrators::path::{
-    AddLight, Bounce, FinishWave, OutputQueues, PassBacks, Path, PathSum, PathTracer,
-    ShadowWorkItem, StartWave, Wave,
+    AddLight, AddLightThroughGlass, Bounce, FinishWave, OutputQueues, PassBacks, Path, PathSum,
+    PathTracer, ShadowWorkItem, StartWave, Wave,
 };
 use gridray_kernels::material::Material;
 use gridray_kernels::query::packed::Query;
@@ -18,6 +18,8 @@ use crate::device::{Buffer, Device, DeviceError};
 /// The queues of one wave. Each has room for all its slots.
 pub struct Wavefront {
     device: Arc<dyn Device>,
+    /// Whether the frame has both solid glass and lights without a size.
+    pub lights_through_glass: bool,
     /// Those that are traced now, and those that follow.
     rays: [Buffer<Ray>; 2],
     paths: [Buffer<Path>; 2],
@@ -34,6 +36,7 @@ impl Wavefront {
     pub fn new(device: &Arc<dyn Device>) -> Self {
         Self {
             device: Arc::clone(device),
+            lights_through_glass: false,
             rays: [Buffer::empty(device), Buffer::empty(device)],
             paths: [Buffer::empty(device), Buffer::empty(device)],
             hits: Buffer::empty(device),
@@ -190,6 +193,17 @@ impl Wavefront {
             sums: self.sums.slice_mut(),
         };
         device.launch(&add, shadows)?;
+        if self.lights_through_glass {
+            let (scene, shadow_rays) = (tracer.scene, self.shadow_rays.slice());
+            device.launch(
+                &AddLightThroughGlass {
+                    scene,
+                    shadow_rays,
+                    lights: add,
+                },
+                shadows,
+            )?;
+        }
         Ok(going_on)
     }
 }

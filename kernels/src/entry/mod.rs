@@ -209,6 +209,7 @@ kernels! {
         full_wave_bounce: path::FullBounce,
         backs_pass: path::PassBacks,
         wave_light: path::AddLight,
+        glass_light: path::AddLightThroughGlass,
         wave_finish: path::FinishWave,
         check_printing: probe::PrintLine,
         check_reciprocals: probe::DigestReciprocals,

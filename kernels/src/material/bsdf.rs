@@ -443,7 +443,14 @@ impl Bsdf {
         let plain = fresnel(cosine, self.ratio);
         let mut colored = Vec3::repeat(plain);
         if let Some(shift) = self.shift {
-            let shifted = add_scaled(colored, shift, facet.head_on);
+            // A gain turns a share of what would pass into reflection, as `Missed::boost` does.
+            let passing =
+                (1.0 - plain) * (1.0 + self.ratio) * (1.0 + self.ratio) / (4.0 * self.ratio);
+            let (gain, loss) = (
+                max_each(shift, Vec3::zeros()),
+                min_each(shift, Vec3::zeros()),
+            );
+            let shifted = add_scaled(add_scaled(colored, gain, passing), loss, facet.head_on);
             colored = min_each(max_each(shifted, Vec3::zeros()), Vec3::repeat(1.0));
         }
         // Total reflection cannot be turned down, since the light has no other way to go.

@@ -152,6 +152,8 @@ struct ClosestPair {
 impl ClosestPair {
     /// From farther away in a prototype's space, f32 cannot tell neighbouring triangles apart.
     const REACH: f32 = 8.0;
+    /// A warp that needs more steps has points that lie far apart, and they finish sooner each on its own way.
+    const STEPS_TOGETHER: u32 = 512;
 
     #[inline(always)]
     fn new(point: Vec3) -> Self {
@@ -173,13 +175,13 @@ impl ClosestPair {
         let margin = rounding(point) + 4.0 * f32::EPSILON;
         let is_near = largest_magnitude(point) < Self::REACH;
         let pairs = if is_near { shapes.first_sphere } else { 0 };
-        let mut next = Some(Node::NONE);
-        // With one way round the loop, the threads of a warp meet again after each pair.
+        let (mut next, mut steps) = (Some(Node::NONE), 0);
+        // With one way round the loop, the threads of a warp meet again after each step.
         while next.is_some_and(|primitive| (primitive < pairs) | (primitive == Node::NONE)) {
             let most = min(most, self.best.w);
-            next = descent.next_together(nodes, |bounds| {
-                squared_distance(point, margin, bounds, most)
-            });
+            let distance = |bounds: &Bounds| squared_distance(point, margin, bounds, most);
+            next = descent.step(nodes, distance, steps < Self::STEPS_TOGETHER);
+            steps += 1;
             if let Some(primitive) = next.filter(|&primitive| primitive < pairs) {
                 let squared = nearest::squared_distance_to_pair(&shapes.pair(primitive), point);
                 let hit = Hit {

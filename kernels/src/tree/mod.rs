@@ -75,6 +75,8 @@ pub struct Descent {
     node: u32,
     /// Bit `k` says that the sibling of the node's `k`th ancestor is yet to be searched.
     pending: u32,
+    /// Whether the next step is to a child.
+    descends: bool,
 }
 
 impl Descent {
@@ -84,6 +86,7 @@ impl Descent {
             tree,
             node: 0,
             pending: 1,
+            descends: false,
         }
     }
 
@@ -91,68 +94,66 @@ impl Descent {
     /// shrink from one call to the next.
     #[inline(always)]
     pub fn next(&mut self, nodes: &Slice<Node>, distance: impl Fn(&Bounds) -> f32) -> Option<u32> {
-        self.next_by(nodes, distance, u32::from)
-    }
-
-    /// The same, but a warp's threads stay in step: each goes wherever any of them needs to. At a leaf that
-    /// only others need, it gives [`Node::NONE`].
-    #[inline(always)]
-    pub fn next_together(
-        &mut self,
-        nodes: &Slice<Node>,
-        distance: impl Fn(&Bounds) -> f32,
-    ) -> Option<u32> {
-        self.next_by(nodes, distance, votes)
-    }
-
-    #[inline(always)]
-    fn next_by(
-        &mut self,
-        nodes: &Slice<Node>,
-        distance: impl Fn(&Bounds) -> f32,
-        votes: impl Fn(bool) -> u32,
-    ) -> Option<u32> {
-        let mut descends = false;
+        self.descends = false;
         loop {
-            if descends {
-                (self.node, self.pending) = (2 * self.node, 2 * self.pending);
-            } else if self.pending == 0 {
-                return None;
-            } else {
-                let levels = self.pending.trailing_zeros();
-                (self.node, self.pending) = (self.node >> levels ^ 1, self.pending >> levels ^ 1);
-            }
-            let measure = |index: u32| {
-                let node = nodes.get(2 * self.tree.first + index);
-                let distance = distance(&node.bounds());
-                (
-                    if node.item == Node::NONE {
-                        f32::INFINITY
-                    } else {
-                        distance
-                    },
-                    node.item,
-                )
-            };
-            let own = measure(self.node);
-            let other = if descends {
-                measure(self.node + 1)
-            } else {
-                (f32::INFINITY, Node::NONE)
-            };
-            let prefers_other = descends & (votes(other.0 < own.0) > votes(own.0 < other.0));
-            let (nearer, farther) = if prefers_other {
-                (other, own)
-            } else {
-                (own, other)
-            };
-            self.node += u32::from(prefers_other);
-            self.pending |= u32::from(descends & (votes(farther.0 < f32::INFINITY) > 0));
-            let is_needed = nearer.0 < f32::INFINITY;
-            descends = votes(is_needed) > 0;
-            if descends & (self.node >= self.tree.leaves) {
-                return Some(if is_needed { nearer.1 } else { Node::NONE });
+            match self.step(nodes, &distance, false) {
+                Some(Node::NONE) => {}
+                found => return found,
             }
         }
+    }
+
+    /// Moves by one node, and gives its item if it is a leaf in reach, or else [`Node::NONE`]. Threads of a
+    /// warp that step `together` each go wherever any of them needs to.
+    #[inline(always)]
+    pub fn step(
+        &mut self,
+        nodes: &Slice<Node>,
+        distance: impl Fn(&Bounds) -> f32,
+        together: bool,
+    ) -> Option<u32> {
+        let descends = self.descends;
+        if descends {
+            (self.node, self.pending) = (2 * self.node, 2 * self.pending);
+        } else if self.pending == 0 {
+            return None;
+        } else {
+            let levels = self.pending.trailing_zeros();
+            (self.node, self.pending) = (self.node >> levels ^ 1, self.pending >> levels ^ 1);
+        }
+        let measure = |index: u32| {
+            let node = nodes.get(2 * self.tree.first + index);
+            let distance = distance(&node.bounds());
+            (
+                if node.item == Node::NONE {
+                    f32::INFINITY
+                } else {
+                    distance
+                },
+                node.item,
+            )
+        };
+        let own = measure(self.node);
+        let other = if descends {
+            measure(self.node + 1)
+        } else {
+            (f32::INFINITY, Node::NONE)
+        };
+        let votes = |own: bool| if together { votes(own) } else { own.into() };
+        let prefers_other = descends & (votes(other.0 < own.0) > votes(own.0 < other.0));
+        let (nearer, farther) = if prefers_other {
+            (other, own)
+        } else {
+            (own, other)
+        };
+        self.node += u32::from(prefers_other);
+        self.pending |= u32::from(descends & (votes(farther.0 < f32::INFINITY) > 0));
+        let (is_needed, is_leaf) = (nearer.0 < f32::INFINITY, self.node >= self.tree.leaves);
+        self.descends = (votes(is_needed) > 0) & !is_leaf;
+        Some(if is_needed & is_leaf {
+            nearer.1
+        } else {
+            Node::NONE
+        })
     }
 }

@@ -4,12 +4,13 @@
 //! each pixel's paths, and a wavefront that takes all paths one bounce further at a time.
 
 mod megakernel;
+mod sheer;
 mod wavefront;
 
 pub use megakernel::{BasicMegakernel, FullMegakernel, InstancedMegakernel, Megakernel};
 pub use wavefront::{
-    AddLight, BasicBounce, Bounce, FinishWave, FullBounce, OutputQueues, PassBacks, PathSum,
-    ShadowWorkItem, StartWave, Wave,
+    AddLight, AddLightThroughGlass, BasicBounce, Bounce, FinishWave, FullBounce, OutputQueues,
+    PassBacks, PathSum, ShadowWorkItem, StartWave, Wave,
 };
 
 use bytemuck::{Pod, Zeroable};

@@ -3,14 +3,16 @@
 
 use bytemuck::{Pod, Zeroable};
 
+use super::sheer::Sheer;
 use super::{Arrival, Connection, Outlet, Passage, Path, PathTracer};
-use crate::aggregate::Intersection;
+use crate::aggregate::{Aggregate, Intersection};
 use crate::camera::{RayGenerator, Stack};
 use crate::entry::Step;
 use crate::film::{FilmSlice, Region, Sample};
 use crate::math::{Vec3, largest_magnitude};
 use crate::ray::{Ray, ShearedRay};
 use crate::scene_view::{SceneView, Sight};
+use crate::shading::Medium;
 use crate::shapes::{Content, Hit};
 use crate::slice::{Slice, SliceMut};
 use crate::trace::General;
@@ -47,7 +49,8 @@ pub struct PathSum {
 #[derive(Clone, Copy, Debug, Pod, Zeroable, DeviceLayout)]
 pub struct ShadowWorkItem {
     light: Vec3,
-    slot: u32,
+    /// Twice the slot, plus 1 if the light has no size.
+    target: u32,
 }
 
 /// Makes the primary ray of each slot.
@@ -191,14 +194,22 @@ struct Queues<'a> {
 
 impl Outlet for Queues<'_> {
     #[inline(always)]
-    fn connect(&mut self, Connection { ray, light, .. }: Connection) {
+    fn connect(
+        &mut self,
+        Connection {
+            ray,
+            light,
+            is_punctual,
+            ..
+        }: Connection,
+    ) {
         let index = self.queues.counts.fetch_add(OutputQueues::COUNTS - 1, 1);
         self.queues.shadow_rays.set(index, ray);
         self.queues.shadow_items.set(
             index,
             ShadowWorkItem {
                 light,
-                slot: self.slot,
+                target: 2 * self.slot + u32::from(is_punctual),
             },
         );
     }
@@ -221,19 +232,45 @@ pub struct AddLight<'a> {
     pub sums: SliceMut<'a, PathSum>,
 }
 
+impl AddLight<'_> {
+    #[inline(always)]
+    fn add(&self, ShadowWorkItem { light, target }: ShadowWorkItem, passed: Vec3) {
+        let sum = self.sums.get(target / 2);
+        let radiance = sum.radiance + light.component_mul(&passed);
+        self.sums.set(target / 2, PathSum { radiance, ..sum });
+    }
+}
+
 impl Step for AddLight<'_> {
     #[inline(always)]
     fn run(&self, index: u32) {
         if self.occluded.get(index) == 0 {
-            let ShadowWorkItem { light, slot } = self.shadow_items.get(index);
-            let sum = self.sums.get(slot);
-            self.sums.set(
-                slot,
-                PathSum {
-                    radiance: sum.radiance + light,
-                    ..sum
-                },
-            );
+            self.add(self.shadow_items.get(index), Vec3::repeat(1.0));
+        }
+    }
+}
+
+/// Traces again each occluded ray to a light without a size, and adds what gets through solid glass.
+#[repr(C)]
+#[derive(DeviceLayout)]
+pub struct AddLightThroughGlass<'a> {
+    pub scene: SceneView<'a>,
+    pub shadow_rays: Slice<'a, Ray>,
+    pub lights: AddLight<'a>,
+}
+
+impl Step for AddLightThroughGlass<'_> {
+    #[inline(always)]
+    fn run(&self, index: u32) {
+        let item = self.lights.shadow_items.get(index);
+        if self.lights.occluded.get(index) == 0 || item.target.is_multiple_of(2) {
+            return;
+        }
+        let filter = Sheer::<true, _>::new(&self.scene, Content::Anything, true);
+        let ray = (&self.shadow_rays.get(index), Medium::CLEAR);
+        let passed = self.scene.transmittance::<General>(ray, &filter, &mut ());
+        if largest_magnitude(passed) > 0.0 {
+            self.lights.add(item, passed);
         }
     }
 }
