@@ -1,7 +1,8 @@
 //! How long cartoons and surfaces take to make, on two cores: `cargo bench --bench figures`.
 //!
 //! The input is a lattice of copies of one protein, as PDB text in memory with no records of its
-//! secondary structure. Each time is the least of three runs, and includes reading that text.
+//! secondary structure. Each time includes reading that text, and for the smaller size is the least of
+//! three runs.
 
 use std::fmt::Write;
 use std::io::Read;
@@ -57,7 +58,7 @@ fn main() {
             style: Some(style),
             ..LoadOptions::default()
         };
-        for size in [100_000, 1_000_000] {
+        for (size, runs) in [(100_000, 3), (1_000_000, 1)] {
             let text = lattice(&lines, size * atoms_in_unit);
             let run = |_| {
                 let (cpu, clock) = (cpu_time::ProcessTime::now(), Instant::now());
@@ -69,7 +70,7 @@ fn main() {
                     scene.geometry.triangles.len(),
                 )
             };
-            let (clock, cpu, triangles) = (0..3).map(run).min().expect("a run");
+            let (clock, cpu, triangles) = (0..runs).map(run).min().expect("a run");
             let [clock, cpu] = [clock, cpu].map(|time| time.as_secs_f64());
             println!("| {style:?} | {size} {unit} | {triangles} | {clock:.2} | {cpu:.2} |");
         }

@@ -134,11 +134,12 @@ impl Descent {
             )
         };
         let own = measure(self.node);
-        let other = if descends {
-            measure(self.node + 1)
-        } else {
-            (f32::INFINITY, Node::NONE)
-        };
+        // A GPU waits once for both loads if no branch lies between them.
+        let (mut other, is_measured) = (own, descends | cfg!(target_os = "cuda"));
+        if is_measured {
+            other = measure(self.node + u32::from(descends));
+        }
+        other.0 = if descends { other.0 } else { f32::INFINITY };
         let votes = |own: bool| if together { votes(own) } else { own.into() };
         let prefers_other = descends & (votes(other.0 < own.0) > votes(own.0 < other.0));
         let (nearer, farther) = if prefers_other {

@@ -19,7 +19,13 @@ use gridray_scene::{Geometry, NO_INDEX, Rgba, Sphere, Transform};
 /// The radius of a molecule of water, in ångströms.
 const PROBE_RADIUS: f64 = 1.4;
 /// For up to so many atoms in the picture, the lattice's step in ångströms.
-const STEPS: [(usize, f64); 4] = [(500, 0.2), (6_000, 0.3), (30_000, 0.5), (usize::MAX, 0.7)];
+const STEPS: [(usize, f64); 5] = [
+    (500, 0.2),
+    (6_000, 0.3),
+    (30_000, 0.5),
+    (60_000, 0.7),
+    (usize::MAX, 0.9),
+];
 /// The steps across the largest atom's radius, at most.
 const FINEST: f64 = 16.0;
 /// The steps on each side of the surface within which depths must be right, for the gradient.
