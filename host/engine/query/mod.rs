@@ -27,7 +27,7 @@ use super::device_scene::DeviceScene;
 use super::worlds::{FileScene, Levels, Wants, Worlds};
 use crate::device::{Array, Buffer, Device, DeviceError, Launcher, Location, Staging};
 
-/// Answers queries about a file's scene and the [`Worlds`] around it. With nothing added, one caster
+/// Answers queries about a file's scene and the `Worlds` around it. With nothing added, one caster
 /// serves any number of scenes in turn.
 pub struct RayCaster {
     /// It waits for the callers' streams when it is dropped, so it comes before the memory that they use.
