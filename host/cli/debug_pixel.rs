@@ -37,6 +37,7 @@ pub fn run(
     let describe = |device: &Arc<dyn Device>, prints: bool| {
         let options = BuildOptions {
             sorts_references: true,
+            expected_rays: frame.settings.expected_rays(),
             ..BuildOptions::default()
         };
         let (mut scene, mut kept) = (DeviceScene::new(device, options), String::new());

@@ -12,7 +12,7 @@ const USE_A_STACK: [&str; 3] = ["probe_arithmetic", "check_printing", "check_tri
 
 /// The start of some kernels' names, and the most bytes that they may keep on the stack. Those that render
 /// two levels need more than all registers. The others are faster with a few spills and more warps.
-const SPILL: [(&str, u32); 8] = [
+const SPILL: [(&str, u32); 9] = [
     ("instanced_path", 320),
     ("instanced_whitted", 192),
     ("instanced_mesh_hits", 320),
@@ -21,6 +21,7 @@ const SPILL: [(&str, u32); 8] = [
     ("distance_points", 512),
     ("query_mesh_hits", 32),
     ("rich_general", 32),
+    ("whitted_general", 16),
 ];
 
 pub fn tests() -> Vec<Test> {

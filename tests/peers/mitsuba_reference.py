@@ -20,7 +20,7 @@ Parts = dict[str, Any]
 DEPTH = 8
 # Mitsuba loses the light that rough facets scatter twice, so they are only as rough as keeps that
 # below the noise. tests/rendering/microfacets.rs checks rougher ones.
-ROUGHNESS = 0.2
+ROUGHNESS = 0.1
 EXPONENT = 1000
 
 

@@ -81,7 +81,7 @@ def test_instances_look_like_their_flat_twin(device: str, tmp_path: Path, materi
         noise = abs(other.pixels - twin.pixels).mean()
         assert abs(ours.pixels - twin.pixels).mean() < 1.5 * noise + 1e-4, integrator
 
-    keys = {**VIEW, "spp": 1, "aovs": ["depth", "normal", "id"]}
+    keys = {**VIEW, "integrator": "whitted", "spp": 1, "aovs": ["depth", "normal", "id"]}
     ours, twin = (scene.render(**keys).channels for scene in (instanced, flat))
     for name in ("depth.Z", "id.object", "id.face"):
         assert_allclose(ours[name], twin[name], rtol=1e-5)

@@ -58,13 +58,13 @@ fn compare(python: PathBuf, name: &str, model: Option<PathBuf>) {
         })
     };
 
-    let verdict = HitAction::new(&ours(""), &theirs);
+    let verdict = Verdict::new(&ours(""), &theirs);
     println!("{name}: {verdict:.4?}");
     assert!(
         verdict.pixels_agree() && (verdict.mean_ratio - 1.0).abs() < 0.01,
         "{verdict:?}"
     );
-    let cut_short = HitAction::new(&ours("--depth 3"), &theirs);
+    let cut_short = Verdict::new(&ours("--depth 3"), &theirs);
     assert!(
         !cut_short.pixels_agree(),
         "the test passes paths that are too short: {cut_short:?}"
@@ -96,13 +96,13 @@ impl Estimate {
 }
 
 #[derive(Debug)]
-struct HitAction {
+struct Verdict {
     mean_ratio: f64,
     worst_z: f64,
     rms_z: f64,
 }
 
-impl HitAction {
+impl Verdict {
     fn new(ours: &Estimate, theirs: &Estimate) -> Self {
         /// Where there is no noise, rounding and the filtering of the sky remain.
         const RELATIVE_FLOOR: f64 = 2e-4;

@@ -78,33 +78,15 @@ impl Tree {
             cameras: Vec::new(),
             transforms: vec![None; nodes.len()],
         };
-        let mut is_ancestor = vec![false; nodes.len()];
-        let (mut repeats, locals) = (0, Vec::from_iter(nodes.iter().map(local_transform)));
-        let mut stack = vec![(None, roots.iter(), Transform::IDENTITY, true)];
-        while let Some((parent, children, outer, is_visible)) = stack.last_mut() {
-            let Some(&index) = children.next() else {
-                if let Some(parent) = *parent {
-                    is_ancestor[parent] = false;
-                }
-                stack.pop();
-                continue;
-            };
-            let node = nodes.item("nodes", index)?;
-            if std::mem::replace(&mut is_ancestor[index], true) {
-                return Err(invalid(format!(
-                    "nodes[{index}] is its own descendant, so the nodes form a cycle"
-                )));
-            }
-            let transform = &*outer * &locals[index];
-            repeats += usize::from(tree.transforms[index].replace(transform).is_some());
-            if repeats > MAX_REPEATED_NODES {
-                let cause = format!(
-                    "nodes with several parents are repeated more than {MAX_REPEATED_NODES} times"
-                );
-                return Err(LoadError::new(ErrorKind::Limit, cause)
-                    .advise("Give each node one parent, as glTF requires"));
-            }
-            let is_visible = *is_visible && node.extensions.visibility.visible != Some(false);
+        // For the node in hand and its ancestors: where each is, and whether it is visible.
+        let mut path = vec![(Transform::IDENTITY, true)];
+        for (index, depth) in visits(document, &roots)? {
+            let (node, (outer, is_visible)) = (&nodes[index], path[depth]);
+            let transform = &outer * &local_transform(node);
+            let is_visible = is_visible && node.extensions.visibility.visible != Some(false);
+            path.truncate(depth + 1);
+            path.push((transform, is_visible));
+            tree.transforms[index] = Some(transform);
             let placed = PlacedNode {
                 node: index,
                 transform,
@@ -114,10 +96,42 @@ impl Tree {
             }
             tree.cameras
                 .extend(node.camera.map(|camera| (placed, camera)));
-            stack.push((Some(index), node.children.iter(), transform, is_visible));
         }
         Ok(tree)
     }
+}
+
+/// Each node below the roots with its depth, parents first. Nothing is placed yet, so a refusal costs little.
+fn visits(document: &Document, roots: &[usize]) -> Result<Vec<(usize, usize)>> {
+    let nodes = &document.nodes;
+    let (mut is_ancestor, mut is_seen) = (vec![false; nodes.len()], vec![false; nodes.len()]);
+    let (mut visits, mut repeats, mut stack) = (Vec::new(), 0, vec![(None, roots.iter())]);
+    while let Some((parent, children)) = stack.last_mut() {
+        let Some(&index) = children.next() else {
+            if let Some(parent) = *parent {
+                is_ancestor[parent] = false;
+            }
+            stack.pop();
+            continue;
+        };
+        let node = nodes.item("nodes", index)?;
+        if std::mem::replace(&mut is_ancestor[index], true) {
+            return Err(invalid(format!(
+                "nodes[{index}] is its own descendant, so the nodes form a cycle"
+            )));
+        }
+        repeats += usize::from(std::mem::replace(&mut is_seen[index], true));
+        if repeats > MAX_REPEATED_NODES {
+            let cause = format!(
+                "nodes with several parents are repeated more than {MAX_REPEATED_NODES} times"
+            );
+            return Err(LoadError::new(ErrorKind::Limit, cause)
+                .advise("Give each node one parent, as glTF requires"));
+        }
+        visits.push((index, stack.len() - 1));
+        stack.push((Some(index), node.children.iter()));
+    }
+    Ok(visits)
 }
 
 fn roots(document: &Document, warnings: &mut Warnings) -> Result<Vec<usize>> {
