@@ -75,7 +75,7 @@ pub struct ParticleArgs {
     /// Leave out water
     #[arg(long)]
     hide_water: bool,
-    /// Keep the particles with n·p ≤ D, or those in a slab about that plane
+    /// Keep the particles whose place along the normal is at most D, or those in a slab about that plane
     #[arg(long, value_name = "NX,NY,NZ,D[,WIDTH]", value_parser = slice, allow_hyphen_values = true)]
     slice: Option<Slice>,
     /// The values at which a volume is drawn [default: one that suits it]
