@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Time gridray's path tracer beside Mitsuba 3's (pip install mitsuba numpy).
 
-Both read the same mesh, and have the same camera, light, albedo, path length and box filter.
+Both read the same mesh, and have the same camera, light, material, path length and box filter.
 The exit status is 1 if the two pictures differ in their mean by more than 1%.
 """
 
@@ -19,22 +19,43 @@ from typing import Any
 
 import drjit as dr
 import mitsuba as mi
-import mitsuba_room
+import mitsuba_scene
 import numpy as np
 from numpy.typing import NDArray
 
 Json = dict[str, Any]
 Pixels = NDArray[np.float64]
 
-ROOMS: dict[str, Json] = {
-    "sponza": {"from": [-14, 4, 0.5], "at": [10, 5, -0.3], "light": [0, 12, 0], "intensity": 300},
-    "conference": {
-        "from": [1610, 356, -322],
-        "at": [0, 200, -300],
-        "light": [300, 550, -200],
-        "intensity": 5e5,
-    },
+SPONZA: Json = {"case": "sponza", "from": [-14, 4, 0.5], "at": [10, 5, -0.3], "fov": 60}
+CONFERENCE: Json = {
+    "case": "conference",
+    "from": [1610, 356, -322],
+    "at": [0, 200, -300],
+    "fov": 60,
 }
+DRAGON: Json = {
+    "case": "dragon",
+    "from": [0.061, 0.205, 0.222],
+    "at": [-0.006, 0.125, -0.005],
+    "fov": 40,
+}
+# Without a floor, most rays would see nothing but the sky.
+DRAGON["floor"] = {"height": 0.0527, "half_side": 5, "color": 0.5}
+MATT: Json = {"material": {"color": 0.7}, "depth": 5}
+# Mitsuba loses the light that facets scatter twice. That would show in a rougher metal, and sooner
+# in a room, where it adds up over many bounces.
+METAL: Json = {"material": {"color": 0.7, "metallic": 1, "roughness": 0.2}, "depth": 16}
+GLOSSY: Json = METAL | {"material": METAL["material"] | {"roughness": 0.15}}
+GLASS: Json = {"material": {"transmission": 1}, "depth": 16}
+# Those without a light are under the sky.
+JOBS: dict[str, Json] = {
+    "sponza": SPONZA | MATT | {"light": [0, 12, 0], "intensity": 300},
+    "conference": CONFERENCE | MATT | {"light": [300, 550, -200], "intensity": 5e5},
+    "metal": DRAGON | METAL,
+    "glass": DRAGON | GLASS,
+    "glossy": SPONZA | GLOSSY,
+}
+SKY = "env/kloppenheim_05_1k.hdr"
 SEEDS = [1, 2, 3]
 WARM_RUNS = 3
 
@@ -55,35 +76,44 @@ def run(command: list[str], caches: Path) -> tuple[str, float]:
 
 
 def describe(arguments: argparse.Namespace, name: str, folder: Path) -> Json:
-    """Writes the room's mesh and both renderers' scene files."""
+    """Writes the job's mesh and both renderers' scene files."""
+    job = JOBS[name] | {"spp": arguments.spp, "size": arguments.size, "variant": arguments.variant}
+    job["mesh"] = str(folder.parent / "meshes" / job["case"] / "mesh.ply")
+    job["sky"] = str(Path(arguments.data, SKY).absolute())
     export = [arguments.gridray, "bench", "--device", arguments.device, "--size", "8x8"]
-    export += ["--data", arguments.data, "--export", str(folder.parent), name]
+    export += ["--data", arguments.data, "--export", str(folder.parent / "meshes"), job["case"]]
     run(export, folder.parent / "own")
-    room = ROOMS[name] | {"fov": 60, "albedo": 0.7, "depth": 5, "spp": arguments.spp}
-    room |= {"size": arguments.size, "mesh": str(folder / "mesh.ply"), "variant": arguments.variant}
-    (folder / "room.json").write_text(json.dumps(room))
-    (folder / "room.toml").write_text(
-        """render = {{ integrator = "path", size = {size}, spp = {spp}, depth = {depth} }}
-        camera = {{ from = {from}, at = {at}, up = [0, 1, 0], fov = {fov} }}
-        point_light = [{{ position = {light}, intensity = {intensity} }}]
-        model = [{{ file = "mesh.ply", material = {{ color = {albedo} }} }}]
-        """.format_map(room)
-    )
-    return room
+    (folder / "job.json").write_text(json.dumps(job))
+    light = "environment = {{ image = {sky} }}"
+    if "light" in job:
+        light = "point_light = [{{ position = {light}, intensity = {intensity} }}]"
+    values = {key: json.dumps(value, ensure_ascii=False) for key, value in job.items()}
+    values["material"] = ", ".join(f"{key} = {value}" for key, value in job["material"].items())
+    text = """render = {{ integrator = "path", size = {size}, spp = {spp}, depth = {depth} }}
+    camera = {{ from = {from}, at = {at}, up = [0, 1, 0], fov = {fov} }}
+    model = [{{ file = {mesh}, material = {{ {material} }} }}]
+    """
+    text = (text + light).format_map(values)
+    if floor := job.get("floor"):
+        half, height = floor["half_side"], floor["height"]
+        corners = [[x * half, height, z * half] for x, z in ((-1, -1), (-1, 1), (1, 1), (1, -1))]
+        text += f"\nquad = [{{ vertices = {corners}, material.color = {floor['color']} }}]"
+    (folder / "job.toml").write_text(text, encoding="utf-8")
+    return job
 
 
-def summarize(room: Json, pictures: list[Pixels], seconds: list[float]) -> Json:
+def summarize(job: Json, pictures: list[Pixels], seconds: list[float]) -> Json:
     """Noise is the variance between seeds: plain, and relative to each pixel's own square."""
     mean, variance = np.mean(pictures, axis=0), np.var(pictures, axis=0, ddof=1)
     return {
-        "samples_per_second": room["size"][0] * room["size"][1] * room["spp"] / median(seconds),
+        "samples_per_second": job["size"][0] * job["size"][1] * job["spp"] / median(seconds),
         "mean": float(mean.mean()),
         "variance": float(variance.mean()),
         "relative_variance": float((variance / (mean**2 + (0.1 * mean.mean()) ** 2)).mean()),
     }
 
 
-def trace_ours(command: list[str], room: Json, folder: Path) -> Json:
+def trace_ours(command: list[str], job: Json, folder: Path) -> Json:
     pictures, seconds = [], []
     for seed in SEEDS:
         file = folder / "seed.pfm"
@@ -91,12 +121,12 @@ def trace_ours(command: list[str], room: Json, folder: Path) -> Json:
         value, unit = re.findall(r"trace ([\d.]+) (m?s)", said)[-1]
         seconds.append(float(value) / (1e3 if unit == "ms" else 1))
         pictures.append(np.frombuffer(file.read_bytes().split(b"\n", 3)[3], "<f4").astype(float))
-    return summarize(room, pictures, seconds)
+    return summarize(job, pictures, seconds)
 
 
-def trace_theirs(room: Json) -> Json:
+def trace_theirs(job: Json) -> Json:
     """On a GPU only the kernels are timed, not Dr.Jit's tracing and compiling."""
-    scene = mitsuba_room.load(room)
+    scene = mitsuba_scene.load(job)
     pictures, seconds = [], []
     with dr.scoped_set_flag(dr.JitFlag.KernelHistory, True):
         for seed in SEEDS:
@@ -106,7 +136,7 @@ def trace_theirs(room: Json) -> Json:
             wall = time.perf_counter() - start
             kernels = sum(kernel["execution_time"] for kernel in dr.kernel_history()) / 1e3
             seconds.append(kernels or wall)
-    return summarize(room, pictures, seconds)
+    return summarize(job, pictures, seconds)
 
 
 def start_to_picture(command: list[str], caches: Path) -> Json:
@@ -116,15 +146,15 @@ def start_to_picture(command: list[str], caches: Path) -> Json:
 
 def measure(arguments: argparse.Namespace, name: str, folder: Path) -> Json:
     folder.mkdir()
-    room = describe(arguments, name, folder)
-    ours = [arguments.gridray, str(folder / "room.toml"), "--device", arguments.device]
-    theirs = [sys.executable, mitsuba_room.__file__, str(folder / "room.json")]
-    png = str(folder / "room.png")
-    return {
-        "gridray": start_to_picture([*ours, "-o", png], folder / "ours")
-        | trace_ours(ours, room, folder),
-        "mitsuba": start_to_picture([*theirs, png], folder / "theirs") | trace_theirs(room),
-    }
+    job = describe(arguments, name, folder)
+    ours = [arguments.gridray, str(folder / "job.toml"), "--device", arguments.device]
+    theirs = [sys.executable, mitsuba_scene.__file__, str(folder / "job.json")]
+    png = str(folder / "job.png")
+    results = {"gridray": trace_ours(ours, job, folder), "mitsuba": trace_theirs(job)}
+    if "light" in job:
+        results["gridray"] |= start_to_picture([*ours, "-o", png], folder / "ours")
+        results["mitsuba"] |= start_to_picture([*theirs, png], folder / "theirs")
+    return results
 
 
 def report(name: str, results: Json) -> None:
@@ -134,13 +164,15 @@ def report(name: str, results: Json) -> None:
         line = f"{name:11} {side:8} {result['samples_per_second'] / 1e6:7.1f} million samples/s"
         line += f" ({ratio['samples_per_second']:.2f}x), mean {ratio['mean']:.4f}x"
         line += f", variance {ratio['variance']:.2f}x, relative {ratio['relative_variance']:.2f}x"
-        line += f", to picture {result['warm_seconds']:.2f} s warm"
-        line += f", {result['cold_seconds']:.2f} s cold"
+        if "warm_seconds" in result:
+            line += f", to picture {result['warm_seconds']:.2f} s warm"
+            line += f", {result['cold_seconds']:.2f} s cold"
         print(line, flush=True)
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("jobs", nargs="*", default=list(JOBS), help=f"default: {' '.join(JOBS)}")
     parser.add_argument("--data", required=True, help="the folder that `gridray bench` reads")
     parser.add_argument("--gridray", default="target/release/gridray")
     parser.add_argument("--device", default="gpu:0")
@@ -151,12 +183,12 @@ def main() -> int:
     arguments = parser.parse_args()
     results = {}
     with tempfile.TemporaryDirectory() as folder:
-        for name in ROOMS:
+        for name in arguments.jobs:
             results[name] = measure(arguments, name, Path(folder) / name)
             report(name, results[name])
     if arguments.json:
         arguments.json.write_text(json.dumps(results, indent=2))
-    means = [room["gridray"]["mean"] / room["mitsuba"]["mean"] for room in results.values()]
+    means = [job["gridray"]["mean"] / job["mitsuba"]["mean"] for job in results.values()]
     return int(any(abs(mean - 1) > 0.01 for mean in means))
 
 

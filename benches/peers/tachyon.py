@@ -64,10 +64,9 @@ def commands(
 
 
 def read_pictures(ours: Path, theirs: Path) -> tuple[Pixels, Pixels]:
-    """Both as linear values. Tachyon writes those, and mirrors the picture."""
-    encoded, linear = (np.asarray(Image.open(file).convert("RGB")) / 255 for file in (ours, theirs))
-    decoded = np.where(encoded <= 0.04045, encoded / 12.92, ((encoded + 0.055) / 1.055) ** 2.4)
-    return decoded, linear[:, ::-1]
+    """Both as display values, which is what an NFF colour is. Tachyon mirrors the picture."""
+    own, mirrored = (np.asarray(Image.open(file).convert("RGB")) / 255 for file in (ours, theirs))
+    return own, mirrored[:, ::-1]
 
 
 def in_blocks(values: Pixels) -> Pixels:

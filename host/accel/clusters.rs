@@ -20,6 +20,9 @@ pub const FEW: usize = 16;
 const PRIMITIVES_PER_CLUSTER: usize = 2048;
 /// A connected piece of so many primitives is an object and no stray, and may have a cluster to itself.
 const SMALLEST_MESH: usize = 8;
+/// A piece of so many primitives is something to look at. Smaller ones may be trimmings, such as the screws in a
+/// room.
+const SMALLEST_SUBJECT: usize = 8192;
 const MOST_CLUSTERS: usize = 16_384;
 
 pub fn width(bounds: &Bounds) -> f64 {
@@ -193,16 +196,16 @@ fn bounds_of(set: &[Component]) -> Option<Bounds> {
         .reduce(Bounds::union)
 }
 
-/// Whether a grid over the set resolves all but a few of its primitives.
+/// Whether a grid over the set resolves all but a few of its primitives, or all but the trimmings of a rich
+/// scene. Rays seldom meet those, and two levels would slow down every ray.
 fn fits(set: &[Component]) -> bool {
     let finest = bounds_of(set).map_or(0.0, |whole| FINEST * width(&whole));
-    let unresolved = set
-        .iter()
-        .filter(|component| component.detail > 0.0 && component.detail < finest);
-    8 * unresolved
-        .map(|component| component.primitives)
-        .sum::<usize>()
-        <= primitives(set)
+    let pieces = (set.iter())
+        .filter(|piece| piece.detail > 0.0 && piece.detail < finest)
+        .map(|piece| piece.primitives);
+    let (all, unresolved) = (primitives(set), pieces.clone().sum::<usize>());
+    let is_rich = all - unresolved >= (all / 8).max(2 * SMALLEST_SUBJECT);
+    8 * unresolved <= all || (is_rich && pieces.max() < Some(SMALLEST_SUBJECT))
 }
 
 /// Two smaller sets, if this one needs and allows that.

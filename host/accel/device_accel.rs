@@ -115,17 +115,15 @@ impl DeviceAccel {
         }
         // Loading the kernels is no part of the build's time.
         self.builder.load_kernels(&self.shapes.view())?;
-        let plan = (self.options.expected_rays).map_or(plan.clone(), |rays| plan.for_rays(rays));
+        let mut plan =
+            (self.options.expected_rays).map_or(plan.clone(), |rays| plan.for_rays(rays));
+        plan.sorts_references = self.options.sorts_references;
         let time = Arc::clone(&self.device).stream().time(&mut || {
             self.builder
                 .build_to_fit(&self.shapes.view(), plan.clone(), &mut self.grid)
         })?;
         if !self.options.keeps_scratch {
             self.builder = GridBuilder::new(&self.device);
-        }
-        if self.options.sorts_references {
-            self.grid.sort_lists(&*self.device)?;
-            self.device.stream().synchronize()?;
         }
         Ok(time)
     }

@@ -2,14 +2,12 @@
 
 use std::sync::Arc;
 
-use gridray_kernels::grid::build::SortLists;
 use gridray_kernels::grid::{Cell, Grid, ReferenceList};
 use gridray_kernels::math::Vec3;
 use gridray_kernels::shapes::Bounds;
-use gridray_kernels::slice::Slice;
 
 use crate::accel::{GridKind, GridLayout};
-use crate::device::{Buffer, Device, DeviceError};
+use crate::device::{Buffer, Device};
 
 /// The arrays of the kernels' `Grid`. Of `cells` and `lists`, the kind uses one.
 pub struct DeviceGrid {
@@ -19,6 +17,9 @@ pub struct DeviceGrid {
     pub cells: Buffer<Cell>,
     pub lists: Buffer<ReferenceList>,
     pub references: Buffer<u32>,
+    /// Those of all levels, without the words of any slabs.
+    pub reference_count: u32,
+    pub has_slabs: bool,
 }
 
 /// The size of a grid.
@@ -53,22 +54,40 @@ impl DeviceGrid {
     pub fn unbuilt(device: &Arc<dyn Device>, kind: GridKind) -> Self {
         Self {
             kind,
-            layout: GridLayout::new(&Bounds::around(Vec3::zeros(), Vec3::zeros()), 1.0, 0.0),
+            layout: GridLayout::new(
+                &Bounds::around(Vec3::zeros(), Vec3::zeros()),
+                1.0,
+                0.0,
+                GridLayout::CUBES,
+            ),
             levels: 0,
             cells: Buffer::empty(device),
             lists: Buffer::empty(device),
             references: Buffer::empty(device),
+            reference_count: 0,
+            has_slabs: false,
         }
     }
 
     pub fn view(&self) -> Grid<'_> {
-        view(
-            self.kind,
-            &self.layout,
-            &self.cells,
-            &self.lists,
-            self.references.slice(),
-        )
+        let GridLayout {
+            lattice,
+            clip,
+            size,
+            shift,
+        } = self.layout;
+        Grid {
+            root: self.layout.top_level().link(0),
+            cells: self.cells.slice(),
+            lists: self.lists.slice(),
+            references: self.references.slice(),
+            lattice,
+            clip,
+            size,
+            shift,
+            kind: self.kind,
+            has_slabs: self.has_slabs,
+        }
     }
 
     pub fn summary(&self) -> GridSummary {
@@ -77,54 +96,8 @@ impl DeviceGrid {
             levels: self.levels,
             top_level: self.layout.size,
             cells: self.cells.len() + self.lists.len(),
-            references: self.references.len().saturating_sub(1),
+            references: self.reference_count,
             bytes: self.cells.bytes() + self.lists.bytes() + self.references.bytes(),
         }
-    }
-
-    /// Sorts each cell's references, so that all devices make the same tests in the same order.
-    pub(super) fn sort_lists(&mut self, device: &dyn Device) -> Result<(), DeviceError> {
-        let grid = view(
-            self.kind,
-            &self.layout,
-            &self.cells,
-            &self.lists,
-            Slice::from_slice(&[]),
-        );
-        let cells = self.cells.len() + self.lists.len();
-        device.launch(
-            &SortLists {
-                grid,
-                references: self.references.slice_mut(),
-            },
-            cells,
-        )
-    }
-}
-
-fn view<'a>(
-    kind: GridKind,
-    layout: &GridLayout,
-    cells: &'a Buffer<Cell>,
-    lists: &'a Buffer<ReferenceList>,
-    references: Slice<'a, u32>,
-) -> Grid<'a> {
-    let GridLayout {
-        lattice,
-        clip,
-        size,
-        shift,
-    } = *layout;
-    let root = layout.top_level().link(0);
-    Grid {
-        root,
-        cells: cells.slice(),
-        lists: lists.slice(),
-        references,
-        lattice,
-        clip,
-        size,
-        shift,
-        kind,
     }
 }

@@ -26,11 +26,15 @@ pub struct GridPlan {
     pub top_cells: f64,
     /// Narrower top-level cells would mostly repeat the same primitives.
     pub narrowest_cell: f64,
+    /// How many times thinner than cubes the cells may be along each axis.
+    pub flattening: [f64; 3],
     /// When a top-level cell is split.
     split: SplitRule,
     /// Whether to go through the primitives by place. That gives the same grid, and is faster
     /// once it outgrows a GPU's cache.
     pub sorts_primitives: bool,
+    /// Whether each leaf lists its primitives in rising order.
+    pub sorts_references: bool,
     /// How often each reach grows along each axis.
     pub growth_rounds: usize,
     primitives: u32,
@@ -93,8 +97,10 @@ impl GridPlan {
             kind,
             top_cells,
             narrowest_cell,
+            flattening: survey.flattening.cast().into(),
             split,
             sorts_primitives: primitives > MANY_PRIMITIVES,
+            sorts_references: false,
             growth_rounds: GROWTH_ROUNDS,
             primitives: survey.primitives,
             budget,
@@ -109,6 +115,7 @@ impl GridPlan {
                 _ if self.kind == GridKind::Uniform => return self.clone(),
                 ..16.0 => (1.0, 24, 1.0, 0),
                 ..256.0 => (3.0, 8, 2.0, 1),
+                ..2048.0 => (6.0, 2, 2.0, 2),
                 _ => return self.clone(),
             };
         Self {
@@ -173,19 +180,22 @@ fn usual_budget(shapes: u64) -> u64 {
     (shapes * BYTES_PER_SHAPE).clamp(small, LARGEST_GRID_BYTES)
 }
 
-/// A rule that makes fewer cells; in the end, none.
+/// A rule that makes fewer cells; in the end, none. Subgrids shrink before any is given up, since the first
+/// halving of a cell gains the most.
 pub fn sparser(rule: SplitRule) -> SplitRule {
-    let crowded_above = rule
-        .crowded_above
-        .saturating_add(rule.crowded_above / 3 + 1);
-    if rule.density < 0.01 {
-        SplitRule::NEVER
-    } else {
-        SplitRule {
-            crowded_above,
+    match rule.density {
+        ..0.01 => SplitRule::NEVER,
+        ..1.0 => SplitRule {
+            crowded_above: rule
+                .crowded_above
+                .saturating_add(rule.crowded_above / 3 + 1),
             density: rule.density / 1.4,
             ..rule
-        }
+        },
+        _ => SplitRule {
+            density: rule.density / 1.6,
+            ..rule
+        },
     }
 }
 

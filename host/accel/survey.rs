@@ -8,6 +8,8 @@ pub const SAMPLES: u32 = 4096;
 pub struct Survey {
     sample: Vec<Bounds>,
     pub primitives: u32,
+    /// How many times thinner than cubes the cells are best along each axis.
+    pub flattening: Vec3,
     only_spheres: bool,
 }
 
@@ -33,20 +35,21 @@ impl Survey {
                 Primitive::Sphere(_)
             )
         });
-        let only_spheres = shapes.spheres.len() + other_outliers.count() as u32 == primitives;
-        Self {
-            sample,
-            primitives,
-            only_spheres,
-        }
+        let spheres = shapes.spheres.len() + other_outliers.count() as u32;
+        Self::of_sample(sample, primitives, [shapes.first_sphere, spheres])
     }
 
-    /// For shapes that the host does not hold: the boxes of some of their `primitives`.
-    pub fn of_sample(sample: Vec<Bounds>, primitives: u32, only_spheres: bool) -> Self {
+    /// For shapes that the host does not hold: the boxes of some of their `primitives`, and how many of those are
+    /// pairs of triangles and spheres.
+    pub fn of_sample(sample: Vec<Bounds>, primitives: u32, [pairs, spheres]: [u32; 2]) -> Self {
         Self {
+            flattening: match pairs == primitives {
+                true => flattening(&sample),
+                false => Vec3::repeat(1.0),
+            },
             sample,
             primitives,
-            only_spheres,
+            only_spheres: spheres == primitives,
         }
     }
 
@@ -80,16 +83,17 @@ impl Survey {
 
     /// The narrowest cells, to within a fifth, that give at most this many references.
     pub fn narrowest_cell(&self, most_references: f64) -> f64 {
+        let size = |bounds: &Bounds| (bounds.max - bounds.min).component_mul(&self.flattening);
         let widest = self
             .sample
             .iter()
-            .map(|bounds| (bounds.max - bounds.min).max())
+            .map(|bounds| size(bounds).max())
             .fold(0.0, f32::max);
         let references = |width: f32| {
             let cells: f64 = self
                 .sample
                 .iter()
-                .map(|bounds| surface_cells((bounds.max - bounds.min) / width))
+                .map(|bounds| surface_cells(size(bounds) / width))
                 .sum();
             cells * f64::from(self.primitives) / self.sample.len() as f64
         };
@@ -99,6 +103,19 @@ impl Survey {
         let fitting = widths.partition_point(|&width| references(width) <= most_references);
         f64::from(widths[fitting.saturating_sub(1)])
     }
+}
+
+/// Cells are flattened along an axis where most triangles are thin, as those of a terrain are. Rays that leave
+/// such a surface are then soon clear of its cells.
+fn flattening(sample: &[Bounds]) -> Vec3 {
+    let sizes = sample.iter().map(|bounds| bounds.max - bounds.min);
+    let shape: Vec3 = (sizes.filter(|size| size.max() > 0.0))
+        .map(|size| size / size.max())
+        .sum();
+    shape.map(|along| match along / shape.max() {
+        thinness @ ..0.25 => (0.5 / thinness).min(4.0),
+        _ => 1.0,
+    })
 }
 
 /// Roughly how many cells a surface meets whose box is `size` cells.

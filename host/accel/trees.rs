@@ -22,7 +22,7 @@ pub struct DeviceTrees {
 }
 
 impl DeviceTrees {
-    /// One tree for each number of leaves, which is a power of two. Their sum is below 2³¹.
+    /// One tree for each number of leaves, as [`Tree::leaves_for`] gives it. Their sum is below 2³¹.
     pub fn new(device: &Arc<dyn Device>, sizes: &[u32]) -> Result<Self, DeviceError> {
         let mut items = 0;
         let tree = |&leaves: &u32| {

@@ -7,7 +7,7 @@ use std::time::Duration;
 use gridray_kernels::camera::{Camera, Stack};
 use gridray_kernels::instance::{InstancedScene, Prototype};
 use gridray_kernels::math::wide::Affine;
-use gridray_kernels::query::{Copies, ShapeIds, ShapeSources};
+use gridray_kernels::query::{Copies, PrimitiveTree, ShapeIds, ShapeSources};
 use gridray_kernels::scene_view::SceneView;
 use gridray_kernels::shapes::Bounds;
 use gridray_kernels::slice::Slice;
@@ -278,7 +278,7 @@ impl DeviceScene {
             },
             space: part.accel.space().for_kernels(),
             bounds: Bounds::empty(),
-            nodes: Slice::from_slice(&[]),
+            tree: PrimitiveTree::none(),
         }
     }
 

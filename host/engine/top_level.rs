@@ -4,20 +4,20 @@ use std::sync::Arc;
 
 use gridray_kernels::instance::{Instance, Member, PlaceInstances, Prototype, TopLevel};
 use gridray_kernels::math::wide::{Affine, Wide};
-use gridray_kernels::query::{BoundPrimitives, ShapeIds, SumEdges};
+use gridray_kernels::query::{ShapeIds, SumEdges};
 use gridray_kernels::shapes::Shapes;
 use gridray_kernels::slice::Slice;
 use gridray_kernels::trace;
-use gridray_kernels::tree::Node;
+use gridray_kernels::tree::{Node, Tree};
 
-use crate::accel::DeviceTrees;
+use crate::accel::{DevicePrimitiveTree, DeviceTrees};
 use crate::device::{Buffer, Device, DeviceError, Stream};
 
 /// It refers to the arrays of its prototypes, which must outlive it.
 pub struct DeviceTopLevel {
     pub records: Buffer<Prototype<'static>>,
     /// The shapes of each prototype, and the tree over them once distances have been asked for.
-    primitives: Vec<(Shapes<'static>, Option<DeviceTrees>)>,
+    primitives: Vec<(Shapes<'static>, Option<DevicePrimitiveTree>)>,
     members: Buffer<Member>,
     instances: Buffer<Instance>,
     trees: DeviceTrees,
@@ -41,9 +41,7 @@ impl DeviceTopLevel {
         trees: &[Vec<Member>],
         center: Wide,
     ) -> Result<Self, DeviceError> {
-        let sizes = trees
-            .iter()
-            .map(|members| members.len().next_power_of_two());
+        let sizes = trees.iter().map(|members| Tree::leaves_for(members.len()));
         let slots: usize = sizes.clone().sum();
         if slots > 1 << 30 {
             return Err(DeviceError::TooManyElements(slots));
@@ -110,19 +108,13 @@ impl DeviceTopLevel {
                 continue;
             }
             let (shapes, _) = self.primitives[index];
-            let mut tree =
-                DeviceTrees::new(&device, &[shapes.primitive_count().next_power_of_two()])?;
-            bound_primitives(shapes, &mut tree, device.stream())?;
-            match deforms(index) {
-                true => tree.build(true, device.stream())?,
-                false => tree.build_for_good()?,
-            }
+            let tree = DevicePrimitiveTree::new(&device, shapes, deforms(index))?;
             // SAFETY: the tree lives as long as the record does.
-            let nodes = unsafe { tree.nodes.stored() };
-            self.records.write_field(
+            let stored = unsafe { tree.stored() };
+            (self.records).write_field(
                 index as u32,
-                std::mem::offset_of!(Prototype, nodes),
-                &nodes,
+                std::mem::offset_of!(Prototype, tree),
+                &stored,
             )?;
             self.primitives[index].1 = Some(tree);
         }
@@ -136,10 +128,7 @@ impl DeviceTopLevel {
         stream: &dyn Stream,
     ) -> Result<(), DeviceError> {
         match &mut self.primitives[prototype as usize] {
-            (shapes, Some(tree)) => {
-                bound_primitives(*shapes, tree, stream)?;
-                tree.build(true, stream)
-            }
+            (shapes, Some(tree)) => tree.rebuild(*shapes, stream),
             (_, None) => Ok(()),
         }
     }
@@ -185,7 +174,7 @@ impl DeviceTopLevel {
             .primitives
             .iter()
             .filter_map(|(_, tree)| tree.as_ref())
-            .map(DeviceTrees::bytes)
+            .map(DevicePrimitiveTree::bytes)
             .sum();
         self.records.bytes()
             + self.members.bytes()
@@ -193,19 +182,4 @@ impl DeviceTopLevel {
             + self.trees.bytes()
             + primitives
     }
-}
-
-fn bound_primitives(
-    shapes: Shapes,
-    tree: &mut DeviceTrees,
-    stream: &dyn Stream,
-) -> Result<(), DeviceError> {
-    let threads = tree.leaves.len();
-    stream.launch(
-        &BoundPrimitives {
-            shapes,
-            leaves: tree.leaves.slice_mut(),
-        },
-        threads,
-    )
 }

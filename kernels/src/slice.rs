@@ -5,6 +5,8 @@
 use core::marker::PhantomData;
 use core::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 
+use bytemuck::Pod;
+
 #[cfg(target_os = "cuda")]
 pub(crate) use crate::entry::intrinsics::load_read_only;
 #[cfg(not(target_os = "cuda"))]
@@ -65,6 +67,16 @@ impl<'a, T: Copy> Slice<'a, T> {
         unsafe { load_read_only(self.element(index)) }
     }
 
+    /// The elements from `index` on, in one load. They must be aligned for a `U`.
+    #[inline(always)]
+    pub fn get_as<U: Pod>(&self, index: u32) -> U
+    where
+        T: Pod,
+    {
+        // SAFETY: as for `get`, and any bytes make a `U`.
+        unsafe { load_read_only(self.elements(index)) }
+    }
+
     /// A large record, of which only the fields that are used get loaded.
     #[inline(always)]
     pub fn at(&self, index: u32) -> &'a T {
@@ -89,6 +101,16 @@ impl<'a, T: Copy> Slice<'a, T> {
             out_of_range(index, self.len);
         }
         self.start.wrapping_add(index as usize).cast_mut()
+    }
+
+    #[inline(always)]
+    fn elements<U>(&self, index: u32) -> *mut U {
+        let start = self.element(index).cast::<U>();
+        if CHECKED {
+            self.element(index + (size_of::<U>() / size_of::<T>()) as u32 - 1);
+            assert!(start.is_aligned());
+        }
+        start
     }
 }
 
@@ -139,6 +161,16 @@ impl<T: Copy> SliceMut<'_, T> {
     pub fn set(&self, index: u32, value: T) {
         // SAFETY: in bounds, and no other thread touches this element.
         unsafe { self.0.element(index).write(value) }
+    }
+
+    /// Sets the elements from `index` on, in one store. They must be aligned for a `U`.
+    #[inline(always)]
+    pub fn set_as<U: Pod>(&self, index: u32, value: U)
+    where
+        T: Pod,
+    {
+        // SAFETY: as above, and any bytes make a `T`.
+        unsafe { self.0.elements::<U>(index).write(value) }
     }
 }
 

@@ -49,6 +49,7 @@ pub fn tests() -> Vec<Test> {
         auto_passes_over_a_gpu_that_cannot_be_opened,
         a_checked_pixel_comes_from_the_gpu_of_a_list,
         the_jit_level_reaches_the_driver,
+        machine_code_is_loaded_where_the_driver_takes_it,
         doctor_without_a_gpu_says_why_and_passes,
         doctor_fails_each_gpu_that_computes_nothing,
         doctor_fails_a_card_that_is_too_old,
@@ -233,6 +234,22 @@ fn the_jit_level_reaches_the_driver() {
     run("ball.toml --device gpu:0", "fast").fails(1, "set it to 0, 1, 2, 3 or 4");
     run("ball.toml --jit-level 5", "").fails(2, "--jit-level");
     run("ball.toml --ptx lib", "").fails(2, "gridray-ptx -- compile");
+}
+
+fn machine_code_is_loaded_where_the_driver_takes_it() {
+    let loads = |mode, flags| {
+        let (outcome, _) = run_with(
+            mode,
+            &format!("{TRACE} --occluded --device gpu:0 {flags}"),
+            &[],
+        );
+        let said = outcome.succeeds().stderr;
+        ["machine code", "PTX"].map(|kind| said.matches(&format!("stand-in: {kind}")).count())
+    };
+    let [assembled, compiled] = loads("hopper", "");
+    assert!(assembled > 0);
+    assert_eq!(loads("hopper", "--jit-level 4"), [0, assembled + compiled]);
+    assert_eq!(loads("only-ptx", ""), [assembled, assembled + compiled]);
 }
 
 fn doctor_without_a_gpu_says_why_and_passes() {

@@ -15,6 +15,8 @@ pub fn tests() -> Vec<Test> {
         stats_count_every_ray,
         bench_times_each_measure
     ]);
+    let large = tests![bench_makes_its_own_meshes].into_iter();
+    tests.extend(large.map(|test| test.needs_gpu().needs_data()));
     tests
 }
 
@@ -108,4 +110,19 @@ fn bench_times_each_measure(on: On) {
     let hits = answers.iter().filter(|hit| hit.t.is_finite()).count();
     let counts = [1, 2, 3].map(|index| &timings[index]["count"]);
     assert_eq!(json!(counts), json!([32 * 16, hits, hits]));
+}
+
+fn bench_makes_its_own_meshes() {
+    let report = Sandbox::new()
+        .run("bench terrain needles apart --json --size 64x36 --device gpu:0")
+        .succeeds()
+        .json();
+    for case in 0..3 {
+        let timings = report["results"][case]["timings"].as_array().unwrap();
+        let bounces = timings
+            .iter()
+            .find(|timing| timing["measure"] == "bounce")
+            .unwrap();
+        assert!(bounces["count"].as_u64() > Some(64 * 36 / 5), "{bounces}");
+    }
 }

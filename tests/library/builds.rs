@@ -66,7 +66,7 @@ fn assert_same_grid(ours: &DeviceGrid, theirs: &DeviceGrid, context: &str) {
     }
 }
 
-/// Each leaf's references in their order. A cell that was split leaves a list that nothing reads.
+/// Each leaf's references in their order, without the words between the lists.
 fn lists_as_stored(grid: &DeviceGrid) -> Vec<u32> {
     let (cells, references) = (
         grid.cells.to_vec().unwrap(),

@@ -12,16 +12,19 @@ const USE_A_STACK: [&str; 3] = ["probe_arithmetic", "check_printing", "check_tri
 
 /// The start of some kernels' names, and the most bytes that they may keep on the stack. Those that render
 /// two levels need more than all registers. The others are faster with a few spills and more warps.
-const SPILL: [(&str, u32); 9] = [
+const SPILL: [(&str, u32); 12] = [
     ("instanced_path", 320),
     ("instanced_whitted", 192),
-    ("instanced_mesh_hits", 320),
-    ("instanced_general_hits", 320),
-    ("instanced_shadow_mesh", 320),
-    ("distance_points", 512),
-    ("query_mesh_hits", 32),
+    ("instanced_mesh_hits", 48),
+    ("instanced_general_hits", 96),
+    ("instanced_shadow_mesh", 32),
+    ("distance_points", 320),
+    ("persistent_packed_mesh_hits", 16),
+    ("persistent_query_mesh", 16),
+    ("wave_bounce", 64),
     ("rich_general", 32),
-    ("whitted_general", 16),
+    ("rich_mesh", 16),
+    ("whitted_general", 48),
 ];
 
 pub fn tests() -> Vec<Test> {

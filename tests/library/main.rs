@@ -7,6 +7,7 @@ mod effort;
 mod exactness;
 mod kernel_resources;
 mod leaks;
+mod levels;
 mod rays;
 mod samples;
 mod scenes;
@@ -41,6 +42,7 @@ fn run_all() -> ExitCode {
         exactness::tests(),
         kernel_resources::tests(),
         leaks::tests(),
+        levels::tests(),
         samples::tests(),
         structure::tests(),
         #[cfg(unix)]

@@ -83,7 +83,7 @@ fn direction(random: &mut Random) -> Vector {
 /// Rays that start on, or a rounding away from, the walls of the cells around the shapes.
 pub fn from_walls(sample: &Sample, built: &Built, count: usize, random: &mut Random) -> Vec<Ray> {
     let (layout, space) = (built.grid().layout, built.scene.accel().space());
-    let scale = f64::from(layout.lattice.scale);
+    let scale = layout.lattice.scale.cast::<f64>();
     let corner = layout
         .lattice
         .offset
@@ -91,13 +91,16 @@ pub fn from_walls(sample: &Sample, built: &Built, count: usize, random: &mut Ran
         .add_scalar(-f64::from(Lattice::START));
     let one = |_| {
         let width = f64::from(1u32 << layout.shift.saturating_sub(random.pick(&[0, 0, 1, 2, 4])));
-        let units = space.exact(target(sample, random).into()) * scale + corner;
+        let units = space
+            .exact(target(sample, random).into())
+            .component_mul(&scale)
+            + corner;
         let units = units.map(|place| match random.below(6) {
             0 | 1 => place,
             2 => (place / width).round() * width + random.between(-0.3, 0.3),
             _ => (place / width).round() * width,
         });
-        let origin = space.center.coords + (units - corner) / scale / space.scale;
+        let origin = space.center.coords + (units - corner).component_div(&scale) / space.scale;
         let near = if random.one_in(3) {
             -4.0 * sample.scale
         } else {

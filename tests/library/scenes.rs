@@ -5,7 +5,7 @@ use crate::support::random::Random;
 
 pub type Recipe = fn(&mut Random) -> Vec<Shape>;
 
-pub const RECIPES: [(&str, Recipe); 21] = [
+pub const RECIPES: [(&str, Recipe); 22] = [
     ("empty", |_| Vec::new()),
     ("one_triangle", |random| {
         vec![triangle(random, Vector::zeros(), 1.0)]
@@ -18,6 +18,7 @@ pub const RECIPES: [(&str, Recipe); 21] = [
     }),
     ("soup", |random| scatter(random, 250, [0.02, 1.0], triangle)),
     ("flat", flat),
+    ("hills", hills),
     ("long_thin_triangles", |random| {
         scatter(random, 120, [1e-5, 1e-2], sliver)
     }),
@@ -144,6 +145,27 @@ fn flat(random: &mut Random) -> Vec<Shape> {
         .into_iter()
         .map(flatten)
         .collect()
+}
+
+/// Gently rolling ground across any axis, which gets flat cells.
+pub fn hills(random: &mut Random) -> Vec<Shape> {
+    const SIDE: u32 = 14;
+    let (up, phase) = (random.below(3), random.point() * 3.0);
+    let point = |i: u32, j: u32| {
+        let [u, v] = [i, j].map(|step| 2.0 * f64::from(step) / f64::from(SIDE) - 1.0);
+        let height = 0.03 * (4.0 * u + phase.x).sin() * (3.0 * v + phase.y).sin();
+        Vector::ith(up, height) + Vector::ith((up + 1) % 3, u) + Vector::ith((up + 2) % 3, v)
+    };
+    let quad = |index: u32| {
+        let (i, j) = (index / SIDE, index % SIDE);
+        let (first, last) = (point(i, j), point(i + 1, j + 1));
+        [
+            [first, point(i + 1, j), last],
+            [first, last, point(i, j + 1)],
+        ]
+        .map(Shape::Triangle)
+    };
+    (0..SIDE * SIDE).flat_map(quad).collect()
 }
 
 pub fn floor(height: f64, half_side: f64) -> [Shape; 2] {

@@ -2,16 +2,17 @@
 
 use gridray::internals::accel::DeviceGrid;
 use gridray::internals::accel::GridKind;
-use gridray_kernels::grid::{Cell, Lattice, ReferenceList};
+use gridray_kernels::grid::{Cell, Lattice, LeafHead, ReferenceList};
 use gridray_kernels::shapes::{Content, Primitive};
 use gridray_kernels::slice::Slice;
 use rayon::prelude::*;
 
-use crate::scenes::{RECIPES, Recipe, Sample};
-use crate::stage::{GRIDS, Stage};
+use crate::scenes::{RECIPES, Recipe, Sample, blob, hills};
+use crate::stage::{GRIDS, NESTED, Stage};
 use crate::support::exact::{self, Shape, Vector};
 use crate::support::harness::{On, Test};
 use crate::support::random::{Random, seeds};
+use crate::tests;
 
 pub fn tests() -> Vec<Test> {
     let test = |(name, recipe)| {
@@ -19,7 +20,9 @@ pub fn tests() -> Vec<Test> {
             is_valid(recipe)
         })
     };
-    RECIPES.map(test).into()
+    let mut tests = tests![cells_are_flat_only_over_flat_triangles];
+    tests.extend(RECIPES.map(test));
+    tests
 }
 
 /// A cell without children: the box that a ray may skip once it has tested the primitives.
@@ -120,8 +123,25 @@ fn is_valid(recipe: Recipe) {
             leaves(grid)
                 .par_iter()
                 .for_each(|leaf| check_leaf(leaf, &parts, &context));
+            if grid.has_slabs {
+                check_slabs(grid, &parts, &context);
+            }
         }
     }
+}
+
+fn cells_are_flat_only_over_flat_triangles() {
+    let flattening = |shapes: &[Shape]| {
+        let built = Stage::new(exact::geometry(shapes)).build(&On::Cpu.open(), NESTED);
+        let scale = built.grid().layout.lattice.scale;
+        scale.max() / scale.min()
+    };
+    let random = &mut Random::new(0);
+    let mut ground = hills(random);
+    assert!(flattening(&ground) > 2.0);
+    ground.push(Shape::Sphere(Vector::zeros(), 0.1));
+    assert_eq!(flattening(&ground), 1.0);
+    assert_eq!(flattening(&blob(random, 3, 0.2)), 1.0);
 }
 
 /// A shape in lattice units, and the primitive that it belongs to.
@@ -138,7 +158,10 @@ fn parts(sample: &Sample, stage: &Stage, lattice: &Lattice) -> Vec<Part> {
         .offset
         .cast::<f64>()
         .add_scalar(-f64::from(Lattice::START));
-    let shapes = packed.shapes();
+    let (shapes, scale) = (
+        packed.shapes(),
+        lattice.scale.cast::<f64>() * packed.space.scale,
+    );
     let mut parts = Vec::new();
     for primitive in
         (0..shapes.primitive_count()).filter(|&primitive| shapes.outlier_index(primitive).is_none())
@@ -155,7 +178,15 @@ fn parts(sample: &Sample, stage: &Stage, lattice: &Lattice) -> Vec<Part> {
         };
         parts.extend(faces.into_iter().map(|face| {
             let centred = sample.shapes[face as usize].placed(1.0, -packed.space.center.coords);
-            let shape = centred.placed(packed.space.scale * f64::from(lattice.scale), corner);
+            let shape = match centred {
+                Shape::Triangle(corners) => {
+                    Shape::Triangle(corners.map(|point| point.component_mul(&scale) + corner))
+                }
+                round => {
+                    assert_eq!(scale.min(), scale.max());
+                    round.placed(scale.x, corner)
+                }
+            };
             Part {
                 primitive,
                 shape,
@@ -204,6 +235,43 @@ fn check_leaf(leaf: &Leaf, parts: &[Part], context: &str) {
         unexplained.is_empty(),
         "{context}: {unexplained:?} are nowhere near {leaf:?}"
     );
+}
+
+/// Each leaf's slab holds its triangles with a margin, and all of space if it has another shape.
+fn check_slabs(grid: &DeviceGrid, parts: &[Part], context: &str) {
+    let (cells, references) = (
+        grid.cells.to_vec().unwrap(),
+        grid.references.to_vec().unwrap(),
+    );
+    let references = Slice::from_slice(&references);
+    for cell in cells
+        .into_iter()
+        .filter(|cell| !cell.is_link() && !cell.list().is_empty())
+    {
+        let mut list = cell.list();
+        let slab = LeafHead::of(list, &references).slab();
+        let normal = slab.normal.cast::<f64>();
+        let margin = 0.75 * f64::from(Lattice::MARGIN) * normal.abs().sum();
+        let holds = |point: Vector| {
+            let height =
+                normal.dot(&point.add_scalar(Lattice::START.into())) - f64::from(slab.offset);
+            height.abs() + margin <= 1.0
+        };
+        while !list.is_empty() {
+            let primitive = list.pop(&references);
+            let first = parts.partition_point(|part| part.primitive < primitive);
+            for part in parts[first..]
+                .iter()
+                .take_while(|part| part.primitive == primitive)
+            {
+                let is_held = match part.shape {
+                    Shape::Triangle(corners) => corners.into_iter().all(holds),
+                    _ => holds(Vector::zeros()) && normal.norm() < 1e-9,
+                };
+                assert!(is_held, "{context}: {slab:?} lacks {:?}", part.shape);
+            }
+        }
+    }
 }
 
 /// Whether some of the surface is in the box. A cone is judged by some of its straight lines.

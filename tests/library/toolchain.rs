@@ -151,6 +151,7 @@ fn ptx_that_one_generation_refuses_is_kept() {
     let (sandbox, ptx) = (
         Sandbox::new(),
         Ptx {
+            cubins: Vec::new(),
             fingerprint: String::new(),
             modules,
         },

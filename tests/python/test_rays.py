@@ -206,6 +206,21 @@ def test_arrays_broadcast_and_may_be_strided(device: str, random: Random) -> Non
     assert scene.cast(np.empty((0, 3)), [0, 0, 1]).t.shape == (0,)
 
 
+def test_rows_of_float32_give_the_bits_of_strided_ones(device: str, random: Random) -> None:
+    scene = scene_of(device, torus())
+    origins, directions = aimed_rays(random, 3000)
+    # Some rays start far away, and some are long or short enough to be rescaled.
+    origins[::5] -= 100 * directions[::5]
+    directions[::7] *= 10.0 ** random.choice([-15, 15], (len(directions[::7]), 1))
+    rows = [part.astype(np.float32) for part in (origins, directions)]
+    near, far = random.uniform([0, 0.8], [0.8, 200], (3000, 2)).astype(np.float32).T.copy()
+    for limits in ({}, {"near": near, "far": far}, {"near": 0.7, "far": 0.9}):
+        hits, strided = (scene.cast(*own, **limits) for own in (rows, map(np.asfortranarray, rows)))
+        assert (hits.face >= 0).sum() > 100
+        assert_array_equal(hits.t, strided.t)
+        assert_array_equal(hits.face, strided.face)
+
+
 def test_float64_is_recentred_before_it_is_rounded(device: str, random: Random) -> None:
     vertices, faces = torus()
     place = np.array([4e6, -5e6, 300.0])

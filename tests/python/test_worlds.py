@@ -191,6 +191,20 @@ def test_a_vast_floor_is_exact_near_the_origin(device: str, random: Random) -> N
     assert_allclose(hits.t, 1.7, rtol=1e-5)
 
 
+@pytest.mark.parametrize("is_tilted", [False, True])
+def test_a_moving_floor_is_met_from_a_hair_above_it(
+    device: str, random: Random, is_tilted: bool
+) -> None:
+    matrix = pose([3, -2, 0.5], rotation(random) if is_tilted else None)
+    scene = gr.Scene(device)
+    scene.add(gr.Mesh(*floor(500)), matrix, moving=True)
+    heights = 10 ** random.uniform(-5, 1, 2000)
+    origins = np.column_stack([random.uniform(-2, 2, (2000, 2)), heights])
+    down = (random.normal(size=(2000, 3)) * [1, 1, 0] - [0, 0, 1]) @ matrix[:3, :3].T
+    assert_allclose(scene.cast(moved(origins, matrix), down).t, heights, rtol=1e-5, atol=1e-6)
+    assert not scene.occluded(moved(origins, matrix), -down).any()
+
+
 def test_stray_points_cost_a_survey_nothing(device: str, random: Random) -> None:
     lattice = np.stack(np.meshgrid(np.arange(60), np.arange(60), 0), -1).reshape(-1, 3) * 0.05
     survey = lattice + [5e5, 4e6, 100]

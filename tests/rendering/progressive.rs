@@ -77,7 +77,17 @@ radius = 0.3
 material = { unlit = true, color_texture = { image = 'image.png', scale = 9, filter = 'nearest' } }
 ";
 
-/// What only a megakernel can trace.
+/// Surfaces with holes, which a wavefront looks behind. It reads `image.png`.
+const HOLES: &str = "
+[[quad]]
+vertices = [[-2, 0, 2], [0, 0, 2], [0, 1, 2], [-2, 1, 2]]
+material = { alpha = 0.5 }
+[[polygon]]
+vertices = [[-1, 1.5, 1], [1, 1.5, 1], [0, 2, 0]]
+material = { color_texture = 'image.png', alpha_cutoff = 0.5 }
+";
+
+/// A veil, and a pane that only a megakernel can trace.
 const SHEER: &str = "
 [[quad]]
 vertices = [[-2, 0, 2], [0, 0, 2], [0, 1, 2], [-2, 1, 2]]
@@ -154,11 +164,10 @@ fn a_time_limit_ends_on_a_count_that_spp_repeats(on: On) {
 
 fn both_schedules_give_the_same_bits(on: On) {
     assert_schedules_agree(on, MEDLEY);
-    assert_schedules_agree(
-        on,
-        &MEDLEY.replace("transmission = 1, roughness = 0.2", "transmission = 1"),
-    );
-    assert_schedules_agree(on, &format!("{MEDLEY}{LAYERS}"));
+    let smooth_glass = MEDLEY.replace("transmission = 1, roughness = 0.2", "transmission = 1");
+    assert_schedules_agree(on, &smooth_glass);
+    assert_schedules_agree(on, &format!("{smooth_glass}{HOLES}"));
+    assert_schedules_agree(on, &format!("{MEDLEY}{LAYERS}{HOLES}"));
 }
 
 fn assert_schedules_agree(on: On, scene: &str) {
@@ -211,7 +220,7 @@ fn check_covers_every_feature() {
     for parts in [
         &[MEDLEY][..],
         &[&painted_medley(), SHEER],
-        &[MEDLEY, LAYERS],
+        &[MEDLEY, LAYERS, HOLES],
         &[MEDLEY, LAYERS, SHEER, SOLID_GLASS],
     ] {
         let sandbox = with_scene(&parts.concat());

@@ -80,10 +80,12 @@ driver! {
     cuDeviceGet(device: *mut i32, ordinal: i32) => set(device, ordinal);
     cuDeviceGetName(name: *mut c_char) => copy_text(c"Stand-in", name);
     cuDeviceTotalMem_v2(bytes: *mut usize) => set(bytes, 8 << 30);
-    // 75 is the major number of the compute capability.
+    // 75 and 76 are the two numbers of the compute capability.
     cuDeviceGetAttribute(value: *mut i32, attribute: u32) => set(value, match attribute {
         75 if is("old-card") => 5,
+        75 if is("hopper") || is("only-ptx") => 9,
         75 => 7,
+        76 if is("hopper") || is("only-ptx") => 0,
         _ => 2,
     });
     cuDevicePrimaryCtxRetain(context: *mut Handle, ordinal: i32) => {
@@ -116,7 +118,11 @@ driver! {
     cuMemcpyDtoDAsync_v2() => work();
     cuMemsetD8Async() => work();
 
-    cuModuleLoadDataEx(module: *mut Handle, _ptx: Handle, count: usize, keys: *const u32, values: *const usize) => {
+    cuModuleLoadDataEx(module: *mut Handle, image: *const [u8; 4], count: usize, keys: *const u32, values: *const usize) => {
+        let is_machine_code = unsafe { *image } == *b"\x7fELF";
+        if is("hopper") || is("only-ptx") {
+            eprintln!("stand-in: {}", if is_machine_code { "machine code" } else { "PTX" });
+        }
         for option in 0..count as u32 as usize {
             match unsafe { (*keys.add(option), *values.add(option)) } {
                 (5, log) => _ = copy_text(c"ptxas fatal: the stand-in refuses", log as _),
@@ -124,7 +130,7 @@ driver! {
                 _ => {}
             }
         }
-        set(module, 1) + work() + fail_if("jit", 218) + fail_if("no-room", 2)
+        set(module, 1) + work() + fail_if("jit", 218) + fail_if("no-room", 2) + if is_machine_code { fail_if("only-ptx", 209) } else { 0 }
     };
     cuModuleUnload() => 0;
     cuModuleGetFunction(function: *mut Handle, _module: Handle, name: *const c_char) => {

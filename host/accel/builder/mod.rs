@@ -3,15 +3,16 @@
 mod level;
 mod order;
 mod scan;
+mod slabs;
 
 use std::mem::swap;
 use std::sync::Arc;
 
-use gridray_kernels::grid::Cell;
 use gridray_kernels::grid::build::{
     CloseLists, EmitCells, EmitLists, Extremes, Footprint, GrowReaches, Home, LinkSubgrids,
-    MeasureExtent, ScatterReferences, SplitRule, Subgrid, TILE, Tally,
+    MeasureExtent, ScatterReferences, SortLists, SplitRule, Subgrid, TILE, Tally,
 };
+use gridray_kernels::grid::{Cell, LeafHead};
 use gridray_kernels::math::Vec3;
 use gridray_kernels::shapes::{Bounds, Shapes};
 use gridray_kernels::slice::Slice;
@@ -19,6 +20,7 @@ use gridray_kernels::slice::Slice;
 use self::level::{Counter, Input, LevelBuffers};
 use self::order::Sorter;
 use self::scan::Scan;
+use self::slabs::SlabFitter;
 use super::plan::{cell_bytes, sparser};
 use super::{DeviceGrid, GridKind, GridLayout, GridPlan};
 use crate::device::{Buffer, Device, DeviceError};
@@ -31,6 +33,7 @@ pub struct GridBuilder {
     counter: Counter,
     scan: Scan,
     sorter: Sorter,
+    slabs: SlabFitter,
     next_subgrids: Buffer<Subgrid>,
     /// The next level's subgrid for each cell, and for each reference, of the latest level.
     children: Buffer<u32>,
@@ -45,8 +48,6 @@ struct Counted {
     total: Tally,
 }
 
-const REFERENCE_BYTES: u64 = size_of::<u32>() as u64;
-
 impl GridBuilder {
     pub fn new(device: &Arc<dyn Device>) -> Self {
         Self {
@@ -56,6 +57,7 @@ impl GridBuilder {
             counter: Counter::new(device),
             scan: Scan::new(device),
             sorter: Sorter::new(device),
+            slabs: SlabFitter::new(device),
             next_subgrids: Buffer::empty(device),
             children: Buffer::empty(device),
             item_subgrids: Buffer::empty(device),
@@ -104,6 +106,8 @@ impl GridBuilder {
         grid: &mut DeviceGrid,
     ) -> Result<bool, DeviceError> {
         grid.levels = 0;
+        grid.has_slabs =
+            grid.kind == GridKind::Nested && shapes.first_sphere >= shapes.primitive_count() / 2;
         grid.cells.prepare(0)?;
         // The first reference belongs to no list.
         grid.references.prepare_zeroed(1)?;
@@ -112,6 +116,7 @@ impl GridBuilder {
             &self.measure_extent(shapes)?,
             plan.top_cells,
             plan.narrowest_cell,
+            plan.flattening,
         );
         self.level.subgrids.assign(&[grid.layout.top_level()])?;
         if plan.sorts_primitives {
@@ -120,15 +125,18 @@ impl GridBuilder {
         }
         self.level.begin(0, grid.layout.cells())?;
 
-        let mut first_item = grid.references.len();
+        let (mut first_item, mut list_bytes) =
+            (grid.references.len(), size_of::<LeafHead>() as u64);
         loop {
-            let Some(counted) = self.count_level(shapes, plan, grid, first_item)? else {
+            let Some(counted) = self.count_level(shapes, plan, grid, (first_item, list_bytes))?
+            else {
                 return Ok(false);
             };
             if grid.levels > 0 && counted.total.references == 0 {
                 break;
             }
             first_item = grid.references.len();
+            list_bytes += bytes_of_lists(grid, &counted.total);
             self.write_level(&counted, grid)?;
             if counted.total.subgrids == 0 {
                 break;
@@ -138,6 +146,20 @@ impl GridBuilder {
         }
         if grid.kind == GridKind::Nested {
             self.grow_reaches(plan.growth_rounds, grid)?;
+        }
+        grid.reference_count = grid.references.len() - 1;
+        if plan.sorts_references {
+            let (cells, lists) = (grid.cells.slice(), grid.lists.slice());
+            let sort = SortLists {
+                cells,
+                lists,
+                references: grid.references.slice_mut(),
+            };
+            self.device.launch(&sort, cells.len() + lists.len())?;
+        }
+        if grid.has_slabs {
+            self.slabs
+                .fit(shapes, grid, &mut self.level, &mut self.scan)?;
         }
         Ok(true)
     }
@@ -156,13 +178,13 @@ impl GridBuilder {
     }
 
     /// Counts and scans the level that was begun, whose items are the references from `first_item`
-    /// on. Returns `None` if it would not fit the budget.
+    /// on. Returns `None` if it would not fit the budget, of which the earlier levels' lists take `list_bytes`.
     fn count_level(
         &mut self,
         shapes: &Shapes,
         plan: &GridPlan,
         grid: &DeviceGrid,
-        first_item: u32,
+        (first_item, list_bytes): (u32, u64),
     ) -> Result<Option<Counted>, DeviceError> {
         let input = Input {
             shapes: *shapes,
@@ -179,21 +201,21 @@ impl GridBuilder {
             return Ok(None);
         }
         let cell_bytes = cell_bytes(grid.kind);
-        let taken = grid.cells.bytes()
-            + grid.references.bytes()
-            + u64::from(self.level.counts.len()) * cell_bytes;
+        let taken =
+            grid.cells.bytes() + list_bytes + u64::from(self.level.counts.len()) * cell_bytes;
         let mut rule = plan.split_rule(grid.levels);
         loop {
             let total = self.scan.run(self.level.view(), rule)?;
             let Some(left) = plan
                 .budget
-                .checked_sub(taken + u64::from(total.references) * REFERENCE_BYTES)
+                .checked_sub(taken + bytes_of_lists(grid, &total))
             else {
                 // One cell is the least that any grid takes.
                 return Ok(plan.is_coarsest().then_some(Counted { rule, total }));
             };
-            // A cell below the top level has a reference or two.
-            if u64::from(total.cells) * (cell_bytes + REFERENCE_BYTES * 3 / 2) <= left {
+            if u64::from(total.cells) * cell_bytes + bytes_of_lists(grid, &expected_below(&total))
+                <= left
+            {
                 return Ok(Some(Counted { rule, total }));
             }
             rule = sparser(rule);
@@ -286,5 +308,23 @@ impl GridBuilder {
             swap(&mut grid.cells, &mut self.grown);
         }
         Ok(())
+    }
+}
+
+/// At most what a level's lists take in the finished grid.
+fn bytes_of_lists(grid: &DeviceGrid, level: &Tally) -> u64 {
+    match grid.has_slabs {
+        true => u64::from(level.heads) * size_of::<LeafHead>() as u64,
+        false => u64::from(level.references) * size_of::<u32>() as u64,
+    }
+}
+
+/// About what the lists of the next level will be. A cell there has a reference or two. A surface crosses half of
+/// the cells of the smallest subgrid, and fewer of a larger one.
+fn expected_below(level: &Tally) -> Tally {
+    Tally {
+        references: level.cells.saturating_add(level.cells / 2),
+        heads: (level.cells / 2).saturating_add(level.subgrids.saturating_mul(5)),
+        ..Tally::default()
     }
 }

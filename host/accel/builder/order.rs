@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use gridray_kernels::grid::ReferenceList;
-use gridray_kernels::grid::build::{EmitLists, OrderPrimitives, SplitRule, TILE};
+use gridray_kernels::grid::build::{OrderPrimitives, TILE};
 use gridray_kernels::shapes::Shapes;
 
 use super::level::LevelBuffers;
@@ -54,15 +54,7 @@ impl Sorter {
             self.device.launch(&pass, primitives)
         };
         pass(&mut self.order, 0)?;
-        scan.run(level, SplitRule::NEVER)?;
-        self.starts.prepare(buckets)?;
-        let emit = EmitLists {
-            level,
-            tallies: scan.starts(),
-            first_reference: 0,
-            lists: self.starts.slice_mut(),
-        };
-        self.device.launch(&emit, buckets / TILE)?;
+        scan.place(level, 0, &mut self.starts)?;
         pass(&mut self.order, primitives)
     }
 }

@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
+use gridray_kernels::grid::ReferenceList;
 use gridray_kernels::grid::build::{
-    Level, SplitRule, SpreadTallies, SumTallies, TILE, Tally, TallyTiles,
+    EmitLists, Level, SplitRule, SpreadTallies, SumTallies, TILE, Tally, TallyTiles,
 };
 use gridray_kernels::slice::Slice;
 
@@ -66,6 +67,26 @@ impl Scan {
         }
         let [total] = self.layers[top].read(0)?;
         Ok(total)
+    }
+
+    /// Turns any counts, which are kept as those of a level, into where each one's items start, counting from
+    /// `first`. Those without items get the empty list. Returns the sum.
+    pub fn place(
+        &mut self,
+        level: Level,
+        first: u32,
+        starts: &mut Buffer<ReferenceList>,
+    ) -> Result<u32, DeviceError> {
+        let total = self.run(level, SplitRule::NEVER)?;
+        starts.prepare(level.counts.len())?;
+        let emit = EmitLists {
+            level,
+            tallies: self.starts(),
+            first_reference: first,
+            lists: starts.slice_mut(),
+        };
+        self.device.launch(&emit, level.counts.len() / TILE)?;
+        Ok(total.references)
     }
 
     /// What comes before each tile.

@@ -4,10 +4,9 @@ use std::path::{Path, PathBuf};
 
 use nalgebra::{Point3, Vector3};
 
+use super::meshes::{add_floor, far_apart, needles, split_in_four, terrain};
 use crate::formats::{self, LoadError};
-use crate::scene::{
-    Camera, Color, Geometry, Integrator, Light, NO_INDEX, Projection, Scene, Settings, Triangle,
-};
+use crate::scene::{Camera, Color, Geometry, Integrator, Light, Projection, Scene, Settings};
 
 /// A scene with a camera and one point light.
 #[derive(Clone, Debug)]
@@ -27,7 +26,12 @@ enum Source {
     Room(PathBuf, [[f64; 3]; 3]),
     /// A mesh seen from outside, and what is done to it afterwards.
     Model(PathBuf, fn(&mut Geometry)),
+    /// What a function makes of a file's mesh, or of nothing; then from, at and the light.
+    Made(Option<PathBuf>, fn(&mut Geometry), [[f64; 3]; 3]),
 }
+
+/// It gives a made mesh its object and its material.
+const ONE_TRIANGLE: &[u8] = b"v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n";
 
 /// The built-in cases, and the suite if `data` is the folder whose `meshes/` holds it.
 pub fn cases(data: Option<&Path>) -> Vec<Case> {
@@ -96,6 +100,26 @@ pub fn cases(data: Option<&Path>) -> Vec<Case> {
             "dragon3m",
             dragon(|geometry| (0..2).for_each(|_| split_in_four(geometry))),
         ),
+        case(
+            "terrain",
+            Source::Made(
+                None,
+                terrain,
+                [[0.0, 12.0, 0.0], [60.0, 0.0, 20.0], [900.0, 600.0, -400.0]],
+            ),
+        ),
+        case(
+            "needles",
+            Source::Made(None, needles, [[1.4, 0.6, -0.3], [0.5; 3], [2.0, 3.0, 1.0]]),
+        ),
+        case(
+            "apart",
+            Source::Made(
+                Some(mesh("bun_zipper.ply.gz")),
+                far_apart,
+                [[0.6, 0.9, 1.9], [0.0, 0.35, 0.0], [90.0, 160.0, 40.0]],
+            ),
+        ),
     ]);
     cases
 }
@@ -109,15 +133,21 @@ impl Case {
         }
     }
 
-    /// The scene, set to one primary ray and one shadow ray per pixel, and the diagonal of its model.
+    /// The scene, set to one primary ray and one shadow ray per pixel, and the size of what is looked at.
     pub fn load(&self) -> Result<(Scene, f64), LoadError> {
         let from_text =
             |text: &str| formats::load_bytes(Path::new("built-in.toml"), text.as_bytes());
         let mut scene = match &self.source {
             Source::SceneFile(text) => from_text(text)?,
             Source::Cloud(count) => from_text(&cloud(*count))?,
-            Source::Room(file, _) | Source::Model(file, _) => formats::load(file)?,
+            Source::Room(file, _) | Source::Model(file, _) | Source::Made(Some(file), ..) => {
+                formats::load(file)?
+            }
+            Source::Made(None, ..) => formats::load_bytes(Path::new("built-in.obj"), ONE_TRIANGLE)?,
         };
+        if let Source::Made(_, make, _) = &self.source {
+            make(&mut scene.geometry);
+        }
         let bounds = scene
             .geometry
             .bounds()
@@ -125,6 +155,7 @@ impl Case {
         let (center, diagonal) = (bounds.center(), bounds.size().norm());
         let ([from, at, light], fov) = match &self.source {
             Source::Room(_, points) => (points.map(Point3::from), 60.0),
+            Source::Made(.., points) => (points.map(Point3::from), 50.0),
             _ => {
                 let offsets = [[0.25, 0.3, 0.85], [0.0; 3], [1.0, 1.5, 0.8]];
                 (
@@ -160,7 +191,11 @@ impl Case {
             depth: Some(1),
             ..Settings::default()
         };
-        Ok((scene, diagonal))
+        let size = match self.source {
+            Source::Made(..) => (at - from).norm(),
+            _ => diagonal,
+        };
+        Ok((scene, size))
     }
 }
 
@@ -170,59 +205,4 @@ fn cloud(count: u32) -> String {
     format!(
         "[[sphere]]\nradius = {radius}\nscatter = {{ count = {count}, box = {{ min = [-1, -1, -1], max = [1, 1, 1] }} }}"
     )
-}
-
-/// Stands the model on a floor from -5 to 5.
-fn add_floor(geometry: &mut Geometry) {
-    let height = geometry.bounds().map_or(0.0, |bounds| bounds.min.y);
-    let first = geometry.positions.len() as u32;
-    let corners = [[-5.0, -5.0], [-5.0, 5.0], [5.0, 5.0], [5.0, -5.0]];
-    geometry
-        .positions
-        .extend(corners.map(|[x, z]| Point3::new(x, height, z)));
-    for corners in [[0, 1, 2], [0, 2, 3]] {
-        let (corners, face) = (
-            corners.map(|corner| first + corner),
-            geometry.triangles.len() as u32,
-        );
-        geometry.triangles.push(Triangle {
-            corners,
-            normals: [NO_INDEX; 3],
-            face,
-            ..geometry.triangles[0]
-        });
-    }
-}
-
-/// Splits each triangle at the middles of its edges, which its neighbours share.
-fn split_in_four(geometry: &mut Geometry) {
-    let Geometry {
-        positions,
-        triangles,
-        ..
-    } = geometry;
-    let mut middles = std::collections::HashMap::new();
-    let mut middle = |a: u32, b: u32| {
-        *middles.entry((a.min(b), a.max(b))).or_insert_with(|| {
-            positions.push(nalgebra::center(
-                &positions[a as usize],
-                &positions[b as usize],
-            ));
-            positions.len() as u32 - 1
-        })
-    };
-    let quarters = triangles.iter().flat_map(|&whole| {
-        let [a, b, c] = whole.corners;
-        let (ab, bc, ca) = (middle(a, b), middle(b, c), middle(c, a));
-        [[a, ab, ca], [ab, b, bc], [ca, bc, c], [ab, bc, ca]]
-            .map(|corners| Triangle { corners, ..whole })
-    });
-    *triangles = (0..)
-        .zip(quarters)
-        .map(|(face, quarter)| Triangle {
-            face,
-            normals: [NO_INDEX; 3],
-            ..quarter
-        })
-        .collect();
 }

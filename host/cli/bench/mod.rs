@@ -3,6 +3,7 @@
 mod cases;
 mod command;
 mod export;
+mod meshes;
 mod rays;
 mod workload;
 

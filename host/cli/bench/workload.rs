@@ -13,11 +13,15 @@ use gridray_kernels::shapes::Hit;
 use nalgebra::Vector3;
 use rayon::prelude::*;
 
+use super::rays::narrow;
 use super::{Case, RaySets};
 use crate::accel::{BuildOptions, GridOptions};
 use crate::api::{Ray, closest_hits};
 use crate::device::{Buffer, Device, Launcher, Profiler};
-use crate::engine::{DeviceFilm, DeviceScene, Frame, Overrides, PackedScene, RayCaster, Renderer};
+use crate::engine::{
+    DeviceFilm, DeviceScene, Field, Frame, HitsMut, Overrides, PackedScene, RayCaster, Rays,
+    Renderer,
+};
 use crate::scene::Light;
 
 type Outcome<T> = Result<T, Box<dyn Error>>;
@@ -77,7 +81,7 @@ impl Workload {
         size: [u32; 2],
         grid: GridOptions,
     ) -> Result<Self, Box<dyn Error>> {
-        let (mut scene, diagonal) = case.load()?;
+        let (mut scene, subject_size) = case.load()?;
         let [
             Light::Unattenuated {
                 position: light, ..
@@ -95,7 +99,7 @@ impl Workload {
         let (mut scene, mut caster) = (DeviceScene::new(device, options), RayCaster::new(device));
         let frustum = Overrides::default().view(&packed)?.frustum()?;
         let trace = |rays: &[Ray]| closest_hits(&mut caster, (&mut scene, &packed), rays, None);
-        let rays = RaySets::new(trace, &frustum, size, light, 1e-4 * diagonal)?;
+        let rays = RaySets::new(trace, &frustum, size, light, 1e-4 * subject_size)?;
         Ok(Self {
             packed,
             scene,
@@ -109,9 +113,14 @@ impl Workload {
     pub fn measures(&self) -> Vec<Measure> {
         let geometry = &self.packed.source().geometry;
         let only_spheres = geometry.spheres.len() == geometry.primitive_count();
-        // The other measures are of one grid.
+        // The other measures build one grid.
         if self.packed.slots().is_some() {
-            return vec![Measure::Frame];
+            return vec![
+                Measure::Primary,
+                Measure::Shadow,
+                Measure::Bounce,
+                Measure::Frame,
+            ];
         }
         let always = [
             Measure::Build,
@@ -129,6 +138,11 @@ impl Workload {
     pub fn stopwatch(&mut self, measure: Measure) -> Outcome<Stopwatch<'_>> {
         self.scene.set_geometry(&self.packed)?;
         match measure {
+            Measure::Primary | Measure::Shadow | Measure::Bounce
+                if self.packed.slots().is_some() =>
+            {
+                self.query_stopwatch(measure)
+            }
             Measure::Build => Ok(Stopwatch {
                 count: self.packed.geometry().shape_count as u64,
                 run: Box::new(|| Ok(self.scene.accel_mut().build(&self.packed.parts[0].plan)?)),
@@ -186,6 +200,50 @@ impl Workload {
         };
         Ok(Stopwatch {
             count: count.into(),
+            run: Box::new(run),
+        })
+    }
+
+    /// Two levels have no one render space, so their rays are a caller's arrays.
+    fn query_stopwatch(&mut self, measure: Measure) -> Outcome<Stopwatch<'_>> {
+        let (device, sets) = (Arc::clone(self.scene.device()), &self.rays);
+        let rows = narrow(match measure {
+            Measure::Primary => &sets.primary,
+            Measure::Shadow => &sets.shadow,
+            _ => &sets.bounce,
+        });
+        let vectors =
+            |at: usize| Vec::from_iter(rows.iter().map(|row| [row[at], row[at + 1], row[at + 2]]));
+        let (origins, directions) = (
+            Buffer::from_slice(&device, &vectors(0))?,
+            Buffer::from_slice(&device, &vectors(3))?,
+        );
+        let far = Buffer::from_slice(&device, &Vec::from_iter(rows.iter().map(|row| row[6])))?;
+        let (mut t, mut faces, mut flags) = (
+            Buffer::<f32>::with_len(&device, far.len())?,
+            Buffer::<i32>::with_len(&device, far.len())?,
+            Buffer::<u8>::with_len(&device, far.len())?,
+        );
+        let run = move || {
+            let rays = Rays::new(origins.array(), directions.array()).far(far.array());
+            let mut hits = match measure {
+                Measure::Shadow => HitsMut::new().with(Field::Occluded, flags.array_mut()),
+                _ => HitsMut::new()
+                    .with(Field::T, t.array_mut())
+                    .with(Field::Face, faces.array_mut()),
+            };
+            let mut profiler = Profiler::new(&device);
+            let mut launcher = Launcher::profiled(device.stream(), &mut profiler);
+            (self.caster).intersect(
+                (&mut self.scene, &self.packed),
+                &rays,
+                &mut hits,
+                &mut launcher,
+            )?;
+            Ok(profiler.elapsed)
+        };
+        Ok(Stopwatch {
+            count: rows.len() as u64,
             run: Box::new(run),
         })
     }

@@ -51,10 +51,10 @@ impl CudaContext {
             cause: code.name(),
         })?;
         Ok(Self {
+            modules: ManuallyDrop::new(Mutex::new(Modules::new(options, info.capability))),
             info,
             device,
             handle: handle as usize,
-            modules: ManuallyDrop::new(Mutex::new(Modules::new(options))),
             in_flight: Mutex::default(),
             range_note: OnceLock::new(),
             is_blocking: std::env::var_os("CUDA_LAUNCH_BLOCKING").is_some_and(|it| it == "1"),

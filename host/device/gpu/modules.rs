@@ -1,4 +1,4 @@
-//! Loads PTX modules when a kernel of theirs is first wanted.
+//! Loads modules when a kernel of theirs is first wanted.
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
@@ -23,7 +23,7 @@ pub struct LoadedKernel {
     pub registers: u32,
     /// The stack frame and spills of one thread.
     pub local_bytes: u32,
-    /// The time that its whole module took to compile, or to come from the driver's cache.
+    /// The time that its whole module took to load, which may mean to compile.
     pub module_seconds: f64,
 }
 
@@ -61,14 +61,16 @@ struct Loaded {
 /// The modules of one context, which must be current when any is loaded, described or dropped.
 pub struct Modules {
     options: KernelOptions,
+    capability: (u32, u32),
     loaded: BTreeMap<&'static str, Loaded>,
     functions: BTreeMap<&'static str, Function>,
 }
 
 impl Modules {
-    pub fn new(options: KernelOptions) -> Self {
+    pub fn new(options: KernelOptions, capability: (u32, u32)) -> Self {
         Self {
             options,
+            capability,
             loaded: BTreeMap::new(),
             functions: BTreeMap::new(),
         }
@@ -93,8 +95,16 @@ impl Modules {
                 let code =
                     CString::new(&*text).map_err(|error| LoadError::Unusable(error.to_string()))?;
                 let start = Instant::now();
-                let module = Module::from_ptx_cstr(&code, self.options.jit_options().as_slice())
-                    .map_err(|error| failed(error.into(), compiler_log(&code)))?;
+                // The driver refuses machine code under `CUDA_FORCE_PTX_JIT`. The copy aligns it.
+                let cubin = self
+                    .options
+                    .cubin(module, self.capability)
+                    .map(<[u8]>::to_vec);
+                let module = match cubin.map(|cubin| Module::from_cubin(cubin, &[])) {
+                    Some(Ok(module)) => module,
+                    _ => Module::from_ptx_cstr(&code, self.options.jit_options().as_slice())
+                        .map_err(|error| failed(error.into(), compiler_log(&code)))?,
+                };
                 let time = start.elapsed();
                 if range_note::is_used_by(&text) {
                     RangeNote::connect(note, &module)

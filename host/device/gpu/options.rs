@@ -61,6 +61,15 @@ impl KernelOptions {
         text.map_err(|error| format!("{}: {error}", path.display()))
     }
 
+    /// The machine code of an embedded module, unless the driver is to compile in a chosen way.
+    pub(super) fn cubin(&self, module: &str, (major, minor): (u32, u32)) -> Option<&'static [u8]> {
+        let found = (ptx::CUBINS.iter())
+            .find(|(name, architecture, _)| (*name, *architecture) == (module, 10 * major + minor));
+        found
+            .filter(|_| self.ptx_folder.is_none() && self.jit_level.is_none())
+            .map(|(.., code)| *code)
+    }
+
     pub(super) fn jit_options(&self) -> Option<ModuleJitOption> {
         Some(ModuleJitOption::OptLevel(match self.jit_level? {
             0 => OptLevel::O0,

@@ -5,13 +5,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use cust::sys;
-use gridray_kernels::entry::Kernel;
+use gridray_kernels::entry::{BLOCK_SIZE, Kernel};
 
 use super::context::CudaContext;
 use super::error::GpuError;
 use crate::device::{DeviceError, Event, Stream, Transfer};
-
-const BLOCK_SIZE: u32 = 128;
 
 pub struct CudaStream {
     pub(super) context: Arc<CudaContext>,

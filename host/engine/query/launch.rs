@@ -118,7 +118,8 @@ impl Kernels {
                 picture,
                 reports_f64: answers.reports_f64,
                 ..batch.source
-            };
+            }
+            .simplified();
             let part = answers.part(first * pixels, count as u32);
             match (batch.kind, levels) {
                 (Kind::Rays { is_coherent }, Levels::One(scene, labels)) => {

@@ -18,24 +18,30 @@ use crate::engine::settings::Schedule;
 /// threshold traces fewer rays, but makes the shadows of a room noisy.
 const ROULETTE_THROUGHPUT: f32 = 0.35;
 
+/// Each bounce of a wave ends with the GPU waiting for a few long rays, which a large wave repays.
+const BATCHES_PER_WAVE: u32 = 4;
+
 pub struct PathRenderer {
     device: Arc<dyn Device>,
-    /// `None` once the device has had no room for its queues.
+    /// `None` until it is needed.
     wavefront: Option<Wavefront>,
+    /// The most paths in a wave. It falls when the device has no room for so many, and at last to zero.
+    wave_size: u32,
 }
 
 impl PathRenderer {
     pub fn new(device: &Arc<dyn Device>) -> Self {
         Self {
             device: Arc::clone(device),
-            wavefront: Some(Wavefront::new(device)),
+            wavefront: None,
+            wave_size: BATCHES_PER_WAVE * device.batch_size(),
         }
     }
 
     /// The samples of a band that one wave holds, or 1 for the megakernel.
     pub fn sample_batch(&self, frame: &Frame, band: Region) -> u32 {
         match self.uses_wavefront(frame) {
-            true => (self.device.batch_size() / band.threads()).clamp(1, frame.settings.spp),
+            true => (self.wave_size / band.threads()).clamp(1, frame.settings.spp),
             false => 1,
         }
     }
@@ -43,12 +49,9 @@ impl PathRenderer {
     fn uses_wavefront(&self, frame: &Frame) -> bool {
         let is_wanted = (frame.settings.schedule)
             .map_or(self.device.is_gpu(), |own| own == Schedule::Wavefront);
-        // The query kernels that a wavefront uses take every surface for opaque, and know no medium.
-        let is_opaque = !frame
-            .scene
-            .materials()
-            .have(Material::NON_OPAQUE | Material::ABSORBING);
-        is_wanted && is_opaque && frame.scene.slots().is_none() && self.wavefront.is_some()
+        // The paths in a wavefront's queues know no pane and no medium.
+        let is_plain = !(frame.scene.materials()).have(Material::THIN_GLASS | Material::ABSORBING);
+        is_wanted && is_plain && frame.scene.slots().is_none() && self.wave_size > 0
     }
 
     pub fn run(
@@ -74,14 +77,17 @@ impl PathRenderer {
             true => launcher.trace(FullMegakernel { tracer, film }, threads),
             false => launcher.trace(BasicMegakernel { tracer, film }, threads),
         };
-        let uses_wavefront = self.uses_wavefront(frame);
-        let Some(wavefront) = self.wavefront.as_mut().filter(|_| uses_wavefront) else {
+        if !self.uses_wavefront(frame) {
             return megakernel(film, launcher);
+        }
+        let wavefront = match &mut self.wavefront {
+            Some(wavefront) => wavefront,
+            none => none.insert(Wavefront::new(&self.device)?),
         };
         match wavefront.reserve(threads * batch) {
             Err(error) if error.is_out_of_memory() => {
-                self.wavefront = None;
-                return megakernel(film, launcher);
+                (self.wavefront, self.wave_size) = (None, threads * (batch / 2));
+                return self.run(scene, frame, film, launcher);
             }
             reserved => reserved?,
         }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use gridray_kernels::entry::{Kernel, Persistent};
 use gridray_kernels::film::FilmSlice;
 use gridray_kernels::integrators::path::{
-    AddLight, AddLightThroughGlass, Bounce, FinishWave, OutputQueues, PassBacks, Path, PathSum,
+    AddFilteredLight, AddLight, Bounce, FinishWave, OutputQueues, PassGaps, Path, PathSum,
     PathTracer, ShadowWorkItem, StartWave, Wave,
 };
 use gridray_kernels::material::Material;
@@ -13,11 +13,13 @@ use gridray_kernels::query::packed::Query;
 use gridray_kernels::ray::Ray;
 use gridray_kernels::shapes::Hit;
 
-use crate::device::{Buffer, Device, DeviceError};
+use crate::device::{Buffer, Device, DeviceError, Stream};
 
 /// The queues of one wave. Each has room for all its slots.
 pub struct Wavefront {
     device: Arc<dyn Device>,
+    /// Shadow rays go here, and so fill the GPU while the next segment's longest rays end.
+    beside: Box<dyn Stream>,
     /// Whether the frame has both solid glass and lights without a size.
     pub lights_through_glass: bool,
     /// Those that are traced now, and those that follow.
@@ -29,13 +31,15 @@ pub struct Wavefront {
     occluded: Buffer<u8>,
     sums: Buffer<PathSum>,
     counts: Buffer<u32>,
-    taken: Buffer<u32>,
+    /// For the persistent kernels of paths, and of shadow rays.
+    taken: [Buffer<u32>; 2],
 }
 
 impl Wavefront {
-    pub fn new(device: &Arc<dyn Device>) -> Self {
-        Self {
+    pub fn new(device: &Arc<dyn Device>) -> Result<Self, DeviceError> {
+        Ok(Self {
             device: Arc::clone(device),
+            beside: device.new_stream()?,
             lights_through_glass: false,
             rays: [Buffer::empty(device), Buffer::empty(device)],
             paths: [Buffer::empty(device), Buffer::empty(device)],
@@ -45,8 +49,8 @@ impl Wavefront {
             occluded: Buffer::empty(device),
             sums: Buffer::empty(device),
             counts: Buffer::empty(device),
-            taken: Buffer::empty(device),
-        }
+            taken: [Buffer::empty(device), Buffer::empty(device)],
+        })
     }
 
     /// Makes room for a wave of so many slots.
@@ -61,7 +65,9 @@ impl Wavefront {
         self.shadow_rays.prepare(slots)?;
         self.shadow_items.prepare(slots)?;
         self.occluded.prepare(slots)?;
-        self.sums.prepare(slots)
+        self.sums.prepare(slots)?;
+        self.counts.prepare(OutputQueues::COUNTS)?;
+        self.taken.iter_mut().try_for_each(|taken| taken.prepare(1))
     }
 
     /// Launches each kernel without threads, so that loading it is no part of a wave's time.
@@ -108,6 +114,7 @@ impl Wavefront {
                 break;
             }
         }
+        self.wait_for_shadows()?;
         device.launch(
             &FinishWave {
                 sums: self.sums.slice(),
@@ -141,25 +148,27 @@ impl Wavefront {
     where
         for<'a> Bounce<'a, FULL>: Kernel,
     {
-        let (device, accel) = (&*self.device, tracer.scene.accel);
-        let ([rays, next_rays], [paths, next_paths]) = (&mut self.rays, &mut self.paths);
+        let (device, accel) = (&*Arc::clone(&self.device), tracer.scene.accel);
         let hits = Query {
             accel,
-            rays: rays.slice(),
+            rays: self.rays[0].slice(),
             answers: self.hits.slice_mut(),
         };
-        answer(device, hits, count, depth == 0, &mut self.taken)?;
+        answer(device.stream(), hits, count, depth == 0, &mut self.taken[0])?;
         let culls = tracer.camera.culls && depth == 0;
-        if culls || !tracer.scene.appearance.backed.is_empty() {
-            let pass = PassBacks {
+        let has_holes = tracer.scene.flags & (Material::MASKED | Material::BLENDED) != 0;
+        if culls || has_holes || !tracer.scene.appearance.backed.is_empty() {
+            let pass = PassGaps {
                 scene: tracer.scene,
                 culls,
-                rays: rays.slice(),
+                rays: self.rays[0].slice(),
                 hits: self.hits.slice_mut(),
             };
             device.launch(&pass, count)?;
         }
-        self.counts.prepare_zeroed(OutputQueues::COUNTS)?;
+        self.counts.zero(device.stream())?;
+        self.wait_for_shadows()?;
+        let ([rays, next_rays], [paths, next_paths]) = (&mut self.rays, &mut self.paths);
         let bounce = Bounce::<FULL> {
             tracer: *tracer,
             wave,
@@ -181,36 +190,78 @@ impl Wavefront {
         self.paths.swap(0, 1);
 
         let [going_on, .., shadows] = self.counts.read::<{ OutputQueues::COUNTS as usize }>(0)?;
-        let occlusion = Query {
-            accel,
-            rays: self.shadow_rays.slice(),
-            answers: self.occluded.slice_mut(),
-        };
-        answer(device, occlusion, shadows, depth == 0, &mut self.taken)?;
+        let are_filtered = has_holes || self.lights_through_glass;
+        self.add_light(tracer, are_filtered, depth == 0, shadows)?;
+        Ok(going_on)
+    }
+
+    /// Traces `count` shadow rays, whose bounce has ended, and adds their light.
+    fn add_light(
+        &mut self,
+        tracer: &PathTracer,
+        are_filtered: bool,
+        are_coherent: bool,
+        count: u32,
+    ) -> Result<(), DeviceError> {
+        let (scene, accel, taken) = (tracer.scene, tracer.scene.accel, &mut self.taken[1]);
+        let (rays, shadow_items, sums) = (
+            self.shadow_rays.slice(),
+            self.shadow_items.slice(),
+            self.sums.slice_mut(),
+        );
+        if are_filtered {
+            // These borrow the paths' hits, and so their stream too.
+            let (stream, answers) = (self.device.stream(), self.hits.slice_mut());
+            answer(
+                stream,
+                Query {
+                    accel,
+                    rays,
+                    answers,
+                },
+                count,
+                are_coherent,
+                taken,
+            )?;
+            let add = AddFilteredLight {
+                scene,
+                shadow_rays: rays,
+                hits: self.hits.slice(),
+                shadow_items,
+                sums,
+            };
+            return stream.launch(&add, count);
+        }
+        let (stream, answers) = (&*self.beside, self.occluded.slice_mut());
+        answer(
+            stream,
+            Query {
+                accel,
+                rays,
+                answers,
+            },
+            count,
+            are_coherent,
+            taken,
+        )?;
         let add = AddLight {
             occluded: self.occluded.slice(),
-            shadow_items: self.shadow_items.slice(),
-            sums: self.sums.slice_mut(),
+            shadow_items,
+            sums,
         };
-        device.launch(&add, shadows)?;
-        if self.lights_through_glass {
-            let (scene, shadow_rays) = (tracer.scene, self.shadow_rays.slice());
-            device.launch(
-                &AddLightThroughGlass {
-                    scene,
-                    shadow_rays,
-                    lights: add,
-                },
-                shadows,
-            )?;
-        }
-        Ok(going_on)
+        stream.launch(&add, count)
+    }
+
+    /// Has the device's own stream wait for the light so far.
+    fn wait_for_shadows(&self) -> Result<(), DeviceError> {
+        let added = self.beside.mark()?;
+        added.map_or(Ok(()), |event| self.device.stream().wait_for(&*event))
     }
 }
 
 /// Rays that go their own ways get persistent warps, so that a warp's lanes do not wait for its longest.
 fn answer<K: Kernel>(
-    device: &dyn Device,
+    stream: &dyn Stream,
     query: K,
     count: u32,
     is_coherent: bool,
@@ -220,10 +271,10 @@ where
     for<'a> Persistent<'a, K>: Kernel,
 {
     if is_coherent {
-        return device.launch(&query, count);
+        return stream.launch(&query, count);
     }
-    taken.prepare_zeroed(1)?;
-    device.launch(
+    taken.zero(stream)?;
+    stream.launch(
         &Persistent {
             query,
             taken: taken.slice_mut(),

@@ -8,7 +8,7 @@ use gridray_kernels::material::Rgba16;
 use gridray_kernels::math::Float4;
 use gridray_kernels::math::wide::Wide;
 use gridray_kernels::mesh::{FitPrototype, MeasurePieces, PackPieces, Piece, Pieces, SamplePieces};
-use gridray_kernels::query::{ShapeIds, ShapeSources};
+use gridray_kernels::query::{PrimitiveTree, ShapeIds, ShapeSources};
 use gridray_kernels::shading::{Surfaces, TriangleShading};
 use gridray_kernels::shapes::{self, Outlier, Shapes, Sphere, TriangleSource};
 use gridray_kernels::slice::{Slice, SliceMut};
@@ -184,7 +184,11 @@ impl DevicePrototype {
             .iter()
             .map(|bounds| self.in_space(bounds))
             .collect();
-        let survey = Survey::of_sample(sample, self.primitives(), self.pair_rows.is_empty());
+        let survey = Survey::of_sample(
+            sample,
+            self.primitives(),
+            [self.pair_rows.len() / 3, self.spheres.len()],
+        );
         let shapes = u64::from(self.ids.len());
         let mut plan = GridPlan::of_survey(
             &survey,
@@ -335,7 +339,7 @@ impl DevicePrototype {
             },
             space: self.space.for_kernels(),
             bounds: self.in_space(&self.bounds),
-            nodes: Slice::from_slice(&[]),
+            tree: PrimitiveTree::none(),
         }
     }
 

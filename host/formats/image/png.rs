@@ -42,7 +42,14 @@ impl Quantizer {
 /// The bytes of each pixel, and whether they are RGBA rather than RGB.
 pub fn to_srgb(picture: &Picture) -> (Vec<u8>, bool) {
     let (image, quantizer, curve) = (picture.image, Quantizer::new(), picture.tone.curve());
-    let encode = |color: [f32; 3]| curve(color).map(|value| quantizer.code(value));
+    let encode = |color: [f32; 3]| {
+        let [red, green, blue] = curve(color);
+        [
+            quantizer.code(red),
+            quantizer.code(green),
+            quantizer.code(blue),
+        ]
+    };
     let pixels = image.pixels.par_iter();
     let codes = match picture.alpha {
         None => pixels

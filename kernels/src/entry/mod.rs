@@ -9,6 +9,7 @@ mod cpu;
 mod gpu;
 #[cfg(target_os = "cuda")]
 pub mod intrinsics;
+mod parking;
 pub mod probe;
 #[cfg(target_os = "cuda")]
 mod warps;
@@ -19,6 +20,8 @@ use cpu as target;
 pub use cpu::Kernel;
 #[cfg(target_os = "cuda")]
 use gpu as target;
+pub use parking::BLOCK_SIZE;
+pub(crate) use parking::{forget_parked, parked};
 
 use crate::grid::build;
 use crate::integrators::path::{self, BasicMegakernel, FullMegakernel, InstancedMegakernel};
@@ -170,6 +173,8 @@ kernels! {
         build_close: build::CloseLists,
         build_link: build::LinkSubgrids,
         build_reach: build::GrowReaches,
+        build_lengths: build::MeasureLists,
+        build_slabs: build::FitSlabs,
         build_sort: build::SortLists,
         mesh_vertices: mesh::CopyVertices,
         mesh_faces: mesh::CopyFaces,
@@ -187,6 +192,7 @@ kernels! {
         tree_poses: instance::ReadPoses,
         tree_instances: instance::PlaceInstances,
         tree_primitives: query::BoundPrimitives,
+        tree_slabs: query::FitNodeSlabs,
         tree_measure: tree::MeasureLeaves,
         tree_keys: tree::MakeKeys,
         tree_merge: tree::MergeRuns,
@@ -207,9 +213,9 @@ kernels! {
         wave_start: path::StartWave,
         wave_bounce: path::BasicBounce,
         full_wave_bounce: path::FullBounce,
-        backs_pass: path::PassBacks,
+        gaps_pass: path::PassGaps,
         wave_light: path::AddLight,
-        glass_light: path::AddLightThroughGlass,
+        filtered_light: path::AddFilteredLight,
         wave_finish: path::FinishWave,
         check_printing: probe::PrintLine,
         check_reciprocals: probe::DigestReciprocals,

@@ -46,14 +46,8 @@ pub unsafe fn answer_rays<V: Variant, Q: RayQuery>(persistent: &Persistent<Q>, c
             return;
         }
         let few = if first < count { FEW_LANES } else { 0 };
-        // One step and one test per turn keeps more lanes busy than finishing each cell would.
         loop {
-            if state.can_visit() {
-                state.visit();
-            }
-            if state.can_test() {
-                state.test();
-            }
+            state.take_turn();
             if lanes(!state.is_done()).count_ones() <= few {
                 break;
             }

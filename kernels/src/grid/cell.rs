@@ -21,6 +21,16 @@ impl ReferenceList {
         self.0 == 0
     }
 
+    #[inline(always)]
+    pub fn len(mut self, references: &Slice<u32>) -> u32 {
+        let mut len = 0;
+        while !self.is_empty() {
+            self.pop(references);
+            len += 1;
+        }
+        len
+    }
+
     /// Takes the first primitive off a list that is not empty.
     #[inline(always)]
     pub fn pop(&mut self, references: &Slice<u32>) -> u32 {
@@ -138,14 +148,19 @@ impl Cell {
         [Span(self.0[0]), Span(self.0[1]), Span(self.0[2])]
     }
 
-    /// Follows links from this one down to the leaf at a lattice position, given as its bits.
+    /// The cell at a lattice position, given as its bits, in the grid that this one links to.
     #[inline(always)]
-    pub fn descend(self, cells: &Slice<Cell>, position_bits: [u32; 3]) -> Cell {
-        let mut cell = cells.get(self.child_index(position_bits));
-        while cell.is_link() {
-            cell = cells.get(cell.child_index(position_bits));
+    pub fn child(self, cells: &Slice<Cell>, position_bits: [u32; 3]) -> Cell {
+        cells.get(self.child_index(position_bits))
+    }
+
+    /// Follows any links from this cell down to the leaf at such a position.
+    #[inline(always)]
+    pub fn descend(mut self, cells: &Slice<Cell>, position_bits: [u32; 3]) -> Cell {
+        while self.is_link() {
+            self = self.child(cells, position_bits);
         }
-        cell
+        self
     }
 
     #[inline(always)]

@@ -5,7 +5,8 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use crate::math::{Vec3, add_scaled};
+use crate::math::wide::each;
+use crate::math::{Vec3, fma};
 
 /// The map from scene coordinates to lattice positions.
 #[repr(C)]
@@ -13,10 +14,11 @@ use crate::math::{Vec3, add_scaled};
 pub struct Lattice {
     /// The position of the scene's origin.
     pub offset: Vec3,
-    /// Lattice units per scene unit. No primitive's coordinate times this exceeds [`Lattice::REACH`].
-    pub scale: f32,
+    /// Lattice units per scene unit along each axis. They differ only among triangles. No coordinate of a
+    /// primitive times any of them exceeds [`Lattice::REACH`].
+    pub scale: Vec3,
     /// Scene units per lattice unit.
-    pub unit: f32,
+    pub unit: Vec3,
 }
 
 impl Lattice {
@@ -38,7 +40,7 @@ impl Lattice {
 
     #[inline(always)]
     pub fn position(&self, point: Vec3) -> Vec3 {
-        add_scaled(self.offset, point, self.scale)
+        each(|axis| fma(point[axis], self.scale[axis], self.offset[axis])).into()
     }
 
     /// Units from the lattice's first corner.

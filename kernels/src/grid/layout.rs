@@ -2,7 +2,7 @@
 
 use super::Lattice;
 use super::build::{Subgrid, TILE};
-use crate::math::wide::{self, each};
+use crate::math::wide::{self, Wide, each};
 use crate::math::{Vec3, partition_point};
 use crate::shapes::Bounds;
 
@@ -20,15 +20,22 @@ const BORDER: f64 = 1.0;
 const MOST_CELLS_ACROSS: u32 = Lattice::UNITS / 4;
 
 impl GridLayout {
-    /// About `cells` cubes over `bounds`, but none narrower than `narrowest_cell`.
+    /// The flattening that leaves cells as cubes.
+    pub const CUBES: Wide = [1.0; 3];
+
+    /// About `cells` cells over `bounds`, but none narrower than `narrowest_cell`. Along each axis they are
+    /// thinner than cubes by up to its `flattening`, which is 1 or more.
     #[inline(always)]
-    pub fn new(bounds: &Bounds, cells: f64, narrowest_cell: f64) -> Self {
-        let min = wide::widen(bounds.min);
-        let extent = wide::sub(wide::widen(bounds.max), min);
+    pub fn new(bounds: &Bounds, cells: f64, narrowest_cell: f64, flattening: Wide) -> Self {
+        let (min, magnitude) = (wide::widen(bounds.min), f64::from(bounds.magnitude()));
+        let size = wide::sub(wide::widen(bounds.max), min);
+        // Flatter cells would need a coarser lattice along the other axes.
+        let room =
+            f64::from(Lattice::REACH / Lattice::START) * wide::longest(size) / magnitude.max(1e-6);
+        let flattening = each(|axis| flattening[axis].min(room).max(1.0));
+        let extent = each(|axis| size[axis] * flattening[axis]);
         // Even a single point gets a lattice of finite scale.
-        let longest = wide::longest(extent)
-            .max(f64::from(bounds.magnitude()) * 1e-6)
-            .max(1e-6);
+        let longest = wide::longest(extent).max(magnitude * 1e-6).max(1e-6);
         let cells_with = |across: u32| {
             let [x, y, z] = each(|axis| (extent[axis] / longest * f64::from(across)).max(1.0));
             x * y * z
@@ -42,16 +49,13 @@ impl GridLayout {
         let filling = (f64::from(across << shift) - 2.5 * BORDER) / longest;
         // Shapes that have drifted from the origin get a coarser lattice, whose margin still
         // exceeds their rounding errors.
-        let scale = filling.min(f64::from(Lattice::REACH / bounds.magnitude())) as f32;
-        let offset = wide::add_scaled(
-            [f64::from(Lattice::START) + BORDER; 3],
-            min,
-            -f64::from(scale),
-        );
+        let finest = f64::from(Lattice::REACH) / (magnitude * wide::longest(flattening));
+        let scale = wide::narrow(wide::scaled(flattening, filling.min(finest)));
+        let start = f64::from(Lattice::START) + BORDER;
         let lattice = Lattice {
-            offset: wide::narrow(offset),
+            offset: wide::narrow(each(|axis| start - min[axis] * f64::from(scale[axis]))),
             scale,
-            unit: 1.0 / scale,
+            unit: each(|axis| 1.0 / scale[axis]).into(),
         };
         let half_border = Vec3::repeat(BORDER as f32 / 2.0);
         Self {
@@ -61,7 +65,7 @@ impl GridLayout {
                 max: lattice.position(bounds.max) + half_border,
             },
             size: each(|axis| {
-                ((extent[axis] * f64::from(scale) + 2.0 * BORDER) as u32 >> shift) + 1
+                ((size[axis] * f64::from(scale[axis]) + 2.0 * BORDER) as u32 >> shift) + 1
             }),
             shift,
         }

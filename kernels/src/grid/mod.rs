@@ -4,11 +4,13 @@ pub mod build;
 mod cell;
 mod lattice;
 mod layout;
+mod leaf;
 mod walk;
 
 pub use cell::{Cell, ReferenceList, Span};
 pub use lattice::Lattice;
 pub use layout::GridLayout;
+pub use leaf::{Candidates, LeafHead};
 pub use walk::{TraverseInfo, Walk};
 
 use crate::shapes::Bounds;
@@ -45,4 +47,6 @@ pub struct Grid<'a> {
     /// A top-level cell is `2^shift` lattice units wide.
     pub shift: u32,
     pub kind: GridKind,
+    /// Whether each list begins with a [`LeafHead`]. That is so in a nested grid of mostly triangles.
+    pub has_slabs: bool,
 }

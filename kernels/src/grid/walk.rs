@@ -2,8 +2,9 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::{Grid, GridKind, Lattice, ReferenceList};
-use crate::math::{Vec3, add_scaled, fma, max, min};
+use super::{Candidates, Cell, Grid, GridKind, Lattice, LeafHead, ReferenceList};
+use crate::math::wide::each;
+use crate::math::{Vec3, add_scaled, dot, fma, max, min};
 use crate::ray::ShearedRay;
 
 /// Where a walk stands. Distances are values of the line's `w`.
@@ -31,16 +32,18 @@ pub struct Walk {
     direction: Vec3,
     /// A wall is crossed at `wall * delta + bias`. Summing `delta` instead would drift.
     bias: Vec3,
+    /// Where the line enters and leaves the current cell. Before the first, both are where it enters that.
+    entry: f32,
+    exit: f32,
 }
 
 impl Walk {
-    /// Starts in the line's first cell. The flag is false if it meets none, and then the walk
-    /// must not be used.
+    /// Starts before the line's first cell, or at its end if it meets none.
     #[inline(always)]
-    pub fn enter(grid: &Grid, kind: GridKind, sheared: &ShearedRay) -> (Self, bool) {
+    pub fn enter(grid: &Grid, kind: GridKind, sheared: &ShearedRay) -> Self {
         let origin = grid.lattice.position(sheared.point(0.0));
-        let direction = sheared.per_w() * grid.lattice.scale;
-        let delta = sheared.w_per_unit() * grid.lattice.unit;
+        let direction = sheared.per_w().component_mul(&grid.lattice.scale);
+        let delta = sheared.w_per_unit().component_mul(&grid.lattice.unit);
         let bias = -origin.component_mul(&delta);
         let (low, high) = (
             crossings(grid.clip.min, delta, bias),
@@ -56,14 +59,18 @@ impl Walk {
         );
         // Far from the grid the crossings may overflow to NaN, which `min` and `max` pass over.
         let is_finite = (bias.x + bias.y + bias.z).is_finite();
-        let is_inside = (enter <= min(s, sheared.far)) & is_finite & !sheared.is_empty();
+        let entry = if is_finite & !sheared.is_empty() {
+            enter
+        } else {
+            f32::INFINITY
+        };
 
         let step = |delta: f32| if delta.is_sign_negative() { -1 } else { 1 };
         let nudge = |delta: f32| Lattice::NUDGE.copysign(delta);
         let mut walk = Self {
             info: TraverseInfo {
                 delta,
-                d: Vec3::zeros(),
+                d: Vec3::repeat(f32::INFINITY),
                 step: [step(delta.x), step(delta.y), step(delta.z)],
                 s,
                 voxel: [0; 3],
@@ -71,86 +78,124 @@ impl Walk {
             origin: origin + Vec3::new(nudge(delta.x), nudge(delta.y), nudge(delta.z)),
             direction,
             bias,
+            entry,
+            exit: entry,
         };
-        walk.jump_to(enter);
         if kind == GridKind::Uniform {
+            walk.info.voxel = walk.position_bits(enter);
             walk.count_in_cells(grid.shift);
         }
-        (walk, is_inside)
+        walk
     }
 
-    /// Looks up the current cell, and sets `d` to the walls by which the line leaves it.
+    /// Whether the line has another cell before `far`.
     #[inline(always)]
-    pub fn visit(&mut self, grid: &Grid, kind: GridKind) -> ReferenceList {
+    pub fn goes_on(&self, far: f32) -> bool {
+        self.exit < min(far, self.info.s)
+    }
+
+    /// The distance at which the line leaves the current cell.
+    #[inline(always)]
+    pub fn exit(&self) -> f32 {
+        self.exit
+    }
+
+    /// Moves to the next cell, which must exist, and gives its list.
+    #[inline(always)]
+    pub fn step(&mut self, grid: &Grid, kind: GridKind) -> ReferenceList {
+        self.step_into(grid, kind, None)
+    }
+
+    /// The top-level cell of a nested grid that the next step, which must exist, comes to.
+    #[inline(always)]
+    pub fn look_ahead(&self, grid: &Grid) -> Cell {
+        grid.root.child(&grid.cells, self.position_bits(self.exit))
+    }
+
+    /// A step that may already know what [`Walk::look_ahead`] gives.
+    #[inline(always)]
+    pub fn step_into(&mut self, grid: &Grid, kind: GridKind, ahead: Option<Cell>) -> ReferenceList {
         let TraverseInfo {
-            delta, step, voxel, ..
+            delta,
+            d,
+            step,
+            voxel,
+            ..
         } = self.info;
+        self.entry = self.exit;
         let (walls, list) = match kind {
+            // Amanatides and Woo, *A Fast Voxel Traversal Algorithm for Ray Tracing*, 1987.
             GridKind::Uniform => {
-                let [x, y, z] = voxel;
+                let [x, y, z] = each(|axis| match d[axis] == self.entry {
+                    true => voxel[axis].wrapping_add_signed(step[axis]),
+                    false => voxel[axis],
+                });
+                self.info.voxel = [x, y, z];
                 let list = grid.lists.get((z * grid.size[1] + y) * grid.size[0] + x);
                 (Vec3::new(x as f32, y as f32, z as f32), list)
             }
             GridKind::Nested => {
-                let leaf = grid.root.descend(&grid.cells, voxel);
-                let [x, y, z] = leaf.reach();
-                (
-                    Vec3::new(
-                        x.exit_wall(step[0]),
-                        y.exit_wall(step[1]),
-                        z.exit_wall(step[2]),
-                    ),
-                    leaf.list(),
-                )
+                self.info.voxel = self.position_bits(self.entry);
+                let top = match ahead {
+                    Some(top) => top,
+                    None => self.look_ahead(grid),
+                };
+                let leaf = top.descend(&grid.cells, self.info.voxel);
+                let walls = each(|axis| leaf.reach()[axis].exit_wall(step[axis]));
+                (walls.into(), leaf.list())
             }
         };
-        self.info.d = crossings(walls, delta, self.bias);
+        self.resume(TraverseInfo {
+            d: crossings(walls, delta, self.bias),
+            ..self.info
+        });
         list
     }
 
-    /// The distance at which the line leaves the visited cell.
+    /// What the line may hit in the current cell, whose `list` this is.
     #[inline(always)]
-    pub fn exit(&self) -> f32 {
-        min(min(self.info.d.x, self.info.d.y), self.info.d.z)
+    pub fn candidates(&self, grid: &Grid, has_slabs: bool, list: ReferenceList) -> Candidates {
+        if !has_slabs | list.is_empty() {
+            return Candidates::new(list, &grid.references);
+        }
+        let head = LeafHead::of(list, &grid.references);
+        let slab = head.slab();
+        let first = slab.height(each(|axis| f32::from_bits(self.info.voxel[axis])).into());
+        let last = fma(
+            dot(slab.normal, self.direction),
+            self.exit - self.entry,
+            first,
+        );
+        let passes_by = (min(first, last) > 1.0) | (max(first, last) < -1.0);
+        head.candidates(if passes_by {
+            ReferenceList::EMPTY
+        } else {
+            list
+        })
     }
 
-    /// Moves from the visited cell to the next, unless that lies beyond `far` or the grid.
+    /// Goes to the cell where a walk along the same line stood after a step.
     #[inline(always)]
-    pub fn advance(&mut self, kind: GridKind, far: f32) -> bool {
-        let exit = self.exit();
-        if exit >= min(far, self.info.s) {
-            return false;
-        }
-        match kind {
-            // Amanatides and Woo, *A Fast Voxel Traversal Algorithm for Ray Tracing*, 1987.
-            GridKind::Uniform => {
-                let TraverseInfo { d, step, voxel, .. } = self.info;
-                let cross = |d: f32, voxel: u32, step: i32| {
-                    if d == exit {
-                        voxel.wrapping_add_signed(step)
-                    } else {
-                        voxel
-                    }
-                };
-                self.info.voxel = [
-                    cross(d.x, voxel[0], step[0]),
-                    cross(d.y, voxel[1], step[1]),
-                    cross(d.z, voxel[2], step[2]),
-                ];
-            }
-            GridKind::Nested => self.jump_to(exit),
-        }
-        true
+    pub fn resume(&mut self, info: TraverseInfo) {
+        (self.info, self.exit) = (info, min(min(info.d.x, info.d.y), info.d.z));
+    }
+
+    /// Has the next step come to the current cell again.
+    #[inline(always)]
+    pub fn step_back(&mut self) {
+        (self.info.d, self.exit) = (Vec3::repeat(f32::INFINITY), self.entry);
+    }
+
+    /// Leaves out all further cells.
+    #[inline(always)]
+    pub fn end(&mut self) {
+        self.exit = f32::INFINITY;
     }
 
     #[inline(always)]
-    fn jump_to(&mut self, distance: f32) {
+    fn position_bits(&self, distance: f32) -> [u32; 3] {
         let position = add_scaled(self.origin, self.direction, distance);
-        self.info.voxel = [
-            position.x.to_bits(),
-            position.y.to_bits(),
-            position.z.to_bits(),
-        ];
+        each(|axis| position[axis].to_bits())
     }
 
     /// Changes the walk's unit to cells of `2^shift` lattice units.
@@ -195,7 +240,7 @@ mod tests {
     use std::vec::Vec;
 
     use super::*;
-    use crate::grid::{Cell, Span};
+    use crate::grid::Span;
     use crate::ray::Ray;
     use crate::shapes::Bounds;
     use crate::slice::Slice;
@@ -215,8 +260,8 @@ mod tests {
             references: Slice::from_slice(&[]),
             lattice: Lattice {
                 offset: start,
-                scale: 1024.0,
-                unit: 1.0 / 1024.0,
+                scale: Vec3::repeat(1024.0),
+                unit: Vec3::repeat(1.0 / 1024.0),
             },
             clip: Bounds {
                 min: start.add_scalar(0.5),
@@ -225,14 +270,13 @@ mod tests {
             size: [4, 4, 1],
             shift: 10,
             kind,
+            has_slabs: false,
         };
         let sheared = ShearedRay::new(&Ray::new(origin.into(), direction.into()));
-        let (mut walk, mut inside) = Walk::enter(&grid, kind, &sheared);
-        let mut visited = Vec::new();
-        while inside {
-            let cell = walk.visit(&grid, kind).0;
+        let (mut walk, mut visited) = (Walk::enter(&grid, kind, &sheared), Vec::new());
+        while walk.goes_on(sheared.far) {
+            let cell = walk.step(&grid, kind).0;
             visited.push((cell, sheared.t(walk.exit())));
-            inside = walk.advance(kind, sheared.far);
         }
         visited
     }

@@ -4,6 +4,8 @@
 //! neither speed nor precision depends on what else lies far away.
 
 mod aggregate;
+mod box_ray;
+mod find;
 mod place;
 mod search;
 
@@ -15,7 +17,7 @@ use bytemuck::{Pod, Zeroable};
 
 use crate::math::wide::{self, Affine, Matrix, Wide};
 use crate::math::{Vec3, normalize_or};
-use crate::query::{RenderSpace, ShapeIds, ShapeSources};
+use crate::query::{PrimitiveTree, RenderSpace, ShapeIds, ShapeSources};
 use crate::scene_view::SceneView;
 use crate::shapes::Bounds;
 use crate::slice::Slice;
@@ -31,8 +33,7 @@ pub struct Prototype<'a> {
     pub space: RenderSpace,
     /// Of all its shapes, in that space.
     pub bounds: Bounds,
-    /// One tree over its primitives, once distances have been asked for.
-    pub nodes: Slice<'a, Node>,
+    pub tree: PrimitiveTree<'a>,
 }
 
 /// What never changes about an instance in one tree.
@@ -116,6 +117,10 @@ pub struct TopLevel<'a> {
 }
 
 impl TopLevel<'_> {
+    /// Boxes, and the origins of rays, are widened by this share of their coordinates. It exceeds the errors of
+    /// rounding them to f32, of finding where they cross, and of meeting a plane's equation.
+    const SLACK: f32 = 1.0 / (1 << 19) as f32;
+
     /// Whether a kernel of variant `V` can trace it.
     pub fn suits<V: Variant>(&self) -> bool {
         use crate::shapes::Content;

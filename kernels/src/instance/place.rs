@@ -2,11 +2,11 @@
 
 use bytemuck::Zeroable;
 
-use super::{Instance, Member, Prototype};
+use super::{Instance, Member, Prototype, TopLevel};
 use crate::entry::Step;
 use crate::math::wide::{self, Affine, Wide, each};
 use crate::query::{BatchShape, Element, StridedArray};
-use crate::shapes::Bounds;
+use crate::shapes::{Bounds, Shapes};
 use crate::slice::{Slice, SliceMut};
 use crate::tree::Node;
 
@@ -59,6 +59,19 @@ pub struct PlaceInstances<'a> {
 /// A box is grown by this share of its coordinates, which exceeds the error of any hit in it.
 const MARGIN: f64 = 1.0 / (1 << 16) as f64;
 
+/// Whether every hit comes from a plane's equation. Its error then grows with the ray's own distance from the
+/// prototype's centre, and not with the size of the triangles.
+#[inline(always)]
+fn has_only_planes(shapes: &Shapes) -> bool {
+    let is_plane = |index: u32| {
+        let (outlier, is_lone) = (shapes.outliers.get(index), !shapes.pair(index).has_second());
+        outlier.surface(false).is_some() & (outlier.surface(true).is_some() | is_lone)
+    };
+    shapes.are_outliers()
+        && shapes.first_sphere == shapes.primitive_count()
+        && (0..shapes.first_sphere).all(is_plane)
+}
+
 impl Step for PlaceInstances<'_> {
     #[inline(always)]
     fn run(&self, thread: u32) {
@@ -83,20 +96,25 @@ impl Step for PlaceInstances<'_> {
                 wide::widen(prototype.bounds.min),
                 wide::widen(prototype.bounds.max),
             );
-            let margin = MARGIN * (1.0 + wide::longest(low).max(wide::longest(high)));
+            // A floor's box stays flat, so that the rays which leave the floor do not enter it.
+            let is_floor = instance.unit > 0.0 && has_only_planes(&prototype.scene.accel.shapes);
+            let margin = |axis: usize| match is_floor {
+                true => MARGIN * low[axis].abs().max(high[axis].abs()),
+                false => MARGIN * (1.0 + wide::longest(low).max(wide::longest(high))),
+            };
             let middle = wide::times(
                 &pose.linear,
                 each(|axis| (low[axis] + high[axis]) / (2.0 * scale)),
             );
-            let half = each(|axis| ((high[axis] - low[axis]) / 2.0 + margin) / scale);
+            let half = each(|axis| ((high[axis] - low[axis]) / 2.0 + margin(axis)) / scale);
             let half = wide::times(
                 &each(|row| each(|column| pose.linear[row][column].abs())),
                 half,
             );
-            let middle = each(|axis| instance.origin[axis] - self.center[axis] + middle[axis]);
-            // Rounding to f32 must not shrink it.
+            let origin = wide::sub(instance.origin, self.center);
+            let (middle, away) = (wide::add_scaled(origin, middle, 1.0), wide::longest(origin));
             let half = each(|axis| {
-                half[axis] + (half[axis] + middle[axis].abs()) * f64::from(f32::EPSILON)
+                half[axis] + (half[axis] + middle[axis].abs() + away) * f64::from(TopLevel::SLACK)
             });
             if wide::is_finite(each(|row| wide::dot(instance.to_local[row], [1.0; 3]))) {
                 bounds = Bounds {

@@ -55,20 +55,6 @@ pub fn opaque(value: u32) -> u32 {
     value
 }
 
-/// For how many of the threads that happen to run in step with this one a predicate holds. On the CPU that is
-/// this thread alone, so no result may depend on the others.
-#[inline(always)]
-pub fn votes(predicate: bool) -> u32 {
-    #[cfg(target_os = "cuda")]
-    {
-        use crate::entry::intrinsics::{active_mask, ballot};
-        // SAFETY: the mask names just the lanes that are here.
-        unsafe { ballot(active_mask(), predicate) }.count_ones()
-    }
-    #[cfg(not(target_os = "cuda"))]
-    predicate.into()
-}
-
 /// The greatest whole number up to `x`.
 #[inline(always)]
 pub fn floor(x: f32) -> f32 {

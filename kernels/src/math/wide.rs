@@ -87,6 +87,13 @@ pub fn power_of_two_below(value: f64) -> f64 {
     f64::from_bits(value.to_bits() & f64::INFINITY.to_bits())
 }
 
+/// The same for the longest component of a vector. It is infinite if any is not finite.
+#[inline(always)]
+pub fn magnitude(vector: Wide) -> f64 {
+    let [x, y, z] = each(|axis| (power_of_two_below(vector[axis]).to_bits() >> 32) as u32);
+    f64::from_bits(u64::from(x.max(y).max(z)) << 32)
+}
+
 /// 1 over a power of two, without a division.
 #[inline(always)]
 pub fn inverse_of_power(power: f64) -> f64 {

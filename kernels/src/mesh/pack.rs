@@ -199,10 +199,10 @@ impl Step for FitPrototype<'_> {
         // SAFETY: no other thread runs.
         let prototype = unsafe { &mut *self.prototype.pointer(0) };
         let (grid, mut cells) = (&mut prototype.scene.accel.grid, self.cells);
-        let mut layout = GridLayout::new(&bounds, cells, 0.0);
+        let mut layout = GridLayout::new(&bounds, cells, 0.0, GridLayout::CUBES);
         while layout.cells() > grid.lists.len() {
             cells *= 0.8;
-            layout = GridLayout::new(&bounds, cells, 0.0);
+            layout = GridLayout::new(&bounds, cells, 0.0, GridLayout::CUBES);
         }
         (grid.lattice, grid.clip, grid.size, grid.shift) =
             (layout.lattice, layout.clip, layout.size, layout.shift);

@@ -128,6 +128,43 @@ impl StridedArray<'_> {
         self.element == Element::F32
     }
 
+    /// Whether its numbers are f32, and those of a vector follow each other.
+    pub(super) fn is_packed_f32(&self) -> bool {
+        self.is_f32() && self.component_stride == size_of::<f32>() as i64
+    }
+
+    /// The same with a constant rounded down to f32, unless that changes how it compares with an f32.
+    pub(super) fn as_f32_limit(self) -> Option<Self> {
+        let nearest = self.constant as f32;
+        let below = if f64::from(nearest) > self.constant {
+            nearest.next_down()
+        } else {
+            nearest
+        };
+        match self.element {
+            Element::Constant if nearest.abs() < f32::MAX || self.constant.is_infinite() => {
+                Some(Self::constant(below.into()))
+            }
+            _ => self.is_f32().then_some(self),
+        }
+    }
+
+    /// An item of a batch with one axis, if the array [`StridedArray::is_packed_f32`].
+    #[inline(always)]
+    pub(super) fn packed_vector(&self, index: u32) -> [f32; 3] {
+        // SAFETY: as in `load`.
+        unsafe { load_read_only(self.item(&Position::along_one_axis(index)) as *const [f32; 3]) }
+    }
+
+    /// The same for what [`StridedArray::as_f32_limit`] gives.
+    #[inline(always)]
+    pub(super) fn f32_limit(&self, index: u32) -> f32 {
+        match self.element {
+            Element::Constant => self.constant as f32,
+            _ => self.load(self.item(&Position::along_one_axis(index)), 0),
+        }
+    }
+
     /// Its elements must be floats.
     #[inline(always)]
     pub fn number(&self, position: &Position) -> f64 {

@@ -1,7 +1,7 @@
 //! Casting a caller's rays. Moving them into render space and describing their hits are part of the
 //! traversal kernel, so each ray is read once and nothing is stored in between.
 
-use super::{HitFields, RayQuery, RaySource, RenderSpace, ShapeIds, ShapeSources};
+use super::{HitFields, LocalRay, RayQuery, RaySource, RenderSpace, ShapeIds, ShapeSources};
 use crate::math::{opaque, wide};
 use crate::observer::{Observer, RayKind};
 use crate::ray::{Ray, ShearedRay};
@@ -63,13 +63,25 @@ impl<F: HitFilter> HitFilter for WithinLimits<F> {
 }
 
 impl<A, const SURFACE: bool, const SENSOR: bool> Cast<'_, A, SURFACE, SENSOR> {
+    /// A ray in render space, and whether its parameter there is other than the caller's.
     #[inline(always)]
-    fn start_with<F: Default>(
-        &self,
-        index: u32,
-        kind: RayKind,
-        observer: &mut impl Observer,
-    ) -> (ShearedRay, WithinLimits<F>) {
+    fn local_ray(&self, index: u32) -> (Ray, bool) {
+        if !SENSOR && self.rays.is_plain {
+            let ray = self.rays.plain_ray(index);
+            if let Some(LocalRay {
+                origin, direction, ..
+            }) = self.space.narrow_ray(ray.origin, ray.direction)
+            {
+                return (
+                    Ray {
+                        origin,
+                        direction,
+                        ..ray
+                    },
+                    false,
+                );
+            }
+        }
         let place = self.rays.place_if(SENSOR, index);
         let (local, position) = (self.rays.local_ray(&place, &self.space), place.position);
         let ray = Ray {
@@ -78,6 +90,17 @@ impl<A, const SURFACE: bool, const SENSOR: bool> Cast<'_, A, SURFACE, SENSOR> {
             direction: local.direction,
             far: local.last_up_to(self.rays.far.number(&position), self.rays.reports_f64),
         };
+        (ray, local.is_rescaled)
+    }
+
+    #[inline(always)]
+    fn start_with<F: Default>(
+        &self,
+        index: u32,
+        kind: RayKind,
+        observer: &mut impl Observer,
+    ) -> (ShearedRay, WithinLimits<F>) {
+        let (ray, is_rescaled) = self.local_ray(index);
         observer.ray(kind, &ray);
         let sheared = ShearedRay::covering(&ray);
         let filter = WithinLimits {
@@ -86,7 +109,7 @@ impl<A, const SURFACE: bool, const SENSOR: bool> Cast<'_, A, SURFACE, SENSOR> {
             far: ray.far,
             origin_w: sheared.origin_w,
             t_per_w: sheared.t_per_w,
-            is_rescaled: local.is_rescaled,
+            is_rescaled,
         };
         (sheared, filter)
     }
@@ -146,7 +169,7 @@ impl<'a, const SURFACE: bool, const SENSOR: bool> RayQuery
         let ray = self
             .rays
             .local_ray(&self.rays.place_if(SENSOR, opaque(index)), &self.space);
-        let t = ray.caller_t(own_t);
+        let t = ray.parameter.caller_t(own_t);
         fields.write_t(index, t as f32, t);
         write_depth(t);
         if SURFACE {

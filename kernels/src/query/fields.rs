@@ -187,6 +187,7 @@ pub struct HitFields<'a> {
     /// Which groups of fields are wanted, so that a ray skips the others with one test each.
     /// [`HitFields::grouped`] sets them.
     pub wants_ids: bool,
+    pub wants_rare_ids: bool,
     pub wants_weights: bool,
 }
 
@@ -212,22 +213,17 @@ impl HitFields<'_> {
         range: Field::UNWANTED,
         miss: f32::INFINITY,
         wants_ids: false,
+        wants_rare_ids: false,
         wants_weights: false,
     };
 
     pub fn grouped(self) -> Self {
         let any = |fields: &[Field]| fields.iter().any(Field::is_wanted);
         let wants_weights = any(&[self.barycentric, self.weights]);
+        let wants_rare_ids = any(&[self.object, self.label, self.face, self.triangle]);
         Self {
-            wants_ids: wants_weights
-                || any(&[
-                    self.object,
-                    self.instance,
-                    self.label,
-                    self.face,
-                    self.instance_face,
-                    self.triangle,
-                ]),
+            wants_ids: wants_weights || wants_rare_ids || any(&[self.instance, self.instance_face]),
+            wants_rare_ids,
             wants_weights,
             ..self
         }
@@ -389,15 +385,17 @@ impl HitFields<'_> {
 
     #[inline(always)]
     fn write_ids(&self, index: u32, (ids, face): (&ShapeIds, u32), label: impl FnOnce() -> u32) {
-        self.object.word(index, 0, ids.object);
         self.instance.word(index, 0, ids.instance);
-        if self.label.is_wanted() {
-            self.label.word(index, 0, label());
-        }
-        self.face.word(index, 0, face);
         self.instance_face.word(index, 0, ids.face);
-        let triangle = ids.triangle.cast_signed() >> 1;
-        self.triangle.word(index, 0, triangle.cast_unsigned());
+        if self.wants_rare_ids {
+            self.object.word(index, 0, ids.object);
+            self.face.word(index, 0, face);
+            let triangle = (ids.triangle.cast_signed() >> 1).cast_unsigned();
+            self.triangle.word(index, 0, triangle);
+            if self.label.is_wanted() {
+                self.label.word(index, 0, label());
+            }
+        }
     }
 
     #[inline(always)]

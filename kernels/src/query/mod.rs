@@ -7,11 +7,14 @@
 mod all_hits;
 mod array;
 mod cast;
+mod closest;
+mod contain;
 mod exposure;
 mod fields;
 mod instanced;
 pub mod packed;
 mod points;
+mod primitive_tree;
 mod sensor;
 mod shade;
 mod source;
@@ -20,17 +23,17 @@ mod space;
 pub use all_hits::{CountHits, ListHits};
 pub use array::{BatchShape, Element, Position, StridedArray};
 pub use cast::{Cast, CastHits, CastOcclusion, CastSurfaces, SensorHits, SensorSurfaces};
+pub use closest::{ClosestPoints, ClosestSurfaces, Distances};
+pub use contain::{Contain, SumEdges};
 pub use exposure::Exposure;
 pub use fields::{Copies, Field, HitFields, ShapeIds, ShapeSources};
 pub use instanced::{InstancedCast, InstancedHits, InstancedOcclusion, InstancedSurfaces};
-pub use points::{
-    BoundPrimitives, ClosestPoints, ClosestSurfaces, Contain, Distances, OrderPoints, Points,
-    SumEdges,
-};
+pub use points::{OrderPoints, Points};
+pub use primitive_tree::{BoundPrimitives, FitNodeSlabs, PrimitiveTree};
 pub use sensor::{Distortion, Sensor, SensorKind};
 pub use shade::Shade;
 pub use source::{RaySource, WriteRays};
-pub use space::{LocalRay, RenderSpace};
+pub use space::{LocalRay, Parameter, RenderSpace};
 
 use crate::entry::Tracing;
 use crate::observer::{Observer, RayKind};

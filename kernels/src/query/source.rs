@@ -8,6 +8,7 @@ use crate::entry::Step;
 use crate::instance::{RaySearch, TopLevel, WideRay};
 use crate::math::length;
 use crate::math::wide::{self, Wide};
+use crate::ray::Ray;
 
 /// Rays in the scene's coordinates: the points `origin + t * direction` with `near < t <= far`.
 #[repr(C)]
@@ -30,6 +31,8 @@ pub struct RaySource<'a> {
     pub is_narrow: bool,
     /// Whether the limits hold for `t` as an f64, and not for `t` rounded to f32.
     pub reports_f64: bool,
+    /// Whether the rays take the short way that [`RaySource::simplified`] has opened.
+    pub is_plain: bool,
 }
 
 /// A ray's item of the batch, and for a sensor its pixel in that view.
@@ -57,6 +60,37 @@ impl RaySource<'_> {
             picture: [0; 2],
             is_narrow: origins.is_f32() && directions.is_f32(),
             reports_f64: false,
+            is_plain: false,
+        }
+    }
+
+    /// The same rays. The commonest kind, rows of f32, is then read in a quarter of the instructions.
+    #[must_use]
+    pub fn simplified(self) -> Self {
+        let are_rows = self.sensor.kind == SensorKind::None
+            && self.shape.lengths[1] == 1
+            && self.origins.is_packed_f32()
+            && self.directions.is_packed_f32();
+        match (self.near.as_f32_limit(), self.far.as_f32_limit()) {
+            (Some(near), Some(far)) if are_rows && self.is_narrow && !self.reports_f64 => Self {
+                near,
+                far,
+                is_plain: true,
+                ..self
+            },
+            _ => self,
+        }
+    }
+
+    /// Ray number `index`, if the rays are plain.
+    #[inline(always)]
+    pub(super) fn plain_ray(&self, index: u32) -> Ray {
+        let item = self.first + index;
+        Ray {
+            origin: self.origins.packed_vector(item).into(),
+            near: self.near.f32_limit(item),
+            direction: self.directions.packed_vector(item).into(),
+            far: self.far.f32_limit(item),
         }
     }
 
@@ -149,32 +183,63 @@ impl RaySource<'_> {
     /// The search for ray number `index` among instances.
     #[inline(always)]
     pub(super) fn search<'a>(&self, top: &'a TopLevel, index: u32) -> RaySearch<'a> {
-        let place = self.place(index);
-        let world = self.world(&place.position);
-        // A sensor's mount is looked up in its world.
-        let (origin, direction) = if world < top.worlds {
-            self.ray(&place)
+        let (ray, (world, skip)) = if self.is_plain {
+            let ray = self.plain_ray(index);
+            let ray = WideRay {
+                origin: wide::widen(ray.origin),
+                direction: wide::widen(ray.direction),
+                near: ray.near.into(),
+                far: ray.far.into(),
+            };
+            (
+                ray,
+                self.world_and_skip(&Position::along_one_axis(self.first + index)),
+            )
         } else {
-            ([0.0; 3], [0.0; 3])
+            let place = self.place(index);
+            let (world, skip) = self.world_and_skip(&place.position);
+            // A sensor's mount is looked up in its world.
+            let (origin, direction) = if world < top.worlds {
+                self.ray(&place)
+            } else {
+                ([0.0; 3], [0.0; 3])
+            };
+            let (near, far) = (
+                self.near.number(&place.position),
+                self.far.number(&place.position),
+            );
+            (
+                WideRay {
+                    origin,
+                    direction,
+                    near,
+                    far,
+                },
+                (world, skip),
+            )
         };
-        let limit =
-            |array: &StridedArray| exact_limit(array.number(&place.position), self.reports_f64);
+        let (near, far) = (
+            exact_limit(ray.near, self.reports_f64),
+            exact_limit(ray.far, self.reports_f64),
+        );
         RaySearch {
             top,
-            ray: WideRay {
-                origin,
-                direction,
-                near: limit(&self.near),
-                far: limit(&self.far),
-            },
+            ray: WideRay { near, far, ..ray },
             world,
-            skip: self
-                .skip
-                .integer(&place.position)
-                .try_into()
-                .unwrap_or(ShapeIds::NONE),
+            skip,
             leaves: None,
         }
+    }
+
+    #[inline(always)]
+    fn world_and_skip(&self, position: &Position) -> (u32, u32) {
+        (
+            self.world(position),
+            self.skip
+                .integer(position)
+                .try_into()
+                .unwrap_or(ShapeIds::NONE),
+        )
     }
 
     /// The z-depth and the range of a sensor's ray at `t = 1`.

@@ -24,11 +24,35 @@ pub struct RenderSpace {
 pub struct LocalRay {
     pub origin: Vec3,
     pub direction: Vec3,
-    /// The caller's `t` at this origin, and per unit of this ray's own parameter.
+    pub parameter: Parameter,
+    /// Whether that is other than [`Parameter::SAME`].
+    pub is_rescaled: bool,
+}
+
+/// The caller's `t` at a local ray's origin, and per unit of that ray's own parameter.
+#[derive(Clone, Copy)]
+pub struct Parameter {
     start: f64,
     stride: f64,
-    /// Whether those two are other than 0 and 1.
-    pub is_rescaled: bool,
+}
+
+impl Parameter {
+    pub const SAME: Self = Self {
+        start: 0.0,
+        stride: 1.0,
+    };
+
+    /// The caller's `t` at the ray's own parameter.
+    #[inline(always)]
+    pub fn caller_t(&self, own: f32) -> f64 {
+        self.start + self.stride * f64::from(own)
+    }
+
+    /// The ray's own parameter at the caller's `t`, rounded to the nearest.
+    #[inline(always)]
+    pub fn own_t(&self, t: f64) -> f32 {
+        ((t - self.start) * inverse_of_power(self.stride)) as f32
+    }
 }
 
 /// In render space, the scene lies well within this distance of the origin.
@@ -111,6 +135,8 @@ impl RenderSpace {
 pub(super) fn exact_limit(limit: f64, reports_f64: bool) -> f64 {
     if reports_f64 | limit.is_nan() | (limit.abs() >= f32::MAX.into()) {
         return limit;
+    } else if limit == 0.0 {
+        return f64::from(f32::from_bits(1)) / 2.0;
     }
     let below = rank(limit as f32 + 0.0) - u32::from(f64::from(limit as f32) > limit);
     let middle = (f64::from(from_rank(below)) + f64::from(from_rank(below + 1))) / 2.0;
@@ -128,7 +154,7 @@ impl LocalRay {
         if let Some(ray) = Self::ordinary(narrow(origin), narrow(direction)) {
             return ray;
         }
-        let stride = inverse_of_power(power_of_two_below(longest(direction)));
+        let stride = inverse_of_power(wide::magnitude(direction));
         let direction = wide::scaled(direction, stride);
         // Rounding a far origin or its direction would move the ray by much more than rounding
         // its point nearest the scene does.
@@ -140,16 +166,12 @@ impl LocalRay {
         Self {
             origin: narrow(wide::add_scaled(origin, direction, advance)),
             direction: narrow(direction),
-            start: advance * stride,
-            stride,
+            parameter: Parameter {
+                start: advance * stride,
+                stride,
+            },
             is_rescaled: true,
         }
-    }
-
-    /// This ray's own parameter at the caller's `t`, rounded to the nearest.
-    #[inline(always)]
-    pub fn own_t(&self, t: f64) -> f32 {
-        ((t - self.start) * inverse_of_power(self.stride)) as f32
     }
 
     #[inline(always)]
@@ -160,16 +182,9 @@ impl LocalRay {
         is_ordinary.then_some(Self {
             origin,
             direction,
-            start: 0.0,
-            stride: 1.0,
+            parameter: Parameter::SAME,
             is_rescaled: false,
         })
-    }
-
-    /// The caller's `t` at this ray's own parameter.
-    #[inline(always)]
-    pub fn caller_t(&self, own: f32) -> f64 {
-        self.start + self.stride * f64::from(own)
     }
 
     /// The greatest parameter of this ray whose `t` is reported as at most `limit`. That `t` is
@@ -182,10 +197,10 @@ impl LocalRay {
             return from_rank(rank(nearest) - u32::from(is_above));
         }
         if limit == 0.0 || !limit.is_finite() {
-            return self.own_t(limit);
+            return self.parameter.own_t(limit);
         }
         let is_within = |step: u32| {
-            let t = self.caller_t(from_rank(rank(f32::MIN) + step));
+            let t = self.parameter.caller_t(from_rank(rank(f32::MIN) + step));
             limit >= if reports_f64 { t } else { (t as f32).into() }
         };
         let finite_floats = rank(f32::INFINITY) - rank(f32::MIN);

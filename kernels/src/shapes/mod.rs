@@ -8,6 +8,7 @@ mod bounds;
 mod cone;
 pub mod nearest;
 mod outlier;
+mod slab;
 mod sphere;
 mod triangle;
 
@@ -15,12 +16,13 @@ pub use analytic::{Analytic, Overlap, taxicab};
 pub use bounds::Bounds;
 pub use cone::Cone;
 pub use outlier::{BoundsFilter, Outlier, Quadric};
+pub use slab::{Flatness, Slab};
 pub use sphere::Sphere;
-pub use triangle::{TrianglePair, TriangleSource};
+pub use triangle::{ProjectedPair, TrianglePair, TriangleSource};
 
 use bytemuck::{Pod, Zeroable};
 
-use crate::math::{Float4, opaque, partition_point};
+use crate::math::{Float4, partition_point};
 use crate::ray::ShearedRay;
 use crate::slice::Slice;
 
@@ -161,6 +163,12 @@ impl<'a> Shapes<'a> {
         self.first_cone + self.cones.len()
     }
 
+    /// Whether the grid leaves out every primitive.
+    #[inline(always)]
+    pub fn are_outliers(&self) -> bool {
+        self.outliers.len() == self.primitive_count()
+    }
+
     #[inline(always)]
     pub fn classify(&self, content: Content, primitive: u32) -> Primitive {
         match content {
@@ -199,14 +207,16 @@ impl<'a> Shapes<'a> {
         sheared: &ShearedRay,
         sink: &mut impl HitSink,
     ) {
-        let shape = 2 * primitive;
         match_primitive!(self, self.classify(content, primitive),
-            Pair(index) => {
-                let load = |index| self.pair_in_axes(index, sheared.axes());
-                load(index).intersect(|| load(opaque(index)), sheared, shape, sink);
-            },
-            Analytic(analytic) => analytic.intersect(sheared, shape, sink),
+            Pair(index) => self.project(index, sheared).intersect(self, sheared, sink),
+            Analytic(analytic) => analytic.intersect(sheared, 2 * primitive, sink),
         )
+    }
+
+    /// The quick half of a pair's test.
+    #[inline(always)]
+    pub fn project(&self, pair: u32, sheared: &ShearedRay) -> ProjectedPair {
+        ProjectedPair::new(pair, &self.pair_in_axes(pair, sheared.axes()), sheared)
     }
 
     #[inline(always)]

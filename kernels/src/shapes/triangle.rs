@@ -2,9 +2,10 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::{Bounds, Hit, HitSink};
+use super::{Bounds, Hit, HitSink, Shapes};
 use crate::math::{
-    Float4, RECIPROCAL_RANGE, Vec3, cross, difference_of_products, fma, max, min, reciprocal,
+    Float4, RECIPROCAL_RANGE, Vec3, cross, difference_of_products, fma, max, min, opaque,
+    reciprocal,
 };
 use crate::ray::ShearedRay;
 
@@ -119,59 +120,64 @@ impl TrianglePair {
         .including(self.corner::<2>())
         .including(self.corner::<3>())
     }
+}
 
-    /// Tests both triangles. The pair must be in the line's axes, and `reload` must give it again.
-    ///
-    /// A corner projects to the same point in every triangle that has it, and the side of an edge
-    /// is decided exactly, so no line slips between neighbours.
-    #[inline(always)]
-    pub(super) fn intersect(
-        &self,
-        reload: impl Fn() -> Self,
-        sheared: &ShearedRay,
-        shape: u32,
-        sink: &mut impl HitSink,
-    ) {
-        let [a, b, first_apex, second_apex] = self.project(sheared);
-        // Unfused, an edge function may round to zero but never takes the wrong sign.
-        let side = |from: Projected, to: Projected| from.x * to.y - from.y * to.x;
-        let shared = side(a, b);
-        let may_hit = |apex| (side(b, apex) * shared >= 0.0) & (side(apex, a) * shared >= 0.0);
-        let (first_may_hit, second_may_hit) = (may_hit(first_apex), may_hit(second_apex));
-        if first_may_hit | second_may_hit {
-            // One copy of the exact test serves either, so that a warp's lanes run it together.
-            let apex = if first_may_hit {
-                first_apex
-            } else {
-                second_apex
-            };
-            intersect_exactly(
-                [a, b, apex],
-                sheared,
-                shape + u32::from(!first_may_hit),
-                sink,
-            );
-            if first_may_hit & second_may_hit {
-                // Rare, so not worth the registers that keeping the corners would take.
-                let [a, b, _, apex] = reload().project(sheared);
-                intersect_exactly([a, b, apex], sheared, shape + 1, sink);
-            }
-        }
-    }
+/// A pair as seen along a line, and which of its triangles that may hit.
+///
+/// A corner projects to the same point in every triangle that has it, and the side of an edge
+/// is decided exactly, so no line slips between neighbours.
+#[derive(Clone, Copy)]
+pub struct ProjectedPair {
+    index: u32,
+    corners: [Projected; 4],
+    may_hit: [bool; 2],
+}
 
+impl ProjectedPair {
+    /// The pair must be in the line's axes.
     #[inline(always)]
-    fn project(&self, sheared: &ShearedRay) -> [Projected; 4] {
+    pub(super) fn new(index: u32, pair: &TrianglePair, sheared: &ShearedRay) -> Self {
         let project = |corner: Vec3| Projected {
             x: fma(-sheared.slope[0], corner.z, corner.x) - sheared.offset[0],
             y: fma(-sheared.slope[1], corner.z, corner.y) - sheared.offset[1],
             z: corner.z,
         };
-        [
-            project(self.corner::<0>()),
-            project(self.corner::<1>()),
-            project(self.corner::<2>()),
-            project(self.corner::<3>()),
-        ]
+        let corners @ [a, b, first_apex, second_apex] = [
+            project(pair.corner::<0>()),
+            project(pair.corner::<1>()),
+            project(pair.corner::<2>()),
+            project(pair.corner::<3>()),
+        ];
+        // Unfused, an edge function may round to zero but never takes the wrong sign.
+        let side = |from: Projected, to: Projected| from.x * to.y - from.y * to.x;
+        let shared = side(a, b);
+        let may_hit = |apex| (side(b, apex) * shared >= 0.0) & (side(apex, a) * shared >= 0.0);
+        Self {
+            index,
+            corners,
+            may_hit: [may_hit(first_apex), may_hit(second_apex)],
+        }
+    }
+
+    #[inline(always)]
+    pub fn may_be_hit(&self) -> bool {
+        self.may_hit[0] | self.may_hit[1]
+    }
+
+    /// Offers the places where the line meets its triangles.
+    #[inline(always)]
+    pub fn intersect(&self, shapes: &Shapes, sheared: &ShearedRay, sink: &mut impl HitSink) {
+        let ([a, b, first_apex, second_apex], [first, second]) = (self.corners, self.may_hit);
+        if first | second {
+            // One copy of the exact test serves either, so that a warp's lanes run it together.
+            let (apex, shape) = (if first { first_apex } else { second_apex }, 2 * self.index);
+            intersect_exactly([a, b, apex], sheared, shape + u32::from(!first), sink);
+            if first & second {
+                // Rare, so not worth the registers that keeping the corners would take.
+                let [a, b, _, apex] = shapes.project(opaque(self.index), sheared).corners;
+                intersect_exactly([a, b, apex], sheared, shape + 1, sink);
+            }
+        }
     }
 }
 

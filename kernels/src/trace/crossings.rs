@@ -2,7 +2,7 @@
 
 use super::Accel;
 use crate::grid::Walk;
-use crate::math::max;
+use crate::math::{max, min};
 use crate::ray::ShearedRay;
 use crate::shapes::{Content, Hit, HitSink, Outlier};
 
@@ -36,11 +36,13 @@ pub fn for_each_crossing(
     for index in 0..shapes.outliers.len() {
         Outlier::intersect(shapes, index, Content::Anything, sheared, &mut owned);
     }
-    let (mut walk, mut walking) = Walk::enter(grid, grid.kind, sheared);
+    let mut walk = Walk::enter(grid, grid.kind, sheared);
+    let mut walking = walk.goes_on(sheared.far);
     while walking {
-        let mut list = walk.visit(grid, grid.kind);
+        let list = walk.step(grid, grid.kind);
+        let mut list = walk.candidates(grid, grid.has_slabs, list);
         let exit = max(walk.exit(), owned.from);
-        walking = walk.advance(grid.kind, crate::math::min(sheared.far, owned.sink.far()));
+        walking = walk.goes_on(min(sheared.far, owned.sink.far()));
         owned.to = if walking { exit } else { f32::INFINITY };
         while !list.is_empty() {
             shapes.intersect(

@@ -1,6 +1,7 @@
 //! Finding what a ray hits: the walk and the intersection tests together.
 
 mod crossings;
+mod cursor;
 mod search;
 mod state;
 
@@ -8,12 +9,11 @@ pub use crossings::{CrossingSink, for_each_crossing};
 pub use search::{AnyHit, Closest, HitAction, HitFilter};
 pub use state::TraversalState;
 
-use core::marker::PhantomData;
-
-use crate::grid::{Grid, GridKind, Walk};
+use crate::grid::{Grid, GridKind};
 use crate::observer::Observer;
 use crate::ray::ShearedRay;
 use crate::shapes::{Content, Hit, Outlier, Shapes};
+use cursor::Cursor;
 use search::Search;
 
 /// What a kernel may assume about its scene. Assuming more saves registers and branches.
@@ -25,6 +25,11 @@ pub trait Variant {
     #[inline(always)]
     fn grid_kind(grid: &Grid) -> GridKind {
         Self::GRID.unwrap_or(grid.kind)
+    }
+
+    #[inline(always)]
+    fn has_slabs(grid: &Grid) -> bool {
+        Self::GRID.map_or(grid.has_slabs, |kind| kind == GridKind::Nested)
     }
 }
 
@@ -72,23 +77,16 @@ impl Accel<'_> {
 
 /// One ray's way through the grid.
 pub struct Traversal<'a, V> {
-    accel: &'a Accel<'a>,
+    cursor: Cursor<'a, V>,
     sheared: &'a ShearedRay,
-    walk: Walk,
-    meets_grid: bool,
-    variant: PhantomData<V>,
 }
 
 impl<'a, V: Variant> Traversal<'a, V> {
     #[inline(always)]
     pub fn new(accel: &'a Accel<'a>, sheared: &'a ShearedRay) -> Self {
-        let (walk, meets_grid) = Walk::enter(&accel.grid, V::grid_kind(&accel.grid), sheared);
         Self {
-            accel,
+            cursor: Cursor::new(accel, sheared),
             sheared,
-            walk,
-            meets_grid,
-            variant: PhantomData,
         }
     }
 
@@ -98,25 +96,35 @@ impl<'a, V: Variant> Traversal<'a, V> {
     /// up to this one, resumes from there.
     #[inline(always)]
     pub fn search<J: HitFilter>(&mut self, filter: &mut J, observer: &mut impl Observer) -> Hit {
-        let Accel { grid, shapes } = self.accel;
-        let kind = V::grid_kind(grid);
-        let mut search = Search::new(shapes, self.sheared, filter);
-        let mut walking = self.meets_grid;
-        while walking {
-            let mut list = self.walk.visit(grid, kind);
-            observer.cell(&self.walk.info);
-            while !list.is_empty() && !search.is_stopped {
-                let primitive = list.pop(&grid.references);
-                observer.test(primitive);
-                shapes.intersect(V::CONTENT, primitive, self.sheared, &mut search);
-            }
-            // A hit beyond this cell is kept, but a nearer one may yet lie in the next.
-            walking = !search.is_stopped && self.walk.advance(kind, search.best.w);
-        }
+        let mut search = Search::new(&self.cursor.accel.shapes, self.sheared, filter);
+        self.cursor.finish(self.sheared, &mut search, observer);
+        self.cursor.walk.step_back();
         // Last, when the walk has shortened the line and their bounds reject most.
-        search.test_outliers(V::CONTENT, self.sheared, observer);
+        search.test_outliers::<0>(V::CONTENT, self.sheared, observer);
         search.best
     }
+}
+
+/// The same as one search of a [`Traversal`], for a prototype. Its outliers come first, so that they hold no
+/// registers during the walk, and a floor by itself needs no walk.
+#[inline(always)]
+pub fn search_once<V: Variant>(
+    accel: &Accel,
+    sheared: &ShearedRay,
+    filter: &mut impl HitFilter,
+    observer: &mut impl Observer,
+) -> Hit {
+    let shapes = accel.shapes;
+    let mut search = Search::new(&shapes, sheared, filter);
+    search.test_outliers::<2>(V::CONTENT, sheared, observer);
+    if !(search.is_stopped | shapes.are_outliers()) {
+        let accel = Accel {
+            grid: accel.grid,
+            shapes,
+        };
+        Cursor::<V>::new(&accel, sheared).finish(sheared, &mut search, observer);
+    }
+    search.best
 }
 
 /// Searches without the grid. This is what a [`Traversal`] must agree with.

@@ -76,8 +76,9 @@ impl<'a, J: HitFilter> Search<'a, J> {
         }
     }
 
+    /// If there are at most `FEW`, they are tested without a look at their bounds.
     #[inline(always)]
-    pub fn test_outliers(
+    pub fn test_outliers<const FEW: u32>(
         &mut self,
         content: Content,
         sheared: &ShearedRay,
@@ -87,11 +88,18 @@ impl<'a, J: HitFilter> Search<'a, J> {
         if shapes.outliers.is_empty() || sheared.is_empty() {
             return;
         }
-        let filter = BoundsFilter::new(sheared);
+        let filter = match shapes.outliers.len() > FEW {
+            true => Some(BoundsFilter::new(sheared)),
+            false => None,
+        };
         let mut index = 0;
         while index < shapes.outliers.len() && !self.is_stopped {
             let outlier = shapes.outliers.get(index);
-            if filter.admits(&outlier.bounds, self.near, self.best.w) {
+            let is_admitted = match &filter {
+                Some(filter) => filter.admits(&outlier.bounds, self.near, self.best.w),
+                None => true,
+            };
+            if is_admitted {
                 observer.test(outlier.primitive);
                 Outlier::intersect(shapes, index, content, sheared, self);
             }

@@ -1,83 +1,47 @@
-//! A search that is advanced one action at a time, so that a warp can schedule its lanes.
+//! A search that is advanced one turn at a time, so that a warp can give its idle lanes new rays.
 
-use core::marker::PhantomData;
-
+use super::cursor::Cursor;
 use super::search::Search;
 use super::{Accel, HitFilter, Variant};
-use crate::grid::{GridKind, ReferenceList, Walk};
 use crate::ray::ShearedRay;
 use crate::shapes::Hit;
 
 /// The traversal of one ray. It ends with the same hit as [`super::Traversal::search`].
 pub struct TraversalState<'a, V, J> {
-    accel: &'a Accel<'a>,
     pub sheared: ShearedRay,
-    walk: Walk,
+    cursor: Cursor<'a, V, true>,
     search: Search<'a, J>,
-    /// What is left to test in the current cell, or one of the two marks below.
-    untested: ReferenceList,
-    variant: PhantomData<V>,
 }
-
-/// The walk has moved to a cell that it is yet to look up.
-const UNVISITED: ReferenceList = ReferenceList::EMPTY;
-const DONE: ReferenceList = ReferenceList(u32::MAX);
 
 impl<'a, V: Variant, J: HitFilter> TraversalState<'a, V, J> {
     #[inline(always)]
     pub fn new(accel: &'a Accel<'a>, sheared: ShearedRay, filter: J) -> Self {
         let mut search = Search::new(&accel.shapes, &sheared, filter);
         // First, while the lanes that started together are still in step.
-        search.test_outliers(V::CONTENT, &sheared, &mut ());
-        let (walk, meets_grid) = Walk::enter(&accel.grid, V::grid_kind(&accel.grid), &sheared);
-        let untested = if meets_grid && !search.is_stopped {
-            UNVISITED
-        } else {
-            DONE
-        };
-        search.is_stopped = false;
+        search.test_outliers::<0>(V::CONTENT, &sheared, &mut ());
+        let mut cursor = Cursor::new(accel, &sheared);
+        if search.is_stopped {
+            cursor.end();
+        }
         Self {
-            accel,
             sheared,
-            walk,
+            cursor,
             search,
-            untested,
-            variant: PhantomData,
         }
     }
 
     #[inline(always)]
     pub fn is_done(&self) -> bool {
-        self.untested == DONE
+        self.cursor.is_done(self.search.best.w)
     }
 
+    /// Two steps and one test keep more lanes busy than finishing each cell would.
     #[inline(always)]
-    pub fn can_visit(&self) -> bool {
-        self.untested == UNVISITED
-    }
-
-    #[inline(always)]
-    pub fn can_test(&self) -> bool {
-        self.untested.0 as i32 > 0
-    }
-
-    /// Looks up the next cell, and moves on if it is empty.
-    #[inline(always)]
-    pub fn visit(&mut self) {
-        self.untested = self.walk.visit(&self.accel.grid, self.kind());
-        self.leave_if_tested();
-    }
-
-    /// Tests one primitive, and moves on if it was the cell's last.
-    #[inline(always)]
-    pub fn test(&mut self) {
-        let Accel { grid, shapes } = self.accel;
-        let primitive = self.untested.pop(&grid.references);
-        shapes.intersect(V::CONTENT, primitive, &self.sheared, &mut self.search);
-        if core::mem::take(&mut self.search.is_stopped) {
-            self.untested = DONE;
+    pub fn take_turn(&mut self) {
+        self.cursor.advance(2, self.search.best.w, &mut ());
+        if !self.cursor.untested.is_empty() {
+            self.cursor.test(&self.sheared, &mut self.search, &mut ());
         }
-        self.leave_if_tested();
     }
 
     #[inline(always)]
@@ -89,17 +53,5 @@ impl<'a, V: Variant, J: HitFilter> TraversalState<'a, V, J> {
     #[inline(always)]
     pub fn hit(&self) -> Hit {
         self.search.best
-    }
-
-    #[inline(always)]
-    fn leave_if_tested(&mut self) {
-        if self.untested.is_empty() && !self.walk.advance(self.kind(), self.search.best.w) {
-            self.untested = DONE;
-        }
-    }
-
-    #[inline(always)]
-    fn kind(&self) -> GridKind {
-        V::grid_kind(&self.accel.grid)
     }
 }

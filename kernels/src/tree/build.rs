@@ -64,7 +64,7 @@ impl Step for MakeKeys<'_> {
             leaves,
             first,
         } = self.forest;
-        let (item, mut code) = (first + thread, u64::MAX);
+        let (item, mut code) = (first + thread, 1 << (3 * BITS));
         let leaf = leaves.get(item);
         if leaf.item != Node::NONE {
             let whole = self.extremes.bounds();
@@ -72,9 +72,9 @@ impl Step for MakeKeys<'_> {
             let place: Vec3 = ((leaf.min - whole.min) + (leaf.max - whole.min)) / width;
             let cell =
                 |place: f32| ((place * (1 << (BITS - 1)) as f32) as u32).min((1 << BITS) - 1);
-            // Huge items stay together, so that they spoil the boxes of few others.
-            let is_small = 4.0 * largest_magnitude(leaf.max - leaf.min) < width;
-            code = u64::from(is_small) << (3 * BITS)
+            // Huge items come last, after the leaves without any, so that they spoil the boxes of few others.
+            let is_huge = 4.0 * largest_magnitude(leaf.max - leaf.min) >= width;
+            code = u64::from(is_huge) << (3 * BITS + 1)
                 | hilbert([cell(place.x), cell(place.y), cell(place.z)], BITS);
         }
         let tree = partition_point(trees.len(), |tree| trees.get(tree).first <= item) - 1;

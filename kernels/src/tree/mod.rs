@@ -7,7 +7,7 @@ pub mod build;
 
 use bytemuck::{Pod, Zeroable};
 
-use crate::math::{Vec3, votes};
+use crate::math::{Vec3, max, opaque};
 use crate::shapes::Bounds;
 use crate::slice::Slice;
 
@@ -15,7 +15,7 @@ use crate::slice::Slice;
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable, DeviceLayout)]
 pub struct Node {
     pub min: Vec3,
-    /// A leaf's item. It is [`Node::NONE`] wherever no item lies below.
+    /// The one item below it, or else [`Node::NONE`] or [`Node::MANY`].
     pub item: u32,
     pub max: Vec3,
     pub padding: u32,
@@ -23,6 +23,7 @@ pub struct Node {
 
 impl Node {
     pub const NONE: u32 = u32::MAX;
+    pub const MANY: u32 = u32::MAX - 1;
 
     /// The leaf of an item. Bounds that are empty or not finite hide it.
     #[inline(always)]
@@ -43,7 +44,10 @@ impl Node {
         let Bounds { min, max } = left.bounds().union(right.bounds());
         Self {
             min,
-            item: left.item.min(right.item),
+            item: match (left.item, right.item) {
+                (Self::NONE, only) | (only, Self::NONE) => only,
+                _ => Self::MANY,
+            },
             max,
             padding: 0,
         }
@@ -64,97 +68,104 @@ impl Node {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable, DeviceLayout)]
 pub struct Tree {
     pub first: u32,
-    /// A power of two.
+    /// What [`Tree::leaves_for`] gives.
     pub leaves: u32,
+}
+
+impl Tree {
+    /// A power of two. The root is never a leaf, so a search can start with its children.
+    pub fn leaves_for(items: usize) -> usize {
+        items.next_power_of_two().max(2)
+    }
 }
 
 /// A depth-first search that takes the nearer child first.
 #[derive(Clone, Copy)]
 pub struct Descent {
-    tree: Tree,
+    /// The index of its tree's node 0.
+    base: u32,
     node: u32,
     /// Bit `k` says that the sibling of the node's `k`th ancestor is yet to be searched.
     pending: u32,
-    /// Whether the next step is to a child.
-    descends: bool,
+    /// It is 1 if the next step is to one of the node's children, and else 0.
+    down: u32,
 }
 
 impl Descent {
+    /// Starts in the tree whose items are numbered from `first`.
     #[inline(always)]
-    pub fn new(tree: Tree) -> Self {
+    pub fn new(first: u32) -> Self {
         Self {
-            tree,
-            node: 0,
-            pending: 1,
-            descends: false,
+            base: 2 * first,
+            node: 1,
+            pending: 0,
+            down: 1,
         }
     }
 
-    /// The next item in reach. `distance` is infinite for a box that is out of reach; the reach may
-    /// shrink from one call to the next.
     #[inline(always)]
-    pub fn next(&mut self, nodes: &Slice<Node>, distance: impl Fn(&Bounds) -> f32) -> Option<u32> {
-        self.descends = false;
-        loop {
-            match self.step(nodes, &distance, false) {
-                Some(Node::NONE) => {}
-                found => return found,
-            }
-        }
+    pub fn is_done(&self) -> bool {
+        self.down | self.pending == 0
     }
 
-    /// Moves by one node, and gives its item if it is a leaf in reach, or else [`Node::NONE`]. Threads of a
-    /// warp that step `together` each go wherever any of them needs to.
+    /// The next item in reach. `distance` gets a node's index and box, and is infinite if that is out of reach.
+    /// The reach may shrink from one call to the next.
     #[inline(always)]
-    pub fn step(
+    pub fn next(
         &mut self,
         nodes: &Slice<Node>,
-        distance: impl Fn(&Bounds) -> f32,
-        together: bool,
+        distance: impl Fn(u32, &Bounds) -> f32,
     ) -> Option<u32> {
-        let descends = self.descends;
-        if descends {
-            (self.node, self.pending) = (2 * self.node, 2 * self.pending);
-        } else if self.pending == 0 {
-            return None;
-        } else {
+        let mut item = Node::NONE;
+        // With one way round the loop and one way out, the threads of a warp stay together.
+        while (item >= Node::MANY) & !self.is_done() {
+            item = self.step(nodes, &distance);
+        }
+        Some(opaque(item)).filter(|&item| item != Node::NONE)
+    }
+
+    /// Measures two nodes and goes to the nearer, in a search that is not done. Gives its [`Node::item`], or
+    /// [`Node::NONE`] if it is out of reach.
+    #[inline(always)]
+    pub fn step(&mut self, nodes: &Slice<Node>, distance: impl Fn(u32, &Bounds) -> f32) -> u32 {
+        if self.down == 0 {
             let levels = self.pending.trailing_zeros();
             (self.node, self.pending) = (self.node >> levels ^ 1, self.pending >> levels ^ 1);
+            self.down = u32::from(nodes.get(self.base + self.node).item == Node::MANY);
         }
-        let measure = |index: u32| {
-            let node = nodes.get(2 * self.tree.first + index);
-            let distance = distance(&node.bounds());
-            (
-                if node.item == Node::NONE {
-                    f32::INFINITY
-                } else {
-                    distance
-                },
-                node.item,
-            )
-        };
-        let own = measure(self.node);
-        // A GPU waits once for both loads if no branch lies between them.
-        let (mut other, is_measured) = (own, descends | cfg!(target_os = "cuda"));
-        if is_measured {
-            other = measure(self.node + u32::from(descends));
-        }
-        other.0 = if descends { other.0 } else { f32::INFINITY };
-        let votes = |own: bool| if together { votes(own) } else { own.into() };
-        let prefers_other = descends & (votes(other.0 < own.0) > votes(own.0 < other.0));
-        let (nearer, farther) = if prefers_other {
-            (other, own)
-        } else {
-            (own, other)
-        };
-        self.node += u32::from(prefers_other);
-        self.pending |= u32::from(descends & (votes(farther.0 < f32::INFINITY) > 0));
-        let (is_needed, is_leaf) = (nearer.0 < f32::INFINITY, self.node >= self.tree.leaves);
-        self.descends = (votes(is_needed) > 0) & !is_leaf;
-        Some(if is_needed & is_leaf {
-            nearer.1
+        // A node without many items stands in for both its children.
+        let down = self.down;
+        let first = self.node << down;
+        let (left, right) = (self.base + first, self.base + first + down);
+        let (left, right) = (
+            measure(nodes, left, &distance),
+            measure(nodes, right, &distance),
+        );
+        let (takes_right, needs_both) = (right.0 < left.0, max(left.0, right.0) < f32::INFINITY);
+        let (distance, item) = if takes_right { right } else { left };
+        let item = if distance < f32::INFINITY {
+            item
         } else {
             Node::NONE
-        })
+        };
+        self.node = first + u32::from(takes_right);
+        self.pending = self.pending << down | (down & u32::from(needs_both));
+        self.down = u32::from(item == Node::MANY);
+        item
     }
+}
+
+/// A node's distance and item.
+#[inline(always)]
+fn measure(nodes: &Slice<Node>, index: u32, distance: &impl Fn(u32, &Bounds) -> f32) -> (f32, u32) {
+    let node = nodes.get(index);
+    let distance = distance(index, &node.bounds());
+    (
+        if node.item == Node::NONE {
+            f32::INFINITY
+        } else {
+            distance
+        },
+        node.item,
+    )
 }

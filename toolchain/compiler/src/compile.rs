@@ -5,9 +5,10 @@ use crate::error::{Context, Result};
 use crate::fingerprint::{digest, fingerprint};
 use crate::nvvm::Nvvm;
 use crate::project::Project;
-use crate::ptx::{Module, Ptx};
+use crate::ptx::{Cubin, Module, Ptx};
+use crate::ptxas::{ASSEMBLED_FOR, assemble};
 use crate::tools::{ARCHITECTURE, NVCC_VERSION, Tools};
-use crate::{files, lower, workspace};
+use crate::{files, lower, parallel, workspace};
 use std::path::{Path, PathBuf};
 
 /// How hard libNVVM optimises. It has only these two levels.
@@ -80,12 +81,33 @@ impl<'a> Compiler<'a> {
         for (name, ir) in lowered {
             modules.push(compile_module(self.tools, (name, &ir), options, &variant)?);
         }
+        // Only the embedded kernels are ever loaded as machine code.
+        let cubins = if *options == Options::default() {
+            self.assemble(&modules)?
+        } else {
+            Vec::new()
+        };
         let ptx = Ptx {
             fingerprint,
             modules,
+            cubins,
         };
         ptx.write(&variant)?;
         Ok(ptx)
+    }
+
+    /// The machine code of the modules that the kernels' manifest names.
+    fn assemble(&self, modules: &[Module]) -> Result<Vec<Cubin>> {
+        let (mut jobs, scratch) = (Vec::new(), self.folder.join("cubins"));
+        for name in self.project.assembled_modules()? {
+            let module = modules.iter().find(|module| module.name == name);
+            let module = module.context(format!("there is no module `{name}` to assemble"))?;
+            jobs.extend(ASSEMBLED_FOR.map(|architecture| (module, architecture)));
+        }
+        let cubins = parallel::map(jobs, |(module, architecture)| {
+            assemble(self.tools, module, architecture, &scratch)
+        });
+        cubins.into_iter().collect()
     }
 
     /// Runs clippy on the kernels as the device sees them, with warnings denied.

@@ -83,6 +83,12 @@ fn table(ptx: &Ptx) -> Result<String> {
     for module in &ptx.modules {
         source += &format!("    (\"{0}\", include_str!(\"{0}.ptx\")),\n", module.name);
     }
+    source += "];\n/// The machine code of some modules, each for one architecture.\n";
+    source += "pub static CUBINS: &[(&str, u32, &[u8])] = &[\n";
+    for cubin in &ptx.cubins {
+        let (module, architecture, file) = (&cubin.module, cubin.architecture, cubin.file_name());
+        source += &format!("    ({module:?}, {architecture}, include_bytes!({file:?})),\n");
+    }
     Ok(source + "];\n")
 }
 
@@ -108,6 +114,7 @@ mod tests {
         let ptx = Ptx {
             fingerprint: fingerprint(&project, &Options::default()).unwrap(),
             modules: Vec::new(),
+            cubins: Vec::new(),
         };
         ptx.write(&project.snapshot_folder()).unwrap();
         write("kernels/src/lib.rs", "fn a() {}\r\n");

@@ -50,6 +50,17 @@ impl Project {
     pub(crate) fn limits(&self) -> Result<Vec<Limit>> {
         limits(&self.library_manifest("kernels")?).context("kernels/Cargo.toml")
     }
+
+    /// The modules that `[package.metadata.cubin]` lists.
+    pub(crate) fn assembled_modules(&self) -> Result<Vec<String>> {
+        let manifest = self.library_manifest("kernels")?;
+        let names = (manifest.get("package"))
+            .and_then(|package| package.get("metadata")?.get("cubin")?.get("modules"));
+        names
+            .cloned()
+            .map_or(Ok(Vec::new()), Value::try_into)
+            .context("kernels/Cargo.toml")
+    }
 }
 
 fn limits(manifest: &Table) -> Result<Vec<Limit>> {

@@ -16,6 +16,23 @@ pub struct Module {
     pub text: String,
 }
 
+/// A module's machine code for one GPU generation.
+#[derive(Debug, PartialEq)]
+pub struct Cubin {
+    /// The module's name.
+    pub module: String,
+    /// The 90 of `sm_90`.
+    pub architecture: u32,
+    /// What ptxas wrote.
+    pub code: Vec<u8>,
+}
+
+impl Cubin {
+    pub(crate) fn file_name(&self) -> String {
+        format!("{}.sm_{}.cubin", self.module, self.architecture)
+    }
+}
+
 /// Every module, with the fingerprint of what produced them.
 #[derive(Debug, PartialEq)]
 pub struct Ptx {
@@ -23,6 +40,8 @@ pub struct Ptx {
     pub fingerprint: String,
     /// The modules, in order of name.
     pub modules: Vec<Module>,
+    /// The machine code of some of them.
+    pub cubins: Vec<Cubin>,
 }
 
 impl Module {
@@ -52,18 +71,31 @@ impl Ptx {
         let listing = files::read_text(&folder.join("fingerprint"))?;
         let mut lines = listing.lines().map(str::to_owned);
         let fingerprint = lines.next().unwrap_or_default();
-        let read = |name| {
-            let text = files::read_text(&folder.join(format!("{name}.ptx")))?;
-            Ok(Module { name, text })
-        };
+        let (mut modules, mut cubins) = (Vec::new(), Vec::new());
+        for name in lines {
+            if let Some((module, architecture)) = name
+                .strip_suffix(".cubin")
+                .and_then(|stem| stem.split_once(".sm_"))
+            {
+                cubins.push(Cubin {
+                    module: module.to_owned(),
+                    architecture: architecture.parse().context(&name)?,
+                    code: files::read(&folder.join(&name))?,
+                });
+            } else {
+                let text = files::read_text(&folder.join(format!("{name}.ptx")))?;
+                modules.push(Module { name, text });
+            }
+        }
         Ok(Self {
             fingerprint,
-            modules: lines.map(read).collect::<Result<_>>()?,
+            modules,
+            cubins,
         })
     }
 
-    /// Writes `NAME.ptx` for each module, and `fingerprint`, which also lists the modules.
-    /// Of the folder's other files it removes only the modules of an earlier write.
+    /// Writes `NAME.ptx` for each module, the cubins, and `fingerprint`, which also lists both.
+    /// Of the folder's other files it removes only those of an earlier write.
     pub fn write(&self, folder: &Path) -> Result<()> {
         let path = |module: &Module| folder.join(format!("{}.ptx", module.name));
         let listing_path = folder.join("fingerprint");
@@ -73,11 +105,18 @@ impl Ptx {
             for module in &earlier.modules {
                 files::remove(&path(module))?;
             }
+            for cubin in &earlier.cubins {
+                files::remove(&folder.join(cubin.file_name()))?;
+            }
         }
         let mut listing = format!("{}\n", self.fingerprint);
         for module in &self.modules {
             files::write(&path(module), &module.text)?;
             listing += &format!("{}\n", module.name);
+        }
+        for cubin in &self.cubins {
+            files::write(&folder.join(cubin.file_name()), &cubin.code)?;
+            listing += &format!("{}\n", cubin.file_name());
         }
         files::write(&listing_path, listing)
     }

@@ -1,16 +1,17 @@
-//! Whether NVIDIA's assembler takes the PTX, and what each kernel then costs.
+//! NVIDIA's assembler: whether it takes the PTX, what each kernel then costs, and the machine code.
 
 use crate::error::{Context, Result, bail};
-use crate::files;
-use crate::ptx::Ptx;
+use crate::ptx::{Cubin, Module, Ptx};
 use crate::tools::Tools;
+use crate::{files, parallel};
 use std::path::Path;
 use std::process::Command;
-use std::sync::Mutex;
-use std::thread;
 
 /// The GPU generations from Pascal to Blackwell.
 pub const ARCHITECTURES: [u32; 9] = [60, 70, 75, 80, 86, 89, 90, 100, 120];
+
+/// The GPUs that get machine code beside the PTX: the A100, and the H100 and H200.
+pub(crate) const ASSEMBLED_FOR: [u32; 2] = [80, 90];
 
 /// A kernel's use of the GPU.
 #[derive(Debug, Default, PartialEq)]
@@ -49,6 +50,24 @@ pub fn resources(
     parse(&report)
 }
 
+/// The machine code of a module for `sm_architecture`.
+pub(crate) fn assemble(
+    tools: &Tools,
+    module: &Module,
+    architecture: u32,
+    scratch: &Path,
+) -> Result<Cubin> {
+    let (ptxas, target) = (tools.new_ptxas()?, format!("sm_{architecture}"));
+    resources(&ptxas, (&module.name, &module.text), &target, scratch)?;
+    let mut cubin = Cubin {
+        module: module.name.clone(),
+        architecture,
+        code: Vec::new(),
+    };
+    cubin.code = files::read(&scratch.join(cubin.file_name()))?;
+    Ok(cubin)
+}
+
 /// Assembles every module for each of [`ARCHITECTURES`], on all cores. The error lists each failure.
 pub fn assemble_everywhere(tools: &Tools, ptx: &Ptx, scratch: &Path) -> Result<()> {
     let mut jobs = Vec::new();
@@ -57,22 +76,15 @@ pub fn assemble_everywhere(tools: &Tools, ptx: &Ptx, scratch: &Path) -> Result<(
         let job = |module| (ptxas.clone(), module, format!("sm_{architecture}"));
         jobs.extend(ptx.modules.iter().map(job));
     }
-    let (jobs, failures) = (Mutex::new(jobs), Mutex::new(Vec::new()));
-    let next = || jobs.lock().expect("no worker panics").pop();
-    thread::scope(|scope| {
-        for _ in 0..thread::available_parallelism().map_or(1, usize::from) {
-            scope.spawn(|| {
-                while let Some((ptxas, module, architecture)) = next() {
-                    let module = (&*module.name, &*module.text);
-                    if let Err(error) = resources(&ptxas, module, &architecture, scratch) {
-                        let mut failures = failures.lock().expect("no worker panics");
-                        failures.push(error.to_string());
-                    }
-                }
-            });
-        }
+    let outcomes = parallel::map(jobs, |(ptxas, module, architecture)| {
+        resources(&ptxas, (&module.name, &module.text), &architecture, scratch)
     });
-    let failures = failures.into_inner().expect("no worker panics");
+    let failures = Vec::from_iter(
+        outcomes
+            .into_iter()
+            .filter_map(Result::err)
+            .map(|error| error.to_string()),
+    );
     if !failures.is_empty() {
         bail!("{}", failures.join("\n"));
     }

@@ -11,7 +11,7 @@ use std::process::Command;
 pub(crate) const RUST_VERSION: &str = "1.95.0";
 /// The release of libNVVM, libdevice and ptxas.
 pub(crate) const NVCC_VERSION: &str = "12.1.105";
-/// The release of a second ptxas, for the architectures that the first does not know.
+/// The release of a second ptxas, for the shipped machine code and the architectures that the first does not know.
 const NEW_PTXAS_VERSION: &str = "12.9.86";
 /// The oldest GPU architecture that the PTX runs on.
 pub(crate) const ARCHITECTURE: u32 = 60;
@@ -62,14 +62,19 @@ impl Tools {
 
     /// The oldest assembler that knows `sm_architecture`.
     pub fn ptxas_for(&self, architecture: u32) -> Result<PathBuf> {
-        if architecture <= 90 {
-            return Ok(self.ptxas());
+        match architecture {
+            ..=90 => Ok(self.ptxas()),
+            _ => self.new_ptxas(),
         }
+    }
+
+    /// Its code is as fast as that of a recent driver, which the first one's is not.
+    pub(crate) fn new_ptxas(&self) -> Result<PathBuf> {
         let folder = self
             .nvcc
             .with_file_name(format!("ptxas-{NEW_PTXAS_VERSION}"));
         if !folder.is_dir() {
-            bail!("sm_{architecture} needs ptxas {NEW_PTXAS_VERSION}; run toolchain/setup");
+            bail!("ptxas {NEW_PTXAS_VERSION} is missing; run toolchain/setup");
         }
         Ok(folder.join("ptxas"))
     }

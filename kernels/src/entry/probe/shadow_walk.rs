@@ -42,17 +42,18 @@ impl Step for ResumeWalks<'_> {
             return;
         }
         let sheared = ShearedRay::new(&self.rays.get(index));
-        let (mut walk, mut walking) = Walk::enter(grid, grid.kind, &sheared);
+        let mut walk = Walk::enter(grid, grid.kind, &sheared);
         if paused.cells > 0 {
-            walk.info = paused.info;
+            walk.resume(paused.info);
         }
+        let mut walking = walk.goes_on(sheared.far);
         let mut shadow = Shadow {
             sheared: &sheared,
             is_blocked: false,
         };
         let last = paused.cells.saturating_add(self.most_cells);
         while walking && paused.cells < last {
-            let mut list = walk.visit(grid, grid.kind);
+            let mut list = walk.step(grid, grid.kind);
             let [x, y, z] = walk.info.voxel;
             paused.route = hash(hash(hash(paused.route ^ x) ^ y) ^ z);
             paused.cells += 1;
@@ -60,7 +61,7 @@ impl Step for ResumeWalks<'_> {
                 let primitive = list.pop(&grid.references);
                 shapes.intersect(Content::Anything, primitive, &sheared, &mut shadow);
             }
-            walking = !shadow.is_blocked && walk.advance(grid.kind, sheared.far);
+            walking = !shadow.is_blocked && walk.goes_on(sheared.far);
         }
         paused.info = walk.info;
         paused.is_blocked = shadow.is_blocked.into();

@@ -126,9 +126,10 @@ impl<'a> Block<'a> {
         (self.lattice.units(point) - self.origin) * self.cells_per_unit
     }
 
+    /// A lattice with round shapes has the same scale along each axis.
     #[inline(always)]
     fn length(&self, length: f32) -> f32 {
-        length * self.lattice.scale * self.cells_per_unit
+        length * self.lattice.scale.x * self.cells_per_unit
     }
 
     #[inline(always)]

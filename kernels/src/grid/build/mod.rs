@@ -15,6 +15,7 @@ mod reach;
 mod refill;
 mod scan;
 mod scatter;
+mod slabs;
 mod split;
 
 pub use buckets::{Buckets, PlaceBuckets};
@@ -25,6 +26,7 @@ pub use reach::{GrowReaches, Home};
 pub use refill::{BoundReferences, COARSENINGS, Coarsen, Refill};
 pub use scan::{SpreadTallies, SumTallies, Tally};
 pub use scatter::{CloseLists, ScatterReferences, SortLists};
+pub use slabs::{FitSlabs, MeasureLists};
 pub use split::{EmitCells, EmitLists, LinkSubgrids, SplitRule, TallyTiles};
 
 use bytemuck::{Pod, Zeroable};

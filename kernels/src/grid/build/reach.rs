@@ -99,7 +99,10 @@ impl GrowReaches<'_> {
             let mut has_grown = false;
             if beyond < self.length {
                 probe[ALONG] = Lattice::wall_bits(beyond);
-                let neighbour = self.root.descend(&self.cells, probe);
+                let neighbour = self
+                    .root
+                    .child(&self.cells, probe)
+                    .descend(&self.cells, probe);
                 let mut longer = reach;
                 longer[ALONG] = reach[ALONG].hull(neighbour.reach()[ALONG]);
                 longer[U] = reach[U].intersection(neighbour.reach()[U]);

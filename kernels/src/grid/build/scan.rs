@@ -13,7 +13,8 @@ pub struct Tally {
     /// The subgrids that it opens in the next level, and their cells.
     pub subgrids: u32,
     pub cells: u32,
-    pub padding: u32,
+    /// The room for its lists once they have slabs, in [`crate::grid::LeafHead`]s.
+    pub heads: u32,
 }
 
 impl Tally {
@@ -26,7 +27,7 @@ impl Tally {
             references: self.references.saturating_add(other.references),
             subgrids: self.subgrids.saturating_add(other.subgrids),
             cells: self.cells.saturating_add(other.cells),
-            padding: 0,
+            heads: self.heads.saturating_add(other.heads),
         }
     }
 }

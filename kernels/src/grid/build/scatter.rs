@@ -2,7 +2,7 @@
 
 use super::{Footprint, Level};
 use crate::entry::Step;
-use crate::grid::{Grid, GridKind, ReferenceList};
+use crate::grid::{Cell, ReferenceList};
 use crate::slice::{Slice, SliceMut};
 
 /// Writes each footprint's primitive into the lists of its cells.
@@ -68,18 +68,19 @@ impl Step for CloseLists<'_> {
 #[repr(C)]
 #[derive(DeviceLayout)]
 pub struct SortLists<'a> {
-    /// Its `references` are not read.
-    pub grid: Grid<'a>,
+    /// Those of a nested grid or those of a uniform one; the others are empty.
+    pub cells: Slice<'a, Cell>,
+    pub lists: Slice<'a, ReferenceList>,
     pub references: SliceMut<'a, u32>,
 }
 
 impl Step for SortLists<'_> {
     #[inline(always)]
     fn run(&self, cell: u32) {
-        let list = match self.grid.kind {
-            GridKind::Uniform => self.grid.lists.get(cell),
-            GridKind::Nested if self.grid.cells.get(cell).is_link() => return,
-            GridKind::Nested => self.grid.cells.get(cell).list(),
+        let list = match self.cells.is_empty() {
+            true => self.lists.get(cell),
+            false if self.cells.get(cell).is_link() => return,
+            false => self.cells.get(cell).list(),
         };
         if list.is_empty() {
             return;

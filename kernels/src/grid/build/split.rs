@@ -2,7 +2,7 @@
 
 use super::{Home, Level, NO_SUBGRID, Subgrid, TILE, Tally};
 use crate::entry::Step;
-use crate::grid::{Cell, ReferenceList};
+use crate::grid::{Cell, LeafHead, ReferenceList};
 use crate::math::partition_point;
 use crate::slice::{Slice, SliceMut};
 
@@ -51,7 +51,7 @@ impl SplitRule {
             references,
             subgrids,
             cells: subgrids << (3 * side_bits),
-            padding: 0,
+            heads: LeafHead::room_for(references),
         }
     }
 }

@@ -19,7 +19,7 @@ pub type BasicMegakernel<'a> = Megakernel<'a, false>;
 pub type FullMegakernel<'a> = Megakernel<'a, true>;
 pub type InstancedMegakernel<'a> = Megakernel<'a, true, InstancedScene<'a>>;
 
-/// Adds path-traced samples to a film. Unlike the wavefront, it sees through holes and panes.
+/// Adds path-traced samples to a film. Unlike the wavefront, it knows of panes, absorbing media and instances.
 #[repr(C)]
 #[derive(DeviceLayout)]
 pub struct Megakernel<'a, const FULL: bool, A = SceneView<'a>> {

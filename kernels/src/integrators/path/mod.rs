@@ -9,8 +9,8 @@ mod wavefront;
 
 pub use megakernel::{BasicMegakernel, FullMegakernel, InstancedMegakernel, Megakernel};
 pub use wavefront::{
-    AddLight, AddLightThroughGlass, BasicBounce, Bounce, FinishWave, FullBounce, OutputQueues,
-    PassBacks, PathSum, ShadowWorkItem, StartWave, Wave,
+    AddFilteredLight, AddLight, BasicBounce, Bounce, FinishWave, FullBounce, OutputQueues,
+    PassGaps, PathSum, ShadowWorkItem, StartWave, Wave,
 };
 
 use bytemuck::{Pod, Zeroable};

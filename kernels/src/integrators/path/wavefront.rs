@@ -9,10 +9,11 @@ use crate::aggregate::{Aggregate, Intersection};
 use crate::camera::{RayGenerator, Stack};
 use crate::entry::Step;
 use crate::film::{FilmSlice, Region, Sample};
+use crate::material::Material;
 use crate::math::{Vec3, largest_magnitude};
 use crate::ray::{Ray, ShearedRay};
 use crate::scene_view::{SceneView, Sight};
-use crate::shading::Medium;
+use crate::shading::{Filter, Medium};
 use crate::shapes::{Content, Hit};
 use crate::slice::{Slice, SliceMut};
 use crate::trace::General;
@@ -74,29 +75,33 @@ impl Step for StartWave<'_> {
     }
 }
 
-/// Traces again each ray whose closest hit is on a hidden back. Few are, so the query kernels need not
-/// know of sides.
+/// Traces again each ray whose closest hit is on a hidden back, or may be in a hole. So the query kernels need
+/// not know of sides or materials.
 #[repr(C)]
 #[derive(DeviceLayout)]
-pub struct PassBacks<'a> {
+pub struct PassGaps<'a> {
     pub scene: SceneView<'a>,
     pub culls: bool,
     pub rays: Slice<'a, Ray>,
     pub hits: SliceMut<'a, Hit>,
 }
 
-impl Step for PassBacks<'_> {
+impl Step for PassGaps<'_> {
     #[inline(always)]
     fn run(&self, index: u32) {
         let (scene, hit) = (&self.scene, self.hits.get(index));
         let sheared = || ShearedRay::new(&self.rays.get(index));
-        if !hit.is_some()
-            || !scene.is_hidden(Content::Anything, &hit, self.culls, || sheared().per_w())
-        {
+        let may_pass = hit.is_some()
+            && (scene.is(
+                Content::Anything,
+                &hit,
+                Material::MASKED | Material::BLENDED,
+            ) || scene.is_hidden(Content::Anything, &hit, self.culls, || sheared().per_w()));
+        if !may_pass {
             return;
         }
         let sheared = sheared();
-        let hit = scene.first_hit::<General, false>(&sheared, Sight::culling(self.culls), &mut ());
+        let hit = scene.first_hit::<General, true>(&sheared, Sight::culling(self.culls), &mut ());
         let w = sheared.t(hit.w);
         self.hits.set(index, Hit { w, ..hit });
     }
@@ -232,12 +237,13 @@ pub struct AddLight<'a> {
     pub sums: SliceMut<'a, PathSum>,
 }
 
-impl AddLight<'_> {
+impl ShadowWorkItem {
+    /// Adds the share of its light that has `passed`.
     #[inline(always)]
-    fn add(&self, ShadowWorkItem { light, target }: ShadowWorkItem, passed: Vec3) {
-        let sum = self.sums.get(target / 2);
-        let radiance = sum.radiance + light.component_mul(&passed);
-        self.sums.set(target / 2, PathSum { radiance, ..sum });
+    fn add_to(&self, sums: &SliceMut<PathSum>, passed: Vec3) {
+        let sum = sums.get(self.target / 2);
+        let radiance = sum.radiance + self.light.component_mul(&passed);
+        sums.set(self.target / 2, PathSum { radiance, ..sum });
     }
 }
 
@@ -245,32 +251,43 @@ impl Step for AddLight<'_> {
     #[inline(always)]
     fn run(&self, index: u32) {
         if self.occluded.get(index) == 0 {
-            self.add(self.shadow_items.get(index), Vec3::repeat(1.0));
+            self.shadow_items
+                .get(index)
+                .add_to(&self.sums, Vec3::repeat(1.0));
         }
     }
 }
 
-/// Traces again each occluded ray to a light without a size, and adds what gets through solid glass.
+/// The same where light may pass holes or solid glass. A ray whose closest hit is not opaque is traced again.
 #[repr(C)]
 #[derive(DeviceLayout)]
-pub struct AddLightThroughGlass<'a> {
+pub struct AddFilteredLight<'a> {
     pub scene: SceneView<'a>,
     pub shadow_rays: Slice<'a, Ray>,
-    pub lights: AddLight<'a>,
+    pub hits: Slice<'a, Hit>,
+    pub shadow_items: Slice<'a, ShadowWorkItem>,
+    pub sums: SliceMut<'a, PathSum>,
 }
 
-impl Step for AddLightThroughGlass<'_> {
+impl Step for AddFilteredLight<'_> {
     #[inline(always)]
     fn run(&self, index: u32) {
-        let item = self.lights.shadow_items.get(index);
-        if self.lights.occluded.get(index) == 0 || item.target.is_multiple_of(2) {
-            return;
+        let (scene, item, hit) = (
+            &self.scene,
+            self.shadow_items.get(index),
+            self.hits.get(index),
+        );
+        let filter = Sheer::<true, _>::new(scene, Content::Anything, item.target % 2 == 1);
+        let mut passed = Vec3::repeat(1.0);
+        if hit.is_some() {
+            if filter.is_opaque(scene, &hit) {
+                return;
+            }
+            let ray = (&self.shadow_rays.get(index), Medium::CLEAR);
+            passed = scene.transmittance::<General>(ray, &filter, &mut ());
         }
-        let filter = Sheer::<true, _>::new(&self.scene, Content::Anything, true);
-        let ray = (&self.shadow_rays.get(index), Medium::CLEAR);
-        let passed = self.scene.transmittance::<General>(ray, &filter, &mut ());
         if largest_magnitude(passed) > 0.0 {
-            self.lights.add(item, passed);
+            item.add_to(&self.sums, passed);
         }
     }
 }
