@@ -78,6 +78,8 @@ def run(command: list[str], caches: Path) -> tuple[str, float]:
 def describe(arguments: argparse.Namespace, name: str, folder: Path) -> Json:
     """Writes the job's mesh and both renderers' scene files."""
     job = JOBS[name] | {"spp": arguments.spp, "size": arguments.size, "variant": arguments.variant}
+    if arguments.no_floor:
+        job.pop("floor", None)
     job["mesh"] = str(folder.parent / "meshes" / job["case"] / "mesh.ply")
     job["sky"] = str(Path(arguments.data, SKY).absolute())
     export = [arguments.gridray, "bench", "--device", arguments.device, "--size", "8x8"]
@@ -179,6 +181,7 @@ def main() -> int:
     parser.add_argument("--variant", default="cuda_ad_rgb")
     parser.add_argument("--size", type=int, nargs=2, default=[1920, 1080])
     parser.add_argument("--spp", type=int, default=64)
+    parser.add_argument("--no-floor", action="store_true", help="the dragon alone in the sky")
     parser.add_argument("--json", type=Path, help="also write the figures to this file")
     arguments = parser.parse_args()
     results = {}

@@ -1,4 +1,4 @@
-//! A vast floor or a stray vertex at most doubles the tests per ray.
+//! A vast floor or a far speck at most doubles the tests per ray, and a spike adds only its own.
 
 use std::path::Path;
 
@@ -86,25 +86,30 @@ fn at_most_doubles(model: &Geometry) {
     ];
     let mut unused = model.clone();
     unused.positions.push(stray.into());
-    let mut changed = vec![
+    let changed = [
         ("a floor", with(&floor)),
         ("a far speck", with(&[speck])),
         ("an unused vertex", unused),
     ];
-    // One corner of a box is in half its triangles, so moving it makes another model.
-    if model.triangles.len() > 12 {
-        let triangle = model.triangles[model.triangles.len() / 3];
-        let mut spiked = model.clone();
-        spiked.positions[triangle.corners[0] as usize] = stray.into();
-        changed.push(("a spike", spiked));
-    }
-
     let alone = tests_per_ray(model.clone(), &bounds);
     for (change, geometry) in changed {
         let tests = tests_per_ray(geometry, &bounds);
         assert!(
             tests <= 2.0 * alone,
             "{change} takes the tests per ray from {alone} to {tests}"
+        );
+    }
+
+    // One corner of a box is in half its triangles, so moving it makes another model.
+    if model.triangles.len() > 12 {
+        let corner = model.triangles[model.triangles.len() / 3].corners[0];
+        let mut spiked = model.clone();
+        spiked.positions[corner as usize] = stray.into();
+        let own = (model.triangles.iter()).filter(|triangle| triangle.corners.contains(&corner));
+        let (pairs, tests) = (own.count().div_ceil(2), tests_per_ray(spiked, &bounds));
+        assert!(
+            tests <= alone + pairs as f64,
+            "a spike of {pairs} pairs takes the tests per ray from {alone} to {tests}"
         );
     }
 }

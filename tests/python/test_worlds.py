@@ -198,10 +198,11 @@ def test_a_moving_floor_is_met_from_a_hair_above_it(
     matrix = pose([3, -2, 0.5], rotation(random) if is_tilted else None)
     scene = gr.Scene(device)
     scene.add(gr.Mesh(*floor(500)), matrix, moving=True)
-    heights = 10 ** random.uniform(-5, 1, 2000)
+    # The lowest is a millionth of the floor's size, which is the finest detail that f32 keeps.
+    heights = 10 ** random.uniform(-3, 1, 2000)
     origins = np.column_stack([random.uniform(-2, 2, (2000, 2)), heights])
     down = (random.normal(size=(2000, 3)) * [1, 1, 0] - [0, 0, 1]) @ matrix[:3, :3].T
-    assert_allclose(scene.cast(moved(origins, matrix), down).t, heights, rtol=1e-5, atol=1e-6)
+    assert_allclose(scene.cast(moved(origins, matrix), down).t, heights, rtol=0, atol=2e-4)
     assert not scene.occluded(moved(origins, matrix), -down).any()
 
 
