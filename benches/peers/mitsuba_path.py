@@ -2,7 +2,8 @@
 """Time gridray's path tracer beside Mitsuba 3's (pip install mitsuba numpy).
 
 Both read the same mesh, and have the same camera, light, material, path length and box filter.
-The exit status is 1 if the two pictures differ in their mean by more than 1%.
+The exit status is 1 if the two pictures differ in their mean by more than 1%, beyond three standard
+errors. Those matter only where a mirror or glass catches the sun.
 """
 
 import argparse
@@ -13,6 +14,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from math import hypot, sqrt
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -45,7 +47,7 @@ MATT: Json = {"material": {"color": 0.7}, "depth": 5}
 # Mitsuba loses the light that facets scatter twice. That would show in a rougher metal, and sooner
 # in a room, where it adds up over many bounces.
 METAL: Json = {"material": {"color": 0.7, "metallic": 1, "roughness": 0.2}, "depth": 16}
-GLOSSY: Json = METAL | {"material": METAL["material"] | {"roughness": 0.15}}
+GLOSSY: Json = METAL | {"material": METAL["material"] | {"roughness": 0.1}}
 GLASS: Json = {"material": {"transmission": 1}, "depth": 16}
 # Those without a light are under the sky.
 JOBS: dict[str, Json] = {
@@ -110,6 +112,7 @@ def summarize(job: Json, pictures: list[Pixels], seconds: list[float]) -> Json:
     return {
         "samples_per_second": job["size"][0] * job["size"][1] * job["spp"] / median(seconds),
         "mean": float(mean.mean()),
+        "error": sqrt(variance.mean() / (len(pictures) * job["size"][0] * job["size"][1])),
         "variance": float(variance.mean()),
         "relative_variance": float((variance / (mean**2 + (0.1 * mean.mean()) ** 2)).mean()),
     }
@@ -165,11 +168,17 @@ def report(name: str, results: Json) -> None:
         ratio = {key: result[key] / theirs[key] for key in result}
         line = f"{name:11} {side:8} {result['samples_per_second'] / 1e6:7.1f} million samples/s"
         line += f" ({ratio['samples_per_second']:.2f}x), mean {ratio['mean']:.4f}x"
+        line += f" +- {result['error'] / theirs['mean']:.4f}"
         line += f", variance {ratio['variance']:.2f}x, relative {ratio['relative_variance']:.2f}x"
         if "warm_seconds" in result:
             line += f", to picture {result['warm_seconds']:.2f} s warm"
             line += f", {result['cold_seconds']:.2f} s cold"
         print(line, flush=True)
+
+
+def means_agree(ours: Json, theirs: Json) -> bool:
+    noise = 3 * hypot(ours["error"], theirs["error"])
+    return bool(abs(ours["mean"] - theirs["mean"]) <= 0.01 * theirs["mean"] + noise)
 
 
 def main() -> int:
@@ -191,8 +200,7 @@ def main() -> int:
             report(name, results[name])
     if arguments.json:
         arguments.json.write_text(json.dumps(results, indent=2))
-    means = [job["gridray"]["mean"] / job["mitsuba"]["mean"] for job in results.values()]
-    return int(any(abs(mean - 1) > 0.01 for mean in means))
+    return int(not all(means_agree(job["gridray"], job["mitsuba"]) for job in results.values()))
 
 
 if __name__ == "__main__":

@@ -92,6 +92,8 @@ impl PathRenderer {
             reserved => reserved?,
         }
         wavefront.lights_through_glass = frame.lights_through_glass();
+        wavefront.sorts_paths =
+            materials.have(Material::SOLID_GLASS) || frame.lights.environment.mean.max() > 0.0;
         let waves = |film| waves(film, batch);
         let Some(before) = launcher.profiler.as_ref().map(|profiler| profiler.elapsed) else {
             return waves(film).try_for_each(|film| wavefront.trace(&tracer, film));

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use gridray_kernels::entry::{Kernel, Persistent};
 use gridray_kernels::film::FilmSlice;
 use gridray_kernels::integrators::path::{
-    AddFilteredLight, AddLight, Bounce, FinishWave, OutputQueues, PassGaps, Path, PathSum,
-    PathTracer, ShadowWorkItem, StartWave, Wave,
+    AddFilteredLight, AddLight, Bounce, FinishWave, Order, OutputQueues, PassGaps, Path, PathSum,
+    PathTracer, ShadowWorkItem, SortPaths, StartWave, Wave,
 };
 use gridray_kernels::material::Material;
 use gridray_kernels::query::packed::Query;
@@ -15,6 +15,9 @@ use gridray_kernels::shapes::Hit;
 
 use crate::device::{Buffer, Device, DeviceError, Stream};
 
+/// Sorting costs a launch and a wait, which fewer than one in so many of a wave's paths do not repay.
+const FEWEST_SORTED: u32 = 64;
+
 /// The queues of one wave. Each has room for all its slots.
 pub struct Wavefront {
     device: Arc<dyn Device>,
@@ -22,10 +25,13 @@ pub struct Wavefront {
     beside: Box<dyn Stream>,
     /// Whether the frame has both solid glass and lights without a size.
     pub lights_through_glass: bool,
+    /// Whether it has solid glass or a sky, which make neighbouring paths run different code.
+    pub sorts_paths: bool,
     /// Those that are traced now, and those that follow.
     rays: [Buffer<Ray>; 2],
     paths: [Buffer<Path>; 2],
     hits: Buffer<Hit>,
+    order: Buffer<u32>,
     shadow_rays: Buffer<Ray>,
     shadow_items: Buffer<ShadowWorkItem>,
     occluded: Buffer<u8>,
@@ -41,9 +47,11 @@ impl Wavefront {
             device: Arc::clone(device),
             beside: device.new_stream()?,
             lights_through_glass: false,
+            sorts_paths: false,
             rays: [Buffer::empty(device), Buffer::empty(device)],
             paths: [Buffer::empty(device), Buffer::empty(device)],
             hits: Buffer::empty(device),
+            order: Buffer::empty(device),
             shadow_rays: Buffer::empty(device),
             shadow_items: Buffer::empty(device),
             occluded: Buffer::empty(device),
@@ -62,6 +70,7 @@ impl Wavefront {
             .iter_mut()
             .try_for_each(|paths| paths.prepare(slots))?;
         self.hits.prepare(slots)?;
+        self.order.prepare(slots)?;
         self.shadow_rays.prepare(slots)?;
         self.shadow_items.prepare(slots)?;
         self.occluded.prepare(slots)?;
@@ -168,11 +177,18 @@ impl Wavefront {
         }
         self.counts.zero(device.stream())?;
         self.wait_for_shadows()?;
+        let is_sorted = self.sorts_paths && depth > 0 && count >= self.order.len() / FEWEST_SORTED;
+        let ([front, back], listed) = match is_sorted {
+            true => (self.sort(tracer, depth, count)?, self.order.len()),
+            false => ([count, 0], 0),
+        };
+        let indices = self.order.slice_of(0..listed);
         let ([rays, next_rays], [paths, next_paths]) = (&mut self.rays, &mut self.paths);
         let bounce = Bounce::<FULL> {
             tracer: *tracer,
             wave,
             depth,
+            order: Order { indices, front },
             rays: rays.slice(),
             hits: self.hits.slice(),
             paths: paths.slice(),
@@ -185,7 +201,7 @@ impl Wavefront {
                 counts: self.counts.slice_mut(),
             },
         };
-        device.launch(&bounce, count)?;
+        device.launch(&bounce, front + back)?;
         self.rays.swap(0, 1);
         self.paths.swap(0, 1);
 
@@ -193,6 +209,29 @@ impl Wavefront {
         let are_filtered = has_holes || self.lights_through_glass;
         self.add_light(tracer, are_filtered, depth == 0, shadows)?;
         Ok(going_on)
+    }
+
+    /// Returns how many paths are at either end of the order, and leaves the counts zero, as it found them.
+    fn sort(
+        &mut self,
+        tracer: &PathTracer,
+        depth: u32,
+        count: u32,
+    ) -> Result<[u32; 2], DeviceError> {
+        let sort = SortPaths {
+            tracer: *tracer,
+            depth,
+            rays: self.rays[0].slice(),
+            hits: self.hits.slice(),
+            paths: self.paths[0].slice(),
+            sums: self.sums.slice_mut(),
+            indices: self.order.slice_mut(),
+            counts: self.counts.slice_mut(),
+        };
+        self.device.launch(&sort, count)?;
+        let [front, .., back] = self.counts.read::<{ OutputQueues::COUNTS as usize }>(0)?;
+        self.counts.zero(self.device.stream())?;
+        Ok([front, back])
     }
 
     /// Traces `count` shadow rays, whose bounce has ended, and adds their light.

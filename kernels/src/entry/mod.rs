@@ -211,6 +211,7 @@ kernels! {
         full_aov_accumulate: integrators::FullAovs,
         instanced_aov_accumulate: integrators::InstancedAovs,
         wave_start: path::StartWave,
+        wave_sort: path::SortPaths,
         wave_bounce: path::BasicBounce,
         full_wave_bounce: path::FullBounce,
         gaps_pass: path::PassGaps,

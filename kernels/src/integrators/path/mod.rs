@@ -9,8 +9,8 @@ mod wavefront;
 
 pub use megakernel::{BasicMegakernel, FullMegakernel, InstancedMegakernel, Megakernel};
 pub use wavefront::{
-    AddFilteredLight, AddLight, BasicBounce, Bounce, FinishWave, FullBounce, OutputQueues,
-    PassGaps, PathSum, ShadowWorkItem, StartWave, Wave,
+    AddFilteredLight, AddLight, BasicBounce, Bounce, FinishWave, FullBounce, Order, OutputQueues,
+    PassGaps, PathSum, ShadowWorkItem, SortPaths, StartWave, Wave,
 };
 
 use bytemuck::{Pod, Zeroable};
@@ -148,11 +148,7 @@ impl<A: Aggregate> PathTracer<'_, A> {
             if *depth == 0 && self.camera.has_backdrop {
                 return self.camera.backdrop;
             }
-            return self.limit(
-                path.weight
-                    .component_mul(&self.lights.beyond(direction, path.density)),
-                *depth,
-            );
+            return self.escape(direction, path, *depth);
         }
         let mut lookup = Lookup::NONE;
         if FULL {
@@ -203,6 +199,13 @@ impl<A: Aggregate> PathTracer<'_, A> {
             }
         }
         found
+    }
+
+    /// The light that a path finds if its ray number `depth` hits nothing.
+    #[inline(always)]
+    fn escape(&self, direction: Vec3, path: &Path, depth: u32) -> Vec3 {
+        let radiance = self.lights.beyond(direction, path.density);
+        self.limit(path.weight.component_mul(&radiance), depth)
     }
 
     /// Next-event estimation: a shadow ray to one light.

@@ -10,7 +10,7 @@ use crate::camera::{RayGenerator, Stack};
 use crate::entry::Step;
 use crate::film::{FilmSlice, Region, Sample};
 use crate::material::Material;
-use crate::math::{Vec3, largest_magnitude};
+use crate::math::{Vec3, largest_magnitude, normalize_or};
 use crate::ray::{Ray, ShearedRay};
 use crate::scene_view::{SceneView, Sight};
 use crate::shading::{Filter, Medium};
@@ -107,6 +107,68 @@ impl Step for PassGaps<'_> {
     }
 }
 
+/// Ends the bounced paths that hit nothing, and lists the others by what they hit. Otherwise nearly every warp of
+/// a [`Bounce`] would run the code for the sky, for glass and for the rest, each with few lanes.
+#[repr(C)]
+#[derive(DeviceLayout)]
+pub struct SortPaths<'a> {
+    pub tracer: PathTracer<'a>,
+    /// At least 1.
+    pub depth: u32,
+    pub rays: Slice<'a, Ray>,
+    pub hits: Slice<'a, Hit>,
+    pub paths: Slice<'a, Path>,
+    pub sums: SliceMut<'a, PathSum>,
+    /// Those on solid glass fill it from the back, and the others from the front.
+    pub indices: SliceMut<'a, u32>,
+    /// As in [`OutputQueues`]. The first counts the front, and the last the back.
+    pub counts: SliceMut<'a, u32>,
+}
+
+impl Step for SortPaths<'_> {
+    #[inline(always)]
+    fn run(&self, index: u32) {
+        let (scene, hit) = (&self.tracer.scene, self.hits.get(index));
+        if !hit.is_some() {
+            let path = self.paths.get(index);
+            let direction = normalize_or(self.rays.get(index).direction, Vec3::z());
+            let found = self.tracer.escape(direction, &path, self.depth);
+            let sum = PathSum {
+                radiance: self.sums.get(path.slot).radiance + found,
+                tally: 2 * (path.rays + 1) + 1,
+            };
+            self.sums.set(path.slot, sum);
+        } else if scene.is(Content::Anything, &hit, Material::SOLID_GLASS) {
+            let before = self.counts.fetch_add(OutputQueues::COUNTS - 1, 1);
+            self.indices.set(self.indices.len() - 1 - before, index);
+        } else {
+            self.indices.set(self.counts.fetch_add(0, 1), index);
+        }
+    }
+}
+
+/// Which path of a queue each thread takes.
+#[repr(C)]
+#[derive(DeviceLayout)]
+pub struct Order<'a> {
+    /// What [`SortPaths`] wrote, or empty for the queue's own order.
+    pub indices: Slice<'a, u32>,
+    /// How many are at the front.
+    pub front: u32,
+}
+
+impl Order<'_> {
+    #[inline(always)]
+    fn index(&self, thread: u32) -> u32 {
+        let Self { indices, front } = self;
+        match thread.checked_sub(*front) {
+            _ if indices.is_empty() => thread,
+            None => indices.get(thread),
+            Some(beyond) => indices.get(indices.len() - 1 - beyond),
+        }
+    }
+}
+
 /// The queues that a [`Bounce`] fills.
 #[repr(C)]
 #[derive(DeviceLayout)]
@@ -135,6 +197,7 @@ pub struct Bounce<'a, const FULL: bool> {
     pub tracer: PathTracer<'a>,
     pub wave: Wave,
     pub depth: u32,
+    pub order: Order<'a>,
     pub rays: Slice<'a, Ray>,
     pub hits: Slice<'a, Hit>,
     /// Unused at depth 0.
@@ -145,8 +208,8 @@ pub struct Bounce<'a, const FULL: bool> {
 
 impl<const FULL: bool> Step for Bounce<'_, FULL> {
     #[inline(always)]
-    fn run(&self, index: u32) {
-        let depth = self.depth;
+    fn run(&self, thread: u32) {
+        let (index, depth) = (self.order.index(thread), self.depth);
         let mut path = if depth == 0 {
             Path::new(index)
         } else {
