@@ -50,11 +50,24 @@ def records(scene: Path, letter: str) -> list[list[str]]:
     return [words[1:] for words in lines if words[:1] == [letter]]
 
 
+def with_srgb_colors(scene: Path, copy: Path) -> Path:
+    """Tachyon takes a file's colours for linear and gridray for sRGB, so gridray gets a copy."""
+    lines = [line.split() for line in scene.read_text().splitlines()]
+    for words in lines:
+        if words[:1] in (["b"], ["f"]):
+            linear = np.array(words[1:4], dtype=float)
+            curved = 1.055 * linear ** (1 / 2.4) - 0.055
+            words[1:4] = map(str, np.where(linear <= 0.0031308, 12.92 * linear, curved))
+    copy.write_text("".join(" ".join(words) + "\n" for words in lines))
+    return copy
+
+
 def commands(
     arguments: argparse.Namespace, scene: Path, ours: Path, theirs: Path
 ) -> list[list[str]]:
     side, threads = str(arguments.side), str(arguments.threads)
-    gridray = [arguments.gridray, str(scene), "--device", "cpu", "--threads", threads]
+    copy = with_srgb_colors(scene, ours.with_suffix(".nff"))
+    gridray = [arguments.gridray, str(copy), "--device", "cpu", "--threads", threads]
     gridray += ["--size", f"{side}x{side}", "--fov", str(FOV), "--spp", "1", "--depth", DEPTH]
     tachyon = [arguments.tachyon, str(scene), "-numthreads", threads, "-res", side, side]
     tachyon += ["-aasamples", "0", "-raydepth", DEPTH, "-format", "PNG"]
@@ -64,9 +77,10 @@ def commands(
 
 
 def read_pictures(ours: Path, theirs: Path) -> tuple[Pixels, Pixels]:
-    """Both as display values, which is what an NFF colour is. Tachyon mirrors the picture."""
-    own, mirrored = (np.asarray(Image.open(file).convert("RGB")) / 255 for file in (ours, theirs))
-    return own, mirrored[:, ::-1]
+    """Both as linear values. Tachyon writes those, and mirrors the picture."""
+    encoded, linear = (np.asarray(Image.open(file).convert("RGB")) / 255 for file in (ours, theirs))
+    decoded = np.where(encoded <= 0.04045, encoded / 12.92, ((encoded + 0.055) / 1.055) ** 2.4)
+    return decoded, linear[:, ::-1]
 
 
 def in_blocks(values: Pixels) -> Pixels:

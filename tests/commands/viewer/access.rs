@@ -39,7 +39,8 @@ fn it_prints_one_address_and_the_tunnel() {
 }
 
 fn it_listens_on_loopback_alone() {
-    let viewer = Viewer::start(&Sandbox::with("a.toml", BALL), On::Cpu, "a.toml");
+    let sandbox = Sandbox::with("a.toml", BALL);
+    let viewer = Viewer::start(&sandbox, On::Cpu, "a.toml");
     let tables = ["tcp", "tcp6"].map(|name| std::fs::read_to_string(format!("/proc/net/{name}")));
     let table: String = tables.into_iter().flatten().collect();
     let port = format!(":{:04X}", viewer.port);
@@ -52,7 +53,8 @@ fn it_listens_on_loopback_alone() {
 }
 
 fn each_request_needs_the_token_and_our_host_and_origin() {
-    let viewer = Viewer::start(&Sandbox::with("a.toml", BALL), On::Cpu, "a.toml");
+    let sandbox = Sandbox::with("a.toml", BALL);
+    let viewer = Viewer::start(&sandbox, On::Cpu, "a.toml");
     let (token, host) = (&viewer.token, &*format!("Host: {}", viewer.host()));
     let origin = &*format!("Origin: http://{}", viewer.host());
     let upgrade = "Connection: Upgrade\r\nUpgrade: websocket\r\nSec-WebSocket-Version: 13\r\nSec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA==";

@@ -23,6 +23,7 @@ pub struct Viewer {
 }
 
 impl Viewer {
+    /// The sandbox must outlive it, since it reads the scene only after it has printed its address.
     pub fn start(sandbox: &Sandbox, on: On, words: &str) -> Self {
         let words = format!("view --port 0 --no-open --device {} {words}", on.name());
         Self::of(&mut sandbox.command(words.split_whitespace()))

@@ -127,7 +127,8 @@ fn a_save_can_be_cancelled_and_nothing_is_written() {
 }
 
 fn a_slow_page_gets_the_latest_view_and_no_backlog() {
-    let viewer = Viewer::start(&Sandbox::with("a.toml", BALL), On::Cpu, "a.toml");
+    let sandbox = Sandbox::with("a.toml", BALL);
+    let viewer = Viewer::start(&sandbox, On::Cpu, "a.toml");
     let (mut page, mut parcels) = (viewer.page(), 0);
     for step in 0..100 {
         page.wish(f64::from(step) / 50.0, [64, 48], json!({}));
@@ -146,7 +147,8 @@ fn a_slow_page_gets_the_latest_view_and_no_backlog() {
 }
 
 fn a_pick_finds_the_point_of_a_closed_form(on: On) {
-    let viewer = Viewer::start(&Sandbox::with("a.toml", BALL), on, "a.toml");
+    let sandbox = Sandbox::with("a.toml", BALL);
+    let viewer = Viewer::start(&sandbox, on, "a.toml");
     let mut page = viewer.page();
     page.wish(0.0, [60, 30], json!({}));
     let mut pick = |place: [f64; 2]| {
