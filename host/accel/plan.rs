@@ -38,6 +38,7 @@ pub struct GridPlan {
     /// How often each reach grows along each axis.
     pub growth_rounds: usize,
     primitives: u32,
+    is_solid: bool,
     /// The most bytes for cells and references.
     pub budget: u64,
 }
@@ -103,6 +104,7 @@ impl GridPlan {
             sorts_references: false,
             growth_rounds: GROWTH_ROUNDS,
             primitives: survey.primitives,
+            is_solid: survey.is_solid,
             budget,
         }
     }
@@ -113,7 +115,11 @@ impl GridPlan {
         let (cells_per_primitive, crowded_above, density, growth_rounds) =
             match rays as f64 / primitives {
                 _ if self.kind == GridKind::Uniform => return self.clone(),
+                // A cell gets about its share of the rays, and it takes a hundred to repay a subgrid.
+                each @ ..4.0 => (1.0, (96.0 / each) as u32, 1.0, 0),
                 ..16.0 => (1.0, 24, 1.0, 0),
+                // A solid fills several times as many of a subgrid's cells as a triangle does.
+                ..64.0 if self.is_solid => (1.0, 24, 1.0, 0),
                 ..256.0 => (3.0, 8, 2.0, 1),
                 ..2048.0 => (6.0, 2, 2.0, 2),
                 _ => return self.clone(),

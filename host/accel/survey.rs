@@ -10,6 +10,8 @@ pub struct Survey {
     pub primitives: u32,
     /// How many times thinner than cubes the cells are best along each axis.
     pub flattening: Vec3,
+    /// Whether most primitives are spheres or cones.
+    pub is_solid: bool,
     only_spheres: bool,
 }
 
@@ -49,6 +51,7 @@ impl Survey {
             },
             sample,
             primitives,
+            is_solid: pairs < primitives / 2,
             only_spheres: spheres == primitives,
         }
     }

@@ -1,5 +1,6 @@
 //! A walk finds exactly what testing every primitive finds, and that agrees with the f64 oracle.
 
+use gridray::internals::accel::BuildOptions;
 use gridray::{Hit, Ray};
 use gridray_kernels::query::{
     BatchShape, CastHits, Element, Field, HitFields, RayQuery, RaySource, StridedArray,
@@ -20,6 +21,7 @@ pub fn tests() -> Vec<Test> {
         duplicates_go_to_the_lowest_face,
         a_tiny_far_sphere_keeps_its_outline
     ];
+    tests.extend(crate::tests![fewer_rays_get_fewer_cells_and_the_same_hits]);
     for (name, recipe) in RECIPES {
         let same = format!("exactness::grids_equal_testing_every_primitive::{name}");
         tests.extend(Test::on_each_device(&same, move |on| {
@@ -77,6 +79,30 @@ fn grids_equal_testing_every_primitive(on: On, recipe: Recipe) {
             }
         }
     }
+}
+
+fn fewer_rays_get_fewer_cells_and_the_same_hits() {
+    let mut cells = [0; 6];
+    for (name, recipe) in RECIPES {
+        let random = &mut Random::new(1);
+        let sample = Sample::new(recipe, 1, random);
+        let stage = Stage::new(exact::geometry(&sample.shapes));
+        let (device, rays) = (On::Cpu.open(), rays::varied(&sample, 1200, random));
+        let expected = stage.build(&device, NESTED).closest_hits(&rays);
+        for (cells, rays_per_shape) in cells.iter_mut().zip([0, 1, 5, 100, 500, 5000]) {
+            let options = BuildOptions {
+                expected_rays: Some(rays_per_shape * sample.shapes.len() as u64),
+                ..BuildOptions::default()
+            };
+            let mut built = stage.build_as(&device, NESTED, options);
+            assert!(
+                built.closest_hits(&rays) == expected,
+                "{name}, {rays_per_shape}"
+            );
+            *cells += built.grid().summary().cells;
+        }
+    }
+    assert!(cells.is_sorted_by(|fewer, more| fewer < more), "{cells:?}");
 }
 
 /// The `t`, face and weights that the query kernel gives if it tests every primitive.

@@ -63,15 +63,22 @@ impl Stage {
         grid: GridOptions,
         sorts_references: bool,
     ) -> Built {
+        let options = BuildOptions {
+            keeps_scratch: true,
+            sorts_references,
+            expected_rays: None,
+        };
+        self.build_as(device, grid, options)
+    }
+
+    pub fn build_as(
+        &self,
+        device: &Arc<dyn Device>,
+        grid: GridOptions,
+        options: BuildOptions,
+    ) -> Built {
         let packed = Arc::new(PackedScene::new(Arc::clone(&self.scene), grid));
-        let mut scene = DeviceScene::new(
-            device,
-            BuildOptions {
-                keeps_scratch: true,
-                sorts_references,
-                expected_rays: None,
-            },
-        );
+        let mut scene = DeviceScene::new(device, options);
         scene.set_geometry(&packed).unwrap();
         Built {
             packed,
