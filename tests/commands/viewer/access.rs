@@ -48,7 +48,9 @@ fn it_listens_on_loopback_alone() {
         .lines()
         .map(|line| Vec::from_iter(line.split_whitespace()));
     let listening = sockets.filter(|fields| fields[1].ends_with(&port) && fields[3] == "0A");
-    let addresses: Vec<_> = listening.map(|fields| fields[1].to_owned()).collect();
+    let mut addresses: Vec<_> = listening.map(|fields| fields[1].to_owned()).collect();
+    // The table can repeat a row if other sockets open while it is read.
+    addresses.dedup();
     assert_eq!(addresses, [format!("0100007F{port}")]);
 }
 
