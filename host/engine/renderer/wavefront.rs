@@ -12,6 +12,8 @@ use gridray_kernels::material::Material;
 use gridray_kernels::query::packed::Query;
 use gridray_kernels::ray::Ray;
 use gridray_kernels::shapes::Hit;
+use gridray_kernels::slice::{Slice, SliceMut};
+use gridray_kernels::trace::Accel;
 
 use crate::device::{Buffer, Device, DeviceError, Stream};
 
@@ -158,12 +160,14 @@ impl Wavefront {
         for<'a> Bounce<'a, FULL>: Kernel,
     {
         let (device, accel) = (&*Arc::clone(&self.device), tracer.scene.accel);
-        let hits = Query {
+        let queue = (self.rays[0].slice(), self.hits.slice_mut(), count);
+        answer(
+            device.stream(),
             accel,
-            rays: self.rays[0].slice(),
-            answers: self.hits.slice_mut(),
-        };
-        answer(device.stream(), hits, count, depth == 0, &mut self.taken[0])?;
+            queue,
+            depth == 0,
+            &mut self.taken[0],
+        )?;
         let culls = tracer.camera.culls && depth == 0;
         let has_holes = tracer.scene.flags & (Material::MASKED | Material::BLENDED) != 0;
         if culls || has_holes || !tracer.scene.appearance.backed.is_empty() {
@@ -250,18 +254,8 @@ impl Wavefront {
         );
         if are_filtered {
             // These borrow the paths' hits, and so their stream too.
-            let (stream, answers) = (self.device.stream(), self.hits.slice_mut());
-            answer(
-                stream,
-                Query {
-                    accel,
-                    rays,
-                    answers,
-                },
-                count,
-                are_coherent,
-                taken,
-            )?;
+            let (stream, queue) = (self.device.stream(), (rays, self.hits.slice_mut(), count));
+            answer(stream, accel, queue, are_coherent, taken)?;
             let add = AddFilteredLight {
                 scene,
                 shadow_rays: rays,
@@ -271,18 +265,8 @@ impl Wavefront {
             };
             return stream.launch(&add, count);
         }
-        let (stream, answers) = (&*self.beside, self.occluded.slice_mut());
-        answer(
-            stream,
-            Query {
-                accel,
-                rays,
-                answers,
-            },
-            count,
-            are_coherent,
-            taken,
-        )?;
+        let (stream, queue) = (&*self.beside, (rays, self.occluded.slice_mut(), count));
+        answer(stream, accel, queue, are_coherent, taken)?;
         let add = AddLight {
             occluded: self.occluded.slice(),
             shadow_items,
@@ -299,16 +283,22 @@ impl Wavefront {
 }
 
 /// Rays that go their own ways get persistent warps, so that a warp's lanes do not wait for its longest.
-fn answer<K: Kernel>(
+fn answer<'a, A>(
     stream: &dyn Stream,
-    query: K,
-    count: u32,
+    accel: Accel<'a>,
+    (rays, answers, count): (Slice<'a, Ray>, SliceMut<'a, A>, u32),
     is_coherent: bool,
     taken: &mut Buffer<u32>,
 ) -> Result<(), DeviceError>
 where
-    for<'a> Persistent<'a, K>: Kernel,
+    Query<'a, A>: Kernel,
+    for<'b> Persistent<'b, Query<'a, A>>: Kernel,
 {
+    let query = Query {
+        accel,
+        rays,
+        answers,
+    };
     if is_coherent {
         return stream.launch(&query, count);
     }
