@@ -112,14 +112,13 @@ impl GridPlan {
     /// A plan with no more cells than tracing so many rays repays.
     pub fn for_rays(&self, rays: u64) -> Self {
         let primitives = f64::from(self.primitives);
+        // A solid fills several times as many of a subgrid's cells as a triangle does.
+        let few = if self.is_solid { 64.0 } else { 16.0 };
         let (cells_per_primitive, crowded_above, density, growth_rounds) =
             match rays as f64 / primitives {
                 _ if self.kind == GridKind::Uniform => return self.clone(),
                 // A cell gets about its share of the rays, and it takes a hundred to repay a subgrid.
-                each @ ..4.0 => (1.0, (96.0 / each) as u32, 1.0, 0),
-                ..16.0 => (1.0, 24, 1.0, 0),
-                // A solid fills several times as many of a subgrid's cells as a triangle does.
-                ..64.0 if self.is_solid => (1.0, 24, 1.0, 0),
+                each if each < few => (1.0, ((96.0 / each) as u32).max(24), 1.0, 0),
                 ..256.0 => (3.0, 8, 2.0, 1),
                 ..2048.0 => (6.0, 2, 2.0, 2),
                 _ => return self.clone(),
