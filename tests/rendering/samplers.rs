@@ -5,7 +5,7 @@ use std::f64::consts::PI;
 
 use gridray_kernels::material::{BsdfParams, Ggx, LayeredBsdf, Layers};
 use gridray_kernels::math::{Vec3, hash};
-use gridray_kernels::sampling::{Distribution1D, Sampler, cumulate, unit, warp};
+use gridray_kernels::sampling::{Distribution1D, GuideTables, Sampler, cumulate, unit, warp};
 use gridray_kernels::slice::Slice;
 
 use crate::chi_square::{LIMIT, on_sphere, on_square};
@@ -19,6 +19,7 @@ pub fn tests() -> Vec<Test> {
         sobol_draws_are_even_and_independent,
         warps_follow_their_densities,
         a_table_follows_its_weights,
+        a_guide_table_changes_no_pick,
         visible_normals_follow_their_density,
         materials_follow_their_densities,
         layers_follow_their_densities,
@@ -108,6 +109,40 @@ fn a_table_follows_its_weights() {
         "table",
         on_square(sample, |[x, _]| weights[(x * 8.0) as usize] * 8.0 / 20.0),
     );
+}
+
+/// The right item is the first whose share ends beyond the place, which a scan finds.
+fn a_guide_table_changes_no_pick() {
+    let weights: [&[f64]; 4] = [
+        &[1.0],
+        &[1.0; 12],
+        &[0.0, 1.0, 5.0, 0.0, 0.0, 0.25, 1e9, 4.0, 0.0],
+        &[0.0; 7],
+    ];
+    let all = weights.map(|weights| Vec::from_iter(cumulate(weights)));
+    let distributions = (all.each_ref()).map(|ends| Distribution1D::whole(Slice::from_slice(ends)));
+    for parts in [1, 3, 4, 250] {
+        let items = Vec::from_iter(
+            distributions
+                .iter()
+                .flat_map(|&own| GuideTables::table(own, parts)),
+        );
+        let guides = GuideTables {
+            items: Slice::from_slice(&items),
+            parts,
+        };
+        for (table, (ends, distribution)) in (0..).zip(all.iter().zip(distributions)) {
+            let part_ends =
+                (1..=u64::from(parts)).map(|part| ((part << 32) / u64::from(parts)) as u32);
+            let edges = part_ends.chain(ends.iter().map(|end| end << 1));
+            let near = edges.flat_map(|edge| (-2..=2).map(move |by| edge.wrapping_add_signed(by)));
+            for bits in near.chain((0..1000).map(hash)) {
+                let pick = distribution.pick_among(guides.around(table, bits), bits);
+                let right = ends.iter().position(|&end| end > bits >> 1);
+                assert_eq!(Some(pick.index as usize), right, "{bits} among {ends:?}");
+            }
+        }
+    }
 }
 
 fn visible_normals_follow_their_density() {

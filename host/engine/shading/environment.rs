@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use gridray_kernels::lights::EnvironmentLight;
 use gridray_kernels::math::Float4;
-use gridray_kernels::sampling::cumulate;
+use gridray_kernels::sampling::{Distribution1D, GuideTables, cumulate};
 use gridray_kernels::slice::Slice;
 use nalgebra::Vector3;
 use rayon::prelude::*;
@@ -17,6 +17,7 @@ pub struct PackedEnvironment {
     pub pixels: Arc<Vec<Float4>>,
     pub rows: Arc<Vec<u32>>,
     pub columns: Arc<Vec<u32>>,
+    pub guides: Arc<Vec<u32>>,
     width: u32,
     turn: f32,
     color: Color,
@@ -48,7 +49,15 @@ impl PackedEnvironment {
             })
             .unzip();
         let whole = (0..height).map(band).sum::<f64>() * f64::from(image.width);
+        let rows = Vec::from_iter(cumulate(&Vec::from_iter(sums.iter().map(|sum| sum.sum()))));
+        let guides = rayon::iter::once(&rows)
+            .chain(&columns)
+            .flat_map_iter(|ends| {
+                let distribution = Distribution1D::whole(Slice::from_slice(ends));
+                GuideTables::table(distribution, guide_parts(image.width))
+            });
         Self {
+            guides: Arc::new(guides.collect()),
             pixels: Arc::new(
                 image
                     .pixels
@@ -56,9 +65,7 @@ impl PackedEnvironment {
                     .map(|&pixel| Float4::new(pixel.into(), 0.0))
                     .collect(),
             ),
-            rows: Arc::new(
-                cumulate(&sums.iter().map(|sum| sum.sum()).collect::<Vec<_>>()).collect(),
-            ),
+            rows: Arc::new(rows),
             columns: columns.concat().into(),
             width: image.width,
             turn: (environment.rotation / 360.0).rem_euclid(1.0) as f32,
@@ -71,22 +78,30 @@ impl PackedEnvironment {
         !self.pixels.is_empty()
     }
 
-    /// The sky over copies of its three arrays.
+    /// The sky over copies of its arrays.
     pub fn over<'a>(
         &self,
         pixels: Slice<'a, Float4>,
-        rows: Slice<'a, u32>,
-        columns: Slice<'a, u32>,
+        [rows, columns, guides]: [Slice<'a, u32>; 3],
     ) -> EnvironmentLight<'a> {
         EnvironmentLight {
             pixels,
             rows,
             columns,
+            guides: GuideTables {
+                items: guides,
+                parts: guide_parts(self.width),
+            },
             width: self.width,
             turn: self.turn,
             color: self.color,
         }
     }
+}
+
+/// With four pixels to a part, the rest of a search mostly stays within one sector of a GPU's cache.
+fn guide_parts(width: u32) -> u32 {
+    width.div_ceil(4)
 }
 
 /// The mean of the bilinearly filtered image over each pixel of a row, so that no light that

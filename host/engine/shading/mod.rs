@@ -73,6 +73,7 @@ pub struct DeviceShading {
     environment_pixels: Mirror<Float4>,
     environment_rows: Mirror<u32>,
     environment_columns: Mirror<u32>,
+    environment_guides: Mirror<u32>,
 }
 
 impl DeviceShading {
@@ -93,6 +94,7 @@ impl DeviceShading {
             environment_pixels: Mirror::new(device),
             environment_rows: Mirror::new(device),
             environment_columns: Mirror::new(device),
+            environment_guides: Mirror::new(device),
         }
     }
 
@@ -128,13 +130,16 @@ impl DeviceShading {
         self.environment_rows.update(&lights.environment.rows)?;
         self.environment_columns
             .update(&lights.environment.columns)?;
+        self.environment_guides.update(&lights.environment.guides)?;
         Ok(())
     }
 
     /// The device memory of its large arrays.
     pub fn bytes(&self) -> u64 {
         let corners: u64 = self.attributes.iter().map(DeviceAttributes::bytes).sum();
-        let environment = self.environment_pixels.bytes() + self.environment_columns.bytes();
+        let environment = self.environment_pixels.bytes()
+            + self.environment_columns.bytes()
+            + self.environment_guides.bytes();
         self.materials.bytes() + self.textures.bytes() + corners + environment
     }
 
@@ -175,8 +180,11 @@ impl DeviceShading {
             },
             environment: lights.environment.over(
                 self.environment_pixels.slice(),
-                self.environment_rows.slice(),
-                self.environment_columns.slice(),
+                [
+                    self.environment_rows.slice(),
+                    self.environment_columns.slice(),
+                    self.environment_guides.slice(),
+                ],
             ),
             pmf: lights.pmf(),
         }

@@ -4,7 +4,7 @@ use core::f32::consts::PI;
 
 use crate::material::Wrap;
 use crate::math::{Float4, Vec3, atan2, floor, fma, max, sin_cos, sqrt};
-use crate::sampling::Distribution1D;
+use crate::sampling::{Distribution1D, GuideTables};
 use crate::slice::Slice;
 
 #[repr(C)]
@@ -16,6 +16,8 @@ pub struct EnvironmentLight<'a> {
     pub rows: Slice<'a, u32>,
     /// A [`Distribution1D`] over each row's pixels.
     pub columns: Slice<'a, u32>,
+    /// That of the rows, and then that of each row.
+    pub guides: GuideTables<'a>,
     pub width: u32,
     /// The turns by which the image is turned about y.
     pub turn: f32,
@@ -53,8 +55,9 @@ impl EnvironmentLight<'_> {
     /// A direction of the image for two fractions of 2³², and its density per steradian.
     #[inline(always)]
     pub fn sample(&self, [down, across]: [u32; 2]) -> (Vec3, f32) {
-        let row = Distribution1D::whole(self.rows).pick(down);
-        let column = self.row(row.index).pick(across);
+        let row = Distribution1D::whole(self.rows).pick_among(self.guides.around(0, down), down);
+        let column =
+            (self.row(row.index)).pick_among(self.guides.around(1 + row.index, across), across);
         let (radius, y) = sin_cos(0.5 * (row.index as f32 + row.rest) / self.rows.len() as f32);
         let u = (column.index as f32 + column.rest) / self.width as f32;
         let (sin, cos) = sin_cos(u - 0.5 - self.turn);

@@ -1,5 +1,7 @@
 //! Choosing among weighted items. Whole numbers keep each item's chance exact in a long table.
 
+use core::ops::RangeInclusive;
+
 use crate::math::{min, partition_point};
 use crate::slice::Slice;
 
@@ -52,10 +54,17 @@ impl<'a> Distribution1D<'a> {
     /// The item at a fraction of 2³².
     #[inline(always)]
     pub fn pick(&self, bits: u32) -> DiscreteSample {
-        let place = bits >> 1;
-        let index = partition_point(self.len - 1, |index| {
-            self.ends.get(self.first + index) <= place
-        });
+        self.pick_among(0..=self.len - 1, bits)
+    }
+
+    /// The same, if the item is known to be one of those.
+    #[inline(always)]
+    pub fn pick_among(&self, items: RangeInclusive<u32>, bits: u32) -> DiscreteSample {
+        let ((first, last), place) = (items.into_inner(), bits >> 1);
+        let index = first
+            + partition_point(last - first, |index| {
+                self.ends.get(self.first + first + index) <= place
+            });
         let (start, width) = self.share(index);
         DiscreteSample {
             index,
@@ -80,5 +89,32 @@ impl<'a> Distribution1D<'a> {
             self.ends.get(self.first + index - 1)
         };
         (start, self.ends.get(self.first + index) - start)
+    }
+}
+
+/// Tables that narrow a pick down to a few items (after Chen and Asau, *On Generating Random Variates from an
+/// Empirical Distribution*, 1974). Each cuts the range into equal parts, and has the item at either end of each.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, DeviceLayout)]
+pub struct GuideTables<'a> {
+    /// What [`GuideTables::table`] gives for one distribution after another.
+    pub items: Slice<'a, u32>,
+    pub parts: u32,
+}
+
+impl GuideTables<'_> {
+    pub fn table(distribution: Distribution1D, parts: u32) -> impl Iterator<Item = u32> {
+        (0..=u64::from(parts)).map(move |part| {
+            let bits = (part << 32).div_ceil(parts.into());
+            distribution.pick(bits.try_into().unwrap_or(u32::MAX)).index
+        })
+    }
+
+    /// The items that distribution number `table` may have at a fraction of 2³².
+    #[inline(always)]
+    pub fn around(&self, table: u32, bits: u32) -> RangeInclusive<u32> {
+        let part = (u64::from(bits) * u64::from(self.parts)) >> 32;
+        let first = table * (self.parts + 1) + part as u32;
+        self.items.get(first)..=self.items.get(first + 1)
     }
 }

@@ -4,5 +4,5 @@ mod distribution;
 mod sobol;
 pub mod warp;
 
-pub use distribution::{DiscreteSample, Distribution1D, cumulate};
+pub use distribution::{DiscreteSample, Distribution1D, GuideTables, cumulate};
 pub use sobol::{Sampler, unit};
