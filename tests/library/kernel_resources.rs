@@ -12,12 +12,11 @@ const USE_A_STACK: [&str; 3] = ["probe_arithmetic", "check_printing", "check_tri
 
 /// The start of some kernels' names, and the most bytes that they may keep on the stack. Those that render
 /// two levels need more than all registers. The others are faster with a few spills and more warps.
-const SPILL: [(&str, u32); 12] = [
+const SPILL: [(&str, u32); 11] = [
     ("instanced_path", 320),
     ("instanced_whitted", 192),
-    ("instanced_mesh_hits", 48),
+    ("instanced_mesh_hits", 32),
     ("instanced_general_hits", 96),
-    ("instanced_shadow_mesh", 32),
     ("distance_points", 320),
     ("persistent_packed_mesh_hits", 16),
     ("persistent_query_mesh", 16),

@@ -30,7 +30,11 @@ impl RaySearch<'_> {
     /// The hit that a filter of type `F` stops at, else the first that it keeps, else none.
     #[inline(always)]
     pub fn find<V: Variant, F: HitFilter + Default>(&self, observer: &mut impl Observer) -> Found {
-        let Some(slots) = self.slots() else {
+        let Some(mut slots) = self.slots() else {
+            return Found::none(self.ray.far);
+        };
+        // Many rays meet no box, and so have nothing to park.
+        let Some(slot) = self.next(&mut slots, self.ray.far) else {
             return Found::none(self.ray.far);
         };
         let start = Progress {
@@ -38,7 +42,7 @@ impl RaySearch<'_> {
             best_hit: Hit::none(0.0),
             best_slot: u32::MAX,
             slots,
-            slot: 0,
+            slot,
             parameter: Parameter::SAME,
             origin_w: 0.0,
             t_per_w: 0.0,
@@ -49,11 +53,7 @@ impl RaySearch<'_> {
             start,
             #[inline(always)]
             |progress| {
-                while let Some(slot) = self
-                    .along(progress.ray)
-                    .next(&mut progress.slots, progress.ray.far)
-                {
-                    progress.slot = slot;
+                loop {
                     let (hit, t) = self.search_slot::<V, F>(progress, observer);
                     if hit.is_some()
                         && (t < progress.ray.far) | (progress.slot < progress.best_slot)
@@ -63,6 +63,11 @@ impl RaySearch<'_> {
                         if !F::KEEPS {
                             break;
                         }
+                    }
+                    let search = self.along(progress.ray);
+                    match search.next(&mut progress.slots, progress.ray.far) {
+                        Some(slot) => progress.slot = slot,
+                        None => break,
                     }
                 }
                 Found {

@@ -1,6 +1,6 @@
 //! Where a query's rays come from: the caller's arrays, or a sensor.
 
-use super::array::{BatchShape, Position, StridedArray};
+use super::array::{BatchShape, Element, Position, StridedArray};
 use super::sensor::{Sensor, SensorKind};
 use super::space::{LocalRay, RenderSpace, exact_limit};
 use super::{Field, ShapeIds};
@@ -33,6 +33,19 @@ pub struct RaySource<'a> {
     pub reports_f64: bool,
     /// Whether the rays take the short way that [`RaySource::simplified`] has opened.
     pub is_plain: bool,
+    /// Whether [`RaySource::simplified`] has found that all rays have these terms.
+    pub shares_terms: bool,
+    pub shared_terms: Terms,
+}
+
+/// What a search among instances needs to know of a ray, besides its line.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default, DeviceLayout)]
+pub struct Terms {
+    near: f64,
+    far: f64,
+    world: u32,
+    skip: u32,
 }
 
 /// A ray's item of the batch, and for a sensor its pixel in that view.
@@ -61,12 +74,19 @@ impl RaySource<'_> {
             is_narrow: origins.is_f32() && directions.is_f32(),
             reports_f64: false,
             is_plain: false,
+            shares_terms: false,
+            shared_terms: Terms::default(),
         }
     }
 
     /// The same rays. The commonest kind, rows of f32, is then read in a quarter of the instructions.
     #[must_use]
-    pub fn simplified(self) -> Self {
+    pub fn simplified(mut self) -> Self {
+        let terms = [self.near, self.far, self.world, self.skip];
+        if terms.iter().all(|term| term.element() == Element::Constant) {
+            self.shared_terms = self.terms(&Position::along_one_axis(0));
+            self.shares_terms = true;
+        }
         let are_rows = self.sensor.kind == SensorKind::None
             && self.shape.lengths[1] == 1
             && self.origins.is_packed_f32()
@@ -183,48 +203,38 @@ impl RaySource<'_> {
     /// The search for ray number `index` among instances.
     #[inline(always)]
     pub(super) fn search<'a>(&self, top: &'a TopLevel, index: u32) -> RaySearch<'a> {
-        let (ray, (world, skip)) = if self.is_plain {
-            let ray = self.plain_ray(index);
-            let ray = WideRay {
-                origin: wide::widen(ray.origin),
-                direction: wide::widen(ray.direction),
-                near: ray.near.into(),
-                far: ray.far.into(),
-            };
+        let (terms, (origin, direction)) = if self.is_plain {
+            let Ray {
+                origin, direction, ..
+            } = self.plain_ray(index);
+            let position = Position::along_one_axis(self.first + index);
             (
-                ray,
-                self.world_and_skip(&Position::along_one_axis(self.first + index)),
+                self.terms(&position),
+                (wide::widen(origin), wide::widen(direction)),
             )
         } else {
             let place = self.place(index);
-            let (world, skip) = self.world_and_skip(&place.position);
+            let terms = self.terms(&place.position);
             // A sensor's mount is looked up in its world.
-            let (origin, direction) = if world < top.worlds {
-                self.ray(&place)
-            } else {
-                ([0.0; 3], [0.0; 3])
-            };
-            let (near, far) = (
-                self.near.number(&place.position),
-                self.far.number(&place.position),
-            );
-            (
-                WideRay {
-                    origin,
-                    direction,
-                    near,
-                    far,
-                },
-                (world, skip),
-            )
+            match terms.world < top.worlds {
+                true => (terms, self.ray(&place)),
+                false => (terms, ([0.0; 3], [0.0; 3])),
+            }
         };
-        let (near, far) = (
-            exact_limit(ray.near, self.reports_f64),
-            exact_limit(ray.far, self.reports_f64),
-        );
+        let Terms {
+            near,
+            far,
+            world,
+            skip,
+        } = terms;
         RaySearch {
             top,
-            ray: WideRay { near, far, ..ray },
+            ray: WideRay {
+                origin,
+                direction,
+                near,
+                far,
+            },
             world,
             skip,
             leaves: None,
@@ -232,14 +242,17 @@ impl RaySource<'_> {
     }
 
     #[inline(always)]
-    fn world_and_skip(&self, position: &Position) -> (u32, u32) {
-        (
-            self.world(position),
-            self.skip
-                .integer(position)
-                .try_into()
-                .unwrap_or(ShapeIds::NONE),
-        )
+    fn terms(&self, position: &Position) -> Terms {
+        if self.shares_terms {
+            return self.shared_terms;
+        }
+        let skip = self.skip.integer(position);
+        Terms {
+            near: exact_limit(self.near.number(position), self.reports_f64),
+            far: exact_limit(self.far.number(position), self.reports_f64),
+            world: self.world(position),
+            skip: skip.try_into().unwrap_or(ShapeIds::NONE),
+        }
     }
 
     /// The z-depth and the range of a sensor's ray at `t = 1`.

@@ -135,7 +135,7 @@ impl Descent {
         }
         // A node without many items stands in for both its children.
         let down = self.down;
-        let first = self.node << down;
+        let first = self.node + self.node * down;
         let (left, right) = (self.base + first, self.base + first + down);
         let (left, right) = (
             measure(nodes, left, &distance),
@@ -149,7 +149,7 @@ impl Descent {
             Node::NONE
         };
         self.node = first + u32::from(takes_right);
-        self.pending = self.pending << down | (down & u32::from(needs_both));
+        self.pending = self.pending + (self.pending + u32::from(needs_both)) * down;
         self.down = u32::from(item == Node::MANY);
         item
     }
