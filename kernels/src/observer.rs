@@ -45,6 +45,12 @@ pub trait Observer {
     /// The ray has ended, at `hit` if that is some. Among instances, its `w` is the ray's `t`.
     #[inline(always)]
     fn outcome(&mut self, _kind: RayKind, _hit: &Hit) {}
+
+    /// A primitive that is worth testing before the latest shadow ray walks the grid. It need not exist.
+    #[inline(always)]
+    fn likely_blocker(&self) -> Option<u32> {
+        None
+    }
 }
 
 impl Observer for () {}

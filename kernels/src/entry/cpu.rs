@@ -77,8 +77,9 @@ macro_rules! step {
 macro_rules! tracer {
     ($module:ident, $name:ident, $type:ty, $variants:tt) => {
         cpu::kernel!($type, step => cpu::name_for!(step, $module, $name, $variants), threads => {
+            let mut cache = crate::shading::ShadowCache::default();
             for index in threads {
-                step.trace::<crate::trace::General>(index, &mut ());
+                step.trace::<crate::trace::General>(index, &mut cache);
             }
         });
     };

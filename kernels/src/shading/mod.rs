@@ -4,6 +4,7 @@ mod medium;
 mod optics;
 mod phong;
 mod shadow;
+mod shadow_cache;
 mod surface;
 
 pub use medium::{Crossings, Medium};
@@ -11,4 +12,5 @@ pub use optics::{fresnel, refract};
 pub use phong::PhongMaterial;
 pub use shadow::Filter;
 pub(crate) use shadow::transmittance;
+pub use shadow_cache::ShadowCache;
 pub use surface::{Surface, Surfaces, TriangleShading};

@@ -6,7 +6,7 @@ use crate::math::{Vec3, largest_magnitude};
 use crate::observer::Observer;
 use crate::scene_view::SceneView;
 use crate::shapes::{Hit, Shapes};
-use crate::trace::{HitAction, HitFilter, Traversal, Variant};
+use crate::trace::{HitAction, HitFilter, Traversal, Variant, test_primitives};
 
 /// Says how much light passes through a surface.
 pub trait Filter {
@@ -29,13 +29,21 @@ pub fn transmittance<V: Variant, F: Filter>(
     crossings: &mut Crossings,
     observer: &mut impl Observer,
 ) -> (Vec3, Hit) {
-    let mut traversal = Traversal::<V>::new(&part.accel, line.sheared());
     let mut next = NextSurface {
         part,
         line,
         filter,
         passed: Hit::none(f32::NEG_INFINITY),
     };
+    if let Some(guess) = observer.likely_blocker() {
+        let shapes = &part.accel.shapes;
+        let guesses = guess..shapes.primitive_count().min(guess + 1);
+        let hit = test_primitives(shapes, guesses, line.sheared(), &mut next);
+        if hit.is_some() && filter.is_opaque(part, &hit) {
+            return (Vec3::zeros(), hit);
+        }
+    }
+    let mut traversal = Traversal::<V>::new(&part.accel, line.sheared());
     let mut light = Vec3::repeat(1.0);
     loop {
         let hit = traversal.search(&mut next, observer);

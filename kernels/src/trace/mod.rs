@@ -9,6 +9,8 @@ pub use crossings::{CrossingSink, for_each_crossing};
 pub use search::{AnyHit, Closest, HitAction, HitFilter};
 pub use state::TraversalState;
 
+use core::ops::Range;
+
 use crate::grid::{Grid, GridKind};
 use crate::observer::Observer;
 use crate::ray::ShearedRay;
@@ -133,8 +135,19 @@ pub fn test_every_primitive(
     sheared: &ShearedRay,
     filter: &mut impl HitFilter,
 ) -> Hit {
+    test_primitives(shapes, 0..shapes.primitive_count(), sheared, filter)
+}
+
+/// The same for some of them.
+#[inline(always)]
+pub fn test_primitives(
+    shapes: &Shapes,
+    primitives: Range<u32>,
+    sheared: &ShearedRay,
+    filter: &mut impl HitFilter,
+) -> Hit {
     let mut search = Search::new(shapes, sheared, filter);
-    for primitive in 0..shapes.primitive_count() {
+    for primitive in primitives {
         match shapes.outlier_index(primitive) {
             _ if search.is_stopped => break,
             Some(index) => {
