@@ -18,6 +18,8 @@ use crate::engine::{Film, RenderSettings, Tally, Tile};
 const SETTLING_TIME: Duration = Duration::from_secs(1);
 /// Pixels that took longer than this are worth copying as sums, which a checkpoint can hold.
 const DEAR_PIXEL: Duration = Duration::from_nanos(200);
+/// None are until a worker has traced for this long, since most pictures are finished by then.
+const CHEAP_START: Duration = Duration::from_secs(1);
 /// A picture that took this long is worth its sums even when it is done, in case it cannot be saved.
 const DEAR_PICTURE: Duration = Duration::from_secs(5);
 
@@ -176,7 +178,8 @@ impl Queue {
         if !elapsed.is_zero() {
             self.passes.begin(now.checked_sub(elapsed).unwrap_or(now));
         }
-        let is_dear = self.film.tiles[first].samples > 0 || lease.busy > DEAR_PIXEL * pixels;
+        let is_dear = self.film.tiles[first].samples > 0
+            || (lease.busy > DEAR_PIXEL * pixels && *busy > CHEAP_START);
         let (must_save, busy) = (lease.must_save, *busy);
         let least = self
             .own_tiles()
