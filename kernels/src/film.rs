@@ -17,6 +17,22 @@ pub struct PixelSum {
     pub covered: u32,
 }
 
+impl PixelSum {
+    #[inline(always)]
+    fn plus(self, sample: Sample) -> Self {
+        // Processors give NaNs different bits, and one would spoil every later sample.
+        let add = |axis: usize| match (self.radiance[axis], sample.radiance[axis]) {
+            (sum, value) if value.is_nan() => sum,
+            (sum, value) => sum + f64::from(min(value, f32::MAX)),
+        };
+        Self {
+            radiance: [add(0), add(1), add(2)],
+            rays: self.rays.saturating_add(sample.rays),
+            covered: self.covered + u32::from(sample.is_covered),
+        }
+    }
+}
+
 /// What one primary ray and the rays that followed it have found.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Sample {
@@ -75,40 +91,33 @@ impl FilmSlice<'_> {
         [self.region.corner[0] + x, self.region.corner[1] + y]
     }
 
-    /// Adds one sample. With no subtotals, the sum is the same however samples are split between
-    /// launches.
+    /// Adds one sample.
     #[inline(always)]
-    pub fn add(&self, [x, y]: [u32; 2], number: u32, sample: Sample) {
-        let Sample {
-            radiance,
-            rays,
-            is_covered,
-        } = sample;
+    pub fn add(&self, place: [u32; 2], number: u32, sample: Sample) {
+        self.update(
+            place,
+            number,
+            #[inline(always)]
+            |sum| sum.plus(sample),
+        );
+    }
+
+    /// Adds the samples from number `first` on. With no subtotals, the sum is the same however samples are split
+    /// between launches.
+    #[inline(always)]
+    pub fn add_all(&self, place: [u32; 2], first: u32, samples: impl Iterator<Item = Sample>) {
+        self.update(place, first, |sum| samples.fold(sum, PixelSum::plus));
+    }
+
+    #[inline(always)]
+    fn update(&self, [x, y]: [u32; 2], first: u32, add: impl FnOnce(PixelSum) -> PixelSum) {
         let index = y * self.region.size[0] + x;
-        let sum = if number == 0 {
+        let before = if first == 0 {
             PixelSum::default()
         } else {
             self.sums.get(index)
         };
-        // Processors give NaNs different bits, and one would spoil every later sample.
-        let add = |sum: f64, value: f32| {
-            if value.is_nan() {
-                sum
-            } else {
-                sum + f64::from(min(value, f32::MAX))
-            }
-        };
-        let [red, green, blue] = sum.radiance;
-        let sum = PixelSum {
-            radiance: [
-                add(red, radiance.x),
-                add(green, radiance.y),
-                add(blue, radiance.z),
-            ],
-            rays: sum.rays.saturating_add(rays),
-            covered: sum.covered + u32::from(is_covered),
-        };
-        self.sums.set(index, sum);
+        self.sums.set(index, add(before));
     }
 }
 
@@ -129,6 +138,7 @@ pub struct Resolve<'a> {
 
 impl Resolve<'_> {
     pub const RUN: u32 = 256;
+    const ADDED_TOGETHER: u32 = 16;
 }
 
 impl Step for Resolve<'_> {
@@ -136,8 +146,8 @@ impl Step for Resolve<'_> {
     fn run(&self, index: u32) {
         let PixelSum {
             radiance: [red, green, blue],
-            rays,
             covered,
+            ..
         } = self.sums.get(index);
         let mean = |sum: f64| (sum / f64::from(self.samples)) as f32;
         self.colors.set(index, [mean(red), mean(green), mean(blue)]);
@@ -145,6 +155,11 @@ impl Step for Resolve<'_> {
             self.alphas.set(index, mean(f64::from(covered)));
         }
         self.is_covered.raise_to(0, covered.min(1));
-        self.rays.fetch_add(index / Self::RUN, u64::from(rays));
+        // An atomic addition for each pixel would take longer than all the rest.
+        if index.is_multiple_of(Self::ADDED_TOGETHER) {
+            let pixels = index..self.sums.len().min(index + Self::ADDED_TOGETHER);
+            let rays = pixels.map(|pixel| u64::from(self.sums.get(pixel).rays));
+            self.rays.fetch_add(index / Self::RUN, rays.sum());
+        }
     }
 }

@@ -204,6 +204,34 @@ macro_rules! atomics {
 atomics!(u32, AtomicU32);
 atomics!(u64, AtomicU64);
 
+impl SliceMut<'_, u32> {
+    /// Adds 1 atomically to the element at `index`, or else to the next, and returns the value before.
+    ///
+    /// All lanes of a warp must give the same index. They then add together, which the assembler arranges by itself
+    /// only where it can prove that.
+    #[inline(always)]
+    pub fn count_either(&self, index: u32, takes_next: bool) -> u32 {
+        let index = index + u32::from(takes_next);
+        #[cfg(target_os = "cuda")]
+        // SAFETY: the lanes of the mask are here together, and one of them is this lane's first peer.
+        unsafe {
+            use crate::entry::intrinsics::{ALL_LANES, active_mask, ballot, lane_id, shuffle};
+
+            let mask = active_mask();
+            let peers = ballot(mask, takes_next) ^ if takes_next { 0 } else { mask };
+            let before = (peers & !(ALL_LANES << lane_id())).count_ones();
+            let first = if before == 0 {
+                self.fetch_add(index, peers.count_ones())
+            } else {
+                0
+            };
+            before + shuffle(mask, first, peers.trailing_zeros())
+        }
+        #[cfg(not(target_os = "cuda"))]
+        self.fetch_add(index, 1)
+    }
+}
+
 /// The address of a word of host memory, which outlives a fault. The host sets it by this name.
 #[cfg(all(target_os = "cuda", feature = "checked"))]
 #[unsafe(no_mangle)]

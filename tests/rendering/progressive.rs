@@ -2,8 +2,10 @@
 
 use std::sync::Arc;
 
+use gridray::Location;
 use gridray::internals::accel::{BuildOptions, GridOptions};
 use gridray::internals::batch::{Scheduler, Task};
+use gridray::internals::device::{Device, DeviceError, Memory, Stream};
 use gridray::internals::engine::{Frame, Overrides, PackedScene, Schedule};
 use gridray_formats as formats;
 use gridray_scene::compare;
@@ -18,6 +20,10 @@ pub fn tests() -> Vec<Test> {
         both_schedules_give_the_same_bits,
         the_full_kernels_draw_the_rest_as_the_others_do,
     ];
+    tests.push(Test::new(
+        "progressive::the_shadow_cache_changes_no_bit",
+        the_shadow_cache_changes_no_bit,
+    ));
     tests.push(
         Test::new(
             "progressive::check_covers_every_feature",
@@ -170,29 +176,73 @@ fn both_schedules_give_the_same_bits(on: On) {
     assert_schedules_agree(on, &format!("{MEDLEY}{LAYERS}{HOLES}"));
 }
 
+/// A device with smaller launches, and a limit on each allocation.
+struct Cramped {
+    device: Arc<dyn Device>,
+    batch_size: u32,
+    most_bytes: usize,
+}
+
+impl Device for Cramped {
+    fn name(&self) -> &str {
+        self.device.name()
+    }
+
+    fn location(&self) -> Location {
+        self.device.location()
+    }
+
+    fn batch_size(&self) -> u32 {
+        self.batch_size
+    }
+
+    fn allocate(&self, bytes: usize) -> Result<Box<dyn Memory>, DeviceError> {
+        match bytes <= self.most_bytes {
+            true => self.device.allocate(bytes),
+            false => Err(DeviceError::HostMemory(bytes)),
+        }
+    }
+
+    fn stream(&self) -> &dyn Stream {
+        self.device.stream()
+    }
+
+    fn new_stream(&self) -> Result<Box<dyn Stream>, DeviceError> {
+        self.device.new_stream()
+    }
+}
+
 fn assert_schedules_agree(on: On, scene: &str) {
     let settings =
         "render = { integrator = 'path', size = [61, 37], spp = 45, transparent = true }";
     let scene =
         formats::load(&with_scene(&format!("{settings}{scene}")).path("scene.toml")).unwrap();
     let scene = Arc::new(PackedScene::new(scene, GridOptions::default()));
-    let render = |schedule, threads, counts| {
+    let render = |schedule, device, counts| {
         let mut frame = Frame::new(&scene, &Overrides::default()).unwrap();
         frame.settings.schedule = Some(schedule);
         let task = Task {
             counts,
             ..Task::whole(&frame)
         };
-        // A CPU's threads decide how many samples a wave holds.
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
-        pool.unwrap().install(|| {
-            let mut scheduler = Scheduler::new(vec![on.open()], BuildOptions::default());
-            scheduler.render(&Arc::new(frame), task, &mut ()).unwrap()
+        let mut scheduler = Scheduler::new(vec![device], BuildOptions::default());
+        scheduler.render(&Arc::new(frame), task, &mut ()).unwrap()
+    };
+    let cramped = |batch_size, most_bytes| -> Arc<dyn Device> {
+        Arc::new(Cramped {
+            device: on.open(),
+            batch_size,
+            most_bytes,
         })
     };
-    let expected = render(Schedule::Megakernel, 2, false);
-    let waves = [(2, false), (5, false), (2, true)]
-        .map(|(threads, counts)| render(Schedule::Wavefront, threads, counts));
+    let expected = render(Schedule::Megakernel, on.open(), false);
+    // The first takes many waves, whose queues are refilled often. The second has to settle for a smaller wave.
+    let waves = [
+        (cramped(1100, usize::MAX), false),
+        (cramped(1 << 16, 3 << 20), false),
+        (on.open(), true),
+    ]
+    .map(|(device, counts)| render(Schedule::Wavefront, device, counts));
     for found in &waves {
         assert!(compare(&found.image, &expected.image).is_identical());
         assert!(found.alpha.is_some() && found.alpha == expected.alpha);
@@ -213,6 +263,21 @@ fn the_full_kernels_draw_the_rest_as_the_others_do(on: On) {
             with_scene(&format!("{}{SHEER}{buried}", painted_medley())).render(on, &words)
         });
         assert_eq!(basic, full, "{integrator}");
+    }
+}
+
+/// The kernels that count have no cache.
+fn the_shadow_cache_changes_no_bit() {
+    for parts in [&[MEDLEY, HOLES][..], &[MEDLEY, LAYERS, SHEER, SOLID_GLASS]] {
+        let sandbox = with_scene(&parts.concat());
+        for integrator in INTEGRATORS {
+            let [cached, counted] = ["", "--stats stats.json"].map(|flag| {
+                let words =
+                    format!("scene.toml --size 64x40 --spp 2 --integrator {integrator} {flag}");
+                sandbox.render(On::Cpu, &words)
+            });
+            assert_eq!(cached, counted, "{integrator}");
+        }
     }
 }
 

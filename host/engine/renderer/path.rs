@@ -18,14 +18,16 @@ use crate::engine::settings::Schedule;
 /// threshold traces fewer rays, but makes the shadows of a room noisy.
 const ROULETTE_THROUGHPUT: f32 = 0.35;
 
-/// Each bounce of a wave ends with the GPU waiting for a few long rays, which a large wave repays.
-const BATCHES_PER_WAVE: u32 = 4;
+/// A wave ends with launches of a few paths each, which only a large wave repays.
+const BATCHES_PER_WAVE: u32 = 16;
+/// A queued path takes twelve times the memory of a slot, so the queues hold only part of a large wave.
+const SLOTS_PER_PATH: u32 = 4;
 
 pub struct PathRenderer {
     device: Arc<dyn Device>,
     /// `None` until it is needed.
     wavefront: Option<Wavefront>,
-    /// The most paths in a wave. It falls when the device has no room for so many, and at last to zero.
+    /// The most slots in a wave. It falls when the device has no room for so many, and at last to zero.
     wave_size: u32,
 }
 
@@ -84,7 +86,9 @@ impl PathRenderer {
             Some(wavefront) => wavefront,
             none => none.insert(Wavefront::new(&self.device)?),
         };
-        match wavefront.reserve(threads * batch) {
+        let slots = threads * batch;
+        let paths = slots.min(self.wave_size.div_ceil(SLOTS_PER_PATH));
+        match wavefront.reserve(slots, paths) {
             Err(error) if error.is_out_of_memory() => {
                 (self.wavefront, self.wave_size) = (None, threads * (batch / 2));
                 return self.run(scene, frame, film, launcher);

@@ -210,7 +210,7 @@ kernels! {
         aov_accumulate: integrators::BasicAovs,
         full_aov_accumulate: integrators::FullAovs,
         instanced_aov_accumulate: integrators::InstancedAovs,
-        wave_start: path::StartWave,
+        wave_start: path::StartPaths,
         wave_sort: path::SortPaths,
         wave_bounce: path::BasicBounce,
         full_wave_bounce: path::FullBounce,

@@ -80,7 +80,7 @@ impl<const FULL: bool, A: Aggregate> Tracing for Megakernel<'_, FULL, A> {
             }
             depth += 1;
             if next.kind == RayKind::Primary {
-                sample.rays = path.rays;
+                sample.rays = path.rays.into();
                 film.add(place, number, sample);
                 (number, depth) = (number + 1, 0);
             }

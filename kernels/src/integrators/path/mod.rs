@@ -10,7 +10,7 @@ mod wavefront;
 pub use megakernel::{BasicMegakernel, FullMegakernel, InstancedMegakernel, Megakernel};
 pub use wavefront::{
     AddFilteredLight, AddLight, BasicBounce, Bounce, FinishWave, FullBounce, Order, OutputQueues,
-    PassGaps, PathSum, ShadowWorkItem, SortPaths, StartWave, Wave,
+    PassGaps, PathSum, ShadowWorkItem, SortPaths, StartPaths, Wave,
 };
 
 use bytemuck::{Pod, Zeroable};
@@ -56,8 +56,9 @@ pub struct Path {
     squeeze: f32,
     /// The sum of the `t` of its rays, along which its cone widens.
     travelled: f32,
-    rays: u32,
-    /// Its place in a wave.
+    rays: u16,
+    /// For a wavefront: the number of its latest ray, and its place in the wave.
+    depth: u16,
     slot: u32,
 }
 
@@ -70,6 +71,7 @@ impl Path {
             squeeze: 1.0,
             travelled: 0.0,
             rays: 0,
+            depth: 0,
             slot,
         }
     }

@@ -10,7 +10,7 @@ use crate::camera::{RayGenerator, Stack};
 use crate::entry::Step;
 use crate::film::{FilmSlice, Region, Sample};
 use crate::material::Material;
-use crate::math::{Vec3, largest_magnitude, normalize_or};
+use crate::math::{Vec3, largest_magnitude, normalize_or, opaque};
 use crate::ray::{Ray, ShearedRay};
 use crate::scene_view::{SceneView, Sight};
 use crate::shading::{Filter, Medium};
@@ -18,21 +18,37 @@ use crate::shapes::{Content, Hit};
 use crate::slice::{Slice, SliceMut};
 use crate::trace::General;
 
-/// The samples that are traced together. Each has a slot for every thread of the region.
+/// The samples of a region that are traced together.
+///
+/// Each has a slot, and those of one pixel are neighbours. So a warp's paths start alike, and stay alike for as
+/// long as they meet smooth surfaces.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, DeviceLayout)]
 pub struct Wave {
     pub region: Region,
     pub first_sample: u32,
+    pub samples: u32,
 }
 
 impl Wave {
+    pub fn of(film: &FilmSlice) -> Self {
+        Self {
+            region: film.region,
+            first_sample: film.first_sample,
+            samples: film.end_sample - film.first_sample,
+        }
+    }
+
+    pub fn slots(&self) -> u32 {
+        self.region.threads() * self.samples
+    }
+
     /// The pixel and the sample of a slot, unless it only pads the region.
     #[inline(always)]
     fn locate(&self, slot: u32) -> Option<([u32; 2], u32)> {
-        let (threads, [left, top]) = (self.region.threads(), self.region.corner);
-        let [x, y] = self.region.place(slot % threads)?;
-        Some(([left + x, top + y], self.first_sample + slot / threads))
+        let (samples, [left, top]) = (self.samples.max(1), self.region.corner);
+        let [x, y] = self.region.place(slot / samples)?;
+        Some(([left + x, top + y], self.first_sample + slot % samples))
     }
 }
 
@@ -54,24 +70,25 @@ pub struct ShadowWorkItem {
     target: u32,
 }
 
-/// Makes the primary ray of each slot.
+/// Makes the primary rays of some slots.
 #[repr(C)]
 #[derive(DeviceLayout)]
-pub struct StartWave<'a> {
+pub struct StartPaths<'a> {
     pub camera: RayGenerator,
     pub stack: Stack<'a>,
     pub wave: Wave,
+    pub first_slot: u32,
     pub rays: SliceMut<'a, Ray>,
 }
 
-impl Step for StartWave<'_> {
+impl Step for StartPaths<'_> {
     #[inline(always)]
-    fn run(&self, slot: u32) {
-        let ray = match self.wave.locate(slot) {
+    fn run(&self, index: u32) {
+        let ray = match self.wave.locate(self.first_slot + index) {
             Some((pixel, sample)) => self.stack.ray(&self.camera, pixel, sample),
             None => Ray::zeroed(),
         };
-        self.rays.set(slot, ray);
+        self.rays.set(index, ray);
     }
 }
 
@@ -113,15 +130,12 @@ impl Step for PassGaps<'_> {
 #[derive(DeviceLayout)]
 pub struct SortPaths<'a> {
     pub tracer: PathTracer<'a>,
-    /// At least 1.
-    pub depth: u32,
     pub rays: Slice<'a, Ray>,
     pub hits: Slice<'a, Hit>,
     pub paths: Slice<'a, Path>,
     pub sums: SliceMut<'a, PathSum>,
-    /// Those on solid glass fill it from the back, and the others from the front.
+    /// Those of an [`Order`]. The counts are zero at the start.
     pub indices: SliceMut<'a, u32>,
-    /// As in [`OutputQueues`]. The first counts the front, and the last the back.
     pub counts: SliceMut<'a, u32>,
 }
 
@@ -132,40 +146,56 @@ impl Step for SortPaths<'_> {
         if !hit.is_some() {
             let path = self.paths.get(index);
             let direction = normalize_or(self.rays.get(index).direction, Vec3::z());
-            let found = self.tracer.escape(direction, &path, self.depth);
+            let found = self.tracer.escape(direction, &path, path.depth.into());
             let sum = PathSum {
                 radiance: self.sums.get(path.slot).radiance + found,
-                tally: 2 * (path.rays + 1) + 1,
+                tally: 2 * (u32::from(path.rays) + 1) + 1,
             };
             self.sums.set(path.slot, sum);
-        } else if scene.is(Content::Anything, &hit, Material::SOLID_GLASS) {
-            let before = self.counts.fetch_add(OutputQueues::COUNTS - 1, 1);
-            self.indices.set(self.indices.len() - 1 - before, index);
-        } else {
-            self.indices.set(self.counts.fetch_add(0, 1), index);
+            return;
         }
+        let (group, is_glass) = (
+            index / Order::GROUP,
+            scene.is(Content::Anything, &hit, Material::SOLID_GLASS),
+        );
+        let before = self.counts.count_either(group * Order::COUNTS, is_glass);
+        let place = if is_glass {
+            Order::GROUP - 1 - before
+        } else {
+            before
+        };
+        self.indices.set(group * Order::GROUP + place, index);
     }
 }
 
 /// Which path of a queue each thread takes.
+///
+/// Each group of paths is sorted by itself, so that its threads wait only for each other to count, and its paths stay
+/// close in memory.
 #[repr(C)]
 #[derive(DeviceLayout)]
 pub struct Order<'a> {
-    /// What [`SortPaths`] wrote, or empty for the queue's own order.
+    /// Paths on solid glass fill their group from the back, and the others from the front. It is empty for the
+    /// queue's own order.
     pub indices: Slice<'a, u32>,
-    /// How many are at the front.
-    pub front: u32,
+    /// How many are at the front of each group, and at its back.
+    pub counts: Slice<'a, u32>,
 }
 
 impl Order<'_> {
+    pub const GROUP: u32 = 4096;
+    /// So many counts for each group give it a cache line of its own.
+    pub const COUNTS: u32 = 32;
+
     #[inline(always)]
-    fn index(&self, thread: u32) -> u32 {
-        let Self { indices, front } = self;
-        match thread.checked_sub(*front) {
-            _ if indices.is_empty() => thread,
-            None => indices.get(thread),
-            Some(beyond) => indices.get(indices.len() - 1 - beyond),
+    fn index(&self, thread: u32) -> Option<u32> {
+        if self.indices.is_empty() {
+            return Some(thread);
         }
+        let (first, place) = (thread / Self::GROUP * Self::COUNTS, thread % Self::GROUP);
+        let (front, back) = (self.counts.get(first), self.counts.get(first + 1));
+        let index = opaque(self.indices.get(thread));
+        ((place < front) | (place + back >= Self::GROUP)).then_some(index)
     }
 }
 
@@ -196,12 +226,12 @@ pub type FullBounce<'a> = Bounce<'a, true>;
 pub struct Bounce<'a, const FULL: bool> {
     pub tracer: PathTracer<'a>,
     pub wave: Wave,
-    pub depth: u32,
     pub order: Order<'a>,
     pub rays: Slice<'a, Ray>,
     pub hits: Slice<'a, Hit>,
-    /// Unused at depth 0.
+    /// It is empty if the rays are primary, and then they are those of the slots from `first_slot` on.
     pub paths: Slice<'a, Path>,
+    pub first_slot: u32,
     pub sums: SliceMut<'a, PathSum>,
     pub queues: OutputQueues<'a>,
 }
@@ -209,17 +239,18 @@ pub struct Bounce<'a, const FULL: bool> {
 impl<const FULL: bool> Step for Bounce<'_, FULL> {
     #[inline(always)]
     fn run(&self, thread: u32) {
-        let (index, depth) = (self.order.index(thread), self.depth);
-        let mut path = if depth == 0 {
-            Path::new(index)
+        let Some(index) = self.order.index(thread) else {
+            return;
+        };
+        let mut path = if self.paths.is_empty() {
+            Path::new(self.first_slot + index)
         } else {
             self.paths.get(index)
         };
-        let slot = path.slot;
-        let Some((pixel, sample)) = self.wave.locate(slot) else {
-            return;
-        };
         let (ray, hit) = (self.rays.get(index), self.hits.get(index));
+        let (slot, depth) = (path.slot, u32::from(path.depth));
+        // Returning here would make the loads above wait for each other, and a slot that only pads hits nothing.
+        let (pixel, sample) = self.wave.locate(slot).unwrap_or_default();
         let arrival = Arrival {
             ray,
             at: Intersection::along(&ray, hit),
@@ -242,7 +273,7 @@ impl<const FULL: bool> Step for Bounce<'_, FULL> {
             } else {
                 self.sums.get(slot).radiance
             };
-            let tally = 2 * path.rays + u32::from(depth > 0 || hit.is_some());
+            let tally = 2 * u32::from(path.rays) + u32::from(depth > 0 || hit.is_some());
             self.sums.set(
                 slot,
                 PathSum {
@@ -286,7 +317,8 @@ impl Outlet for Queues<'_> {
     fn extend(&mut self, ray: Ray, path: &Path, _is_transmitted: bool) {
         let index = self.queues.counts.fetch_add(0, 1);
         self.queues.rays.set(index, ray);
-        self.queues.paths.set(index, *path);
+        let depth = path.depth + 1;
+        self.queues.paths.set(index, Path { depth, ..*path });
         self.goes_on = true;
     }
 }
@@ -370,18 +402,15 @@ impl Step for FinishWave<'_> {
         let Some(place) = film.region.place(thread) else {
             return;
         };
-        for number in film.first_sample..film.end_sample {
-            let PathSum { radiance, tally } =
-                sums.get((number - film.first_sample) * film.region.threads() + thread);
-            film.add(
-                place,
-                number,
-                Sample {
-                    radiance,
-                    rays: tally / 2,
-                    is_covered: tally % 2 == 1,
-                },
-            );
-        }
+        let count = film.end_sample - film.first_sample;
+        let samples = (0..count).map(|sample| {
+            let PathSum { radiance, tally } = sums.get(thread * count + sample);
+            Sample {
+                radiance,
+                rays: tally / 2,
+                is_covered: tally % 2 == 1,
+            }
+        });
+        film.add_all(place, film.first_sample, samples);
     }
 }
