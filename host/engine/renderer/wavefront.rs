@@ -88,6 +88,8 @@ impl Wavefront {
             .try_for_each(|queue| queue.prepare(paths))?;
         self.hits.prepare(paths)?;
         self.prepare_order(paths)?;
+        // A thread loads its index before it knows whether it has a path.
+        self.order.zero(self.device.stream())?;
         self.shadow_rays.prepare(paths)?;
         self.shadow_items.prepare(paths)?;
         self.occluded.prepare(paths)?;
