@@ -104,9 +104,16 @@ pub struct GuideTables<'a> {
 
 impl GuideTables<'_> {
     pub fn table(distribution: Distribution1D, parts: u32) -> impl Iterator<Item = u32> {
+        let Distribution1D { ends, first, len } = distribution;
+        // The places only rise, so one sweep finds what a search for each would.
+        let mut item = 0;
         (0..=u64::from(parts)).map(move |part| {
             let bits = (part << 32).div_ceil(parts.into());
-            distribution.pick(bits.try_into().unwrap_or(u32::MAX)).index
+            let place = u32::try_from(bits).unwrap_or(u32::MAX) >> 1;
+            while item + 1 < len && ends.get(first + item) <= place {
+                item += 1;
+            }
+            item
         })
     }
 
