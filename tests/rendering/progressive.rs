@@ -20,10 +20,7 @@ pub fn tests() -> Vec<Test> {
         both_schedules_give_the_same_bits,
         the_full_kernels_draw_the_rest_as_the_others_do,
     ];
-    tests.push(Test::new(
-        "progressive::the_shadow_cache_changes_no_bit",
-        the_shadow_cache_changes_no_bit,
-    ));
+    tests.extend(crate::tests![the_shadow_cache_changes_no_bit]);
     tests.push(
         Test::new(
             "progressive::check_covers_every_feature",
